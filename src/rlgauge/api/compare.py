@@ -1,11 +1,10 @@
 """`compare`: how many times fewer samples one result needs than another."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from rlgauge.analysis import compare as analysis
 from rlgauge.analysis.cautions import cautions, series_notes
@@ -13,6 +12,7 @@ from rlgauge.analysis.compare import Comparison, Rival
 from rlgauge.analysis.pairing import pair_series
 from rlgauge.analysis.selection import select_series
 from rlgauge.analysis.series import Series
+from rlgauge.api.against import flags, is_name, is_path, read_other
 from rlgauge.api.question import (
     Grouping,
     Number,
@@ -28,8 +28,7 @@ from rlgauge.api.question import (
 )
 from rlgauge.api.read import ReadOptions, Source
 from rlgauge.api.result import Result
-from rlgauge.benchmarks.suites import BENCHMARKS
-from rlgauge.model.curves import Curves, merge_curves
+from rlgauge.model.curves import Curve, Curves, merge_curves
 from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import listing
@@ -39,8 +38,6 @@ from rlgauge.views.compare import compare_document, sentence
 
 if TYPE_CHECKING:
     from rlgauge.api.record import Studies
-
-_CONVERSIONS = ("unit", "action_repeat", "x_multiplier", "episode_length")
 
 
 @dataclass
@@ -68,6 +65,7 @@ def compare(
     against_protocol: Protocol | PathLike | None = None,
     against_unit: str | None = None,
     against_action_repeat: int | str | None = None,
+    against_page: int | str | None = None,
     study: "Studies" = None,
     seed: int = 0,
     reps: int | str = 2000,
@@ -77,7 +75,7 @@ def compare(
 
     Args:
         source: Paths, a pandas or polars frame, labelled arrays, or `Curves`.
-        against: Another such source, an algorithm in `source`, or a published result's name.
+        against: An algorithm in `source`, another such source, or a published result's name.
         score: One level or several. By default the peak of the other result's curve.
         rule: "first", "sustained" or "monotone".
         window: Samples for which the sustained rule must hold; by default a tenth of the run.
@@ -89,6 +87,7 @@ def compare(
         against_protocol: The other source's protocol; `protocol` never applies to it.
         against_unit: What the other source's x counts, if not the same as `unit`.
         against_action_repeat: The other source's action repeat, if not the same.
+        against_page: The page of the other source, if that is a PDF.
         study: Study files whose results can be named in `against`.
         seed: Seed of the resampling.
         reps: Replicates behind each interval.
@@ -105,15 +104,10 @@ def compare(
         "protocol": against_protocol,
         "unit": against_unit,
         "action_repeat": against_action_repeat,
+        "page": against_page,
     }
     stated = {f"against_{name}": value for name, value in theirs.items() if value is not None}
-    if not _is_name(against):
-        found = _against_source(source, against, grouping, theirs, not scores)
-    elif stated:
-        cause = f"{_flags(stated)} describes a file, but {against!r} is a name"
-        raise InputError(cause, "Leave it out.")
-    else:
-        found = _against_name(source, against, grouping, scores, method.rule != "first", study)
+    found = _pairs(source, against, grouping, theirs, scores, method.rule != "first", study)
     comparisons = [
         item
         for series, rival in found.pairs
@@ -157,44 +151,89 @@ def compare(
     )
 
 
-def _flags(names: Iterable[str]) -> str:
-    return listing("--" + name.replace("_", "-") for name in names)
+def _pairs(
+    source: Source,
+    against: Source,
+    grouping: Grouping,
+    theirs: ReadOptions,
+    scores: Sequence[float],
+    needs_curve: bool,
+    study: "Studies",
+) -> _Pairs:
+    """Look for the other side in the input, then on the disk, then in the record."""
+    stated = [f"against_{name}" for name, value in theirs.items() if value is not None]
+    if stated and is_name(against):
+        cause = f"{flags(stated)} describes a file, but {against!r} is a name"
+        raise InputError(cause, "Leave it out.")
+    ours = read_runs(source, grouping)
+    if stated or not isinstance(against, str):
+        return _against_source(ours, against, grouping, theirs, not scores)
+    everyone = ours
+    if not (_called(ours, against) or is_path(against)):
+        everyone = _unselected(source, grouping) or ours
+    others = _called(everyone, against)
+    rest = [curve for curve in ours if curve not in others]
+    if others and rest and len(everyone.algorithms) > 1:
+        found = _paired(
+            replace(ours, curves=rest), Curves(others), grouping, not scores, same_log=True
+        )
+        found.notes.append(f"{others[0].algorithm} is taken from the input, not from the record.")
+        return found
+    if not is_name(against):
+        return _against_source(ours, against, grouping, theirs, not scores)
+    try:
+        return _against_record(ours, against, grouping, scores, needs_curve, study)
+    except UnknownNameError as error:
+        if others:
+            cause = f"{against} cannot be compared with itself"
+            raise InputError(cause, "Give another --algorithm or --against.") from error
+        if len(everyone.algorithms) > 1 and nearest(against, everyone.algorithms):
+            raise UnknownNameError("algorithm", against, everyone.algorithms) from error
+        raise
 
 
-def _is_name(against: Source) -> TypeGuard[str]:
-    """Whether this is to be looked up, as opposed to read."""
-    if not isinstance(against, str) or os.path.lexists(against):
-        return False
-    is_id = against.partition("/")[0] in BENCHMARKS
-    has_suffix = Path(against).suffix[1:].isalpha()
-    return is_id or not (has_suffix or against == "-" or any(mark in against for mark in "/\\*?"))
+def _called(curves: Curves, name: str) -> list[Curve]:
+    return [curve for curve in curves if curve.algorithm.casefold() == name.casefold()]
+
+
+def _unselected(source: Source, grouping: Grouping) -> Curves | None:
+    """The whole input, if `--algorithm` may have selected the other side away."""
+    is_stdin = isinstance(source, str | list) and source in ("-", ["-"], ["/dev/stdin"])
+    if is_stdin or not grouping.options.get("algorithm"):
+        return None
+    return read_runs(source, replace(grouping, options={**grouping.options, "algorithm": None}))
 
 
 def _against_source(
-    source: Source, against: Source, grouping: Grouping, theirs: ReadOptions, level_is_open: bool
+    ours: Curves, against: Source, grouping: Grouping, theirs: ReadOptions, level_is_open: bool
 ) -> _Pairs:
-    shared = dict(grouping.options)
-    if theirs["unit"]:
-        # Their own unit comes with its own conversion.
-        shared.update(dict.fromkeys(_CONVERSIONS))
-    shared.update({name: value for name, value in theirs.items() if value is not None})
-    # These describe one algorithm's runs, not a way of logging.
-    shared.update(algorithm=theirs["algorithm"], protocol=theirs["protocol"], warmup=None)
-    ours = read_runs(source, grouping)
-    others = read_runs(against, replace(grouping, options=shared))  # type: ignore[arg-type]
+    options = grouping.options
+    if any(curve.precision for curve in ours):
+        options = {**options, "page": None}  # two papers do not share their pages
+    side = read_other(
+        lambda fitting: read_runs(against, replace(grouping, options=fitting)), options, theirs
+    )
+    others = side.found
     if len(ours.algorithms) == 1 and ours.algorithms == others.algorithms:
         name = f"{others.algorithms[0]} (other)"
         others = replace(others, curves=[replace(curve, algorithm=name) for curve in others])
     found = _paired(ours, others, grouping, level_is_open, same_log=False)
-    both = [name for name in _CONVERSIONS if shared.get(name) and not theirs.get(name)]
-    if both:
-        found.notes.append(
-            f"Both sides were read with {_flags(both)}; if the other counts differently, give"
-            " --against-unit and --against-action-repeat."
-        )
-    if grouping.options.get("warmup"):
+    found.warnings += side.warnings
+    if side.carried:
+        both = f"Both sides were read with {flags(side.carried)}"
+        remedy = "if the other counts differently, give --against-unit and --against-action-repeat."
+        our_x, their_x = (_x_fields(curves) for curves in (ours, others))
+        if our_x == their_x:
+            found.notes.append(f"{both}; {remedy}")
+        else:
+            found.warnings.append(f"{both}, though x is {our_x} here and {their_x} there; {remedy}")
+    if options.get("warmup"):
         found.notes.append(f"--warmup was not added to {listing(others.algorithms)}.")
     return found
+
+
+def _x_fields(curves: Curves) -> str:
+    return listing(sorted({repr(curve.origin.x_field or "x") for curve in curves}))
 
 
 def _paired(
@@ -204,39 +243,6 @@ def _paired(
     scope, notes = choose_scope(both, grouping, level_is_open=level_is_open)
     pairs, warnings = pair_series(ours, others, scope, same_log=same_log)
     return _Pairs(both, [(a, analysis.rival_from(b)) for a, b in pairs], warnings, notes)
-
-
-def _against_name(
-    source: Source,
-    name: str,
-    grouping: Grouping,
-    scores: Sequence[float],
-    needs_curve: bool,
-    study: "Studies",
-) -> _Pairs:
-    ours = everyone = read_runs(source, grouping)
-    is_stdin = isinstance(source, str | list) and source in ("-", ["-"], ["/dev/stdin"])
-    if grouping.options.get("algorithm") and not is_stdin:
-        # --algorithm may have selected the other side away.
-        unselected: ReadOptions = {**grouping.options, "algorithm": None}
-        everyone = read_runs(source, replace(grouping, options=unselected))
-    others = [curve for curve in everyone if curve.algorithm.casefold() == name.casefold()]
-    rest = [curve for curve in ours if curve.algorithm.casefold() != name.casefold()]
-    if others and rest and len(everyone.algorithms) > 1:
-        found = _paired(
-            replace(ours, curves=rest), Curves(others), grouping, not scores, same_log=True
-        )
-        found.notes.append(f"{others[0].algorithm} is taken from the input, not from the record.")
-        return found
-    try:
-        return _against_record(ours, name, grouping, scores, needs_curve, study)
-    except UnknownNameError as error:
-        if others:
-            cause = f"{name} cannot be compared with itself"
-            raise InputError(cause, "Give another --algorithm or --against.") from error
-        if len(everyone.algorithms) > 1 and nearest(name, everyone.algorithms):
-            raise UnknownNameError("algorithm", name, everyone.algorithms) from error
-        raise
 
 
 def _against_record(

@@ -22,6 +22,7 @@ from rlgauge.api.question import (
 from rlgauge.api.read import ReadOptions, Source
 from rlgauge.api.result import Result
 from rlgauge.benchmarks.suites import Level
+from rlgauge.model.arguments import as_list
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 from rlgauge.views.measure import measure_document
@@ -68,7 +69,7 @@ def measure(
     """
     scores, method = parse_scores(score), parse_method(rule, window, seed, reps)
     grouping = parse_grouping(aggregate, per_task, reference, smooth, options)
-    names = [baseline] if isinstance(baseline, str) else list(baseline or ())
+    names = as_list(baseline)
     curves = read_runs(source, grouping)
     entries, inputs = [], curves.inputs
     warnings: list[str] = []

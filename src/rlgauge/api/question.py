@@ -12,8 +12,9 @@ from rlgauge.api.references import open_reference
 from rlgauge.benchmarks.references import Reference, choose_reference
 from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark
 from rlgauge.benchmarks.tasks import parse_task
+from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.curves import Curves
-from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.stats.crossing import RULES
 
@@ -22,18 +23,11 @@ if TYPE_CHECKING:
 
 Number = float | str
 Numbers = Number | Iterable[Number]
-_LEAST_REPS = 100
-
-
-def _typed(score: Numbers | None) -> list[Number]:
-    if isinstance(score, Iterable) and not isinstance(score, str):
-        return list(score)
-    return [] if score is None else [score]
 
 
 def require_percent(score: Numbers | None, selected: Iterable[Series]) -> None:
     """Refuse a level typed in percent where the scores are raw."""
-    percents = [item for item in _typed(score) if str(item).strip().endswith("%")]
+    percents = [item for item in as_list(score) if str(item).strip().endswith("%")]
     raw = [series.label for series in selected if not series.reference]
     if percents and raw:
         raise InputError(
@@ -45,7 +39,7 @@ def require_percent(score: Numbers | None, selected: Iterable[Series]) -> None:
 
 def parse_scores(score: Numbers | None) -> list[float]:
     """One score or several. A percent sign is allowed, as normalised scores are in percent."""
-    typed = _typed(score)
+    typed = as_list(score)
     bare = [item.strip().removesuffix("%") if isinstance(item, str) else item for item in typed]
     for item in bare:
         if isinstance(item, str) and "," in item and not item.endswith(",000"):
@@ -56,10 +50,8 @@ def parse_scores(score: Numbers | None) -> list[float]:
 
 def parse_method(rule: str, window: Number | None, seed: int, reps: int | str) -> Method:
     """The crossing rule and the resampling."""
-    matching = [name for name in RULES if name == rule.strip().lower()]
-    if not matching:
-        raise UnknownNameError("rule", rule, RULES)
-    if window is not None and matching != ["sustained"]:
+    chosen = one_of(rule, RULES, "rule")
+    if window is not None and chosen != "sustained":
         raise InputError(
             "--window is the window of the sustained rule",
             "Add --rule sustained, or use --smooth for a moving mean.",
@@ -67,12 +59,8 @@ def parse_method(rule: str, window: Number | None, seed: int, reps: int | str) -
     samples = None if window is None else parse_number(window, "--window")
     if samples is not None and samples < 0:
         raise InputError(f"{window!r} is negative", "Give a number of samples.", "--window")
-    return Method(
-        rule=matching[0],
-        window=samples,
-        seed=parse_count(seed, "--seed"),
-        reps=parse_count(reps, "--reps", least=_LEAST_REPS),
-    )
+    seed, replicates = parse_sampling(seed, reps)
+    return Method(rule=chosen, window=samples, seed=seed, reps=replicates)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,13 +86,13 @@ def parse_grouping(
     task = options.get("task")
     if isinstance(task, str) and task.lower() in AGGREGATES:
         aggregate, options = task, {**options, "task": None}
-    if aggregate is not None and aggregate.lower() not in AGGREGATES:
-        raise UnknownNameError("aggregate", aggregate, AGGREGATES)
+    if aggregate is not None:
+        aggregate = one_of(aggregate, AGGREGATES, "aggregate")
     if aggregate and per_task:
         raise InputError(f"--per-task and the {aggregate} exclude each other", "Give one of them.")
     table, inputs = (None, ()) if reference is None else open_reference(reference)
     return Grouping(
-        aggregate=aggregate and aggregate.lower(),
+        aggregate=aggregate,
         per_task=per_task,
         reference=table,
         inputs=inputs,

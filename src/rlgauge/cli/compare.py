@@ -18,6 +18,7 @@ def command(
     against_protocol: str | None = None,
     against_unit: str | None = None,
     against_action_repeat: str | None = None,
+    against_page: int | None = None,
     rules: Rules = DEFAULT_RULES,
     reading: Reading = DEFAULT_READING,
     sampling: Sampling = DEFAULT_SAMPLING,
@@ -29,12 +30,13 @@ def command(
 
     Args:
         paths: Logs, tables, folders, archives or figures.
-        against: A path, an algorithm in the input, or the name of a published result.
+        against: An algorithm in the input, a path, or the name of a published result.
         score: The level; may be repeated. By default the peak of the other curve.
         against_algorithm: Names or selects the algorithm in the other path.
         against_protocol: The other path's protocol; --protocol never applies to it.
         against_unit: What the other path's x counts, if not the same as --unit.
         against_action_repeat: The other path's action repeat, if not the same.
+        against_page: The page of the other path, if that is a PDF.
     """
     from rlgauge.api.compare import compare
 
@@ -46,6 +48,7 @@ def command(
         against_protocol=against_protocol,
         against_unit=against_unit,
         against_action_repeat=against_action_repeat,
+        against_page=against_page,
         **{**asdict(rules), **asdict(sampling), **reading.options()},
     )
     show(result, output)

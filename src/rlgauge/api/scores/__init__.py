@@ -33,11 +33,11 @@ from rlgauge.views.scores.document import INTERVALS_TITLE, VIEWS, scores_documen
 class _ScoresResult(Result):
     """The main table holds an interval in each cell; a CSV file needs them in columns."""
 
-    main_is_aggregates = True
+    _main_is_aggregates = True
 
     def save(self, path: PathLike, *, name: str | None = None) -> None:
         is_csv = Path(path).suffix.lower() == ".csv"
-        wanted = INTERVALS_TITLE if is_csv and self.main_is_aggregates else None
+        wanted = INTERVALS_TITLE if is_csv and self._main_is_aggregates else None
         super().save(path, name=name or wanted)
 
 
@@ -113,10 +113,10 @@ def scores(
             baselines, given_sources, options, reporting, tasks, gathered, remarks
         )
     own = len(gathered.scores)
-    # These describe one result, and so never the other side.
-    other: ReadOptions = {**options, "algorithm": None, "where": None, "warmup": None}
-    other["protocol"] = against_protocol
-    among = score_baselines.add_baselines(baselines, gathered, other, reporting, tasks, remarks)
+    theirs: ReadOptions = {"protocol": against_protocol}
+    among = score_baselines.add_baselines(
+        baselines, gathered, options, theirs, reporting, tasks, remarks
+    )
     everyone, added = sources.with_distinct_names(gathered.scores), len(gathered.scores) - own
     names = {everyone[index].algorithm for index in (*among, *range(own, own + added))}
 
@@ -149,7 +149,7 @@ def scores(
         notes=remarks.notes,
         extra=extra_rows(report),
     )
-    result.main_is_aggregates = view in (None, "aggregates")
+    result._main_is_aggregates = view in (None, "aggregates")
     return result
 
 

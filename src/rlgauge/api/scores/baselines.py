@@ -5,8 +5,9 @@ from typing import Any
 
 from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.rules import Rule
+from rlgauge.api.against import is_name, is_path, read_other
 from rlgauge.api.read import ReadOptions
-from rlgauge.api.scores.sources import Gathered, gather, is_published_name, published
+from rlgauge.api.scores.sources import Gathered, gather, published
 from rlgauge.model.errors import InputError
 from rlgauge.model.scores import Scores
 from rlgauge.readers.scores.arrays import TaskNames
@@ -29,7 +30,8 @@ def add_unselected(
     remarks: Remarks,
 ) -> None:
     """A baseline that `--algorithm` left out is still the input's own, not a published one."""
-    names = [n for n in against if is_published_name(n) and not _meant(gathered.scores, n)]
+    typed = [name for name in against if isinstance(name, str) and not is_path(name)]
+    names = [name for name in typed if not _meant(gathered.scores, name)]
     if not names:
         return
     try:
@@ -45,6 +47,7 @@ def add_baselines(
     against: Sequence[Any],
     gathered: Gathered,
     options: ReadOptions,
+    theirs: ReadOptions,
     rule: Rule,
     tasks: TaskNames,
     remarks: Remarks,
@@ -56,7 +59,7 @@ def add_baselines(
         # A user's only algorithm may well be called Rainbow, and be set against the paper's.
         if 0 < len(meant) < len(own):
             among.update(meant)
-        elif is_published_name(item):
+        elif is_name(item):
             unrelated = [] if meant else [scores.algorithm for scores in own]
             gathered.scores += published(item, own[0].protocol, remarks, unrelated)
         else:
@@ -65,7 +68,11 @@ def add_baselines(
         remedy = "Name another one; NAME@PAPER and NAME:noop choose among published results."
         raise InputError("this would set a result against itself", remedy, "--against")
     if others:
-        more = gather(others, options, rule, tasks, remarks)
-        gathered.scores += more.scores
-        gathered.inputs += more.inputs
+        side = read_other(
+            lambda given: gather(others, given, rule, tasks, remarks), options, theirs
+        )
+        gathered.scores += side.found.scores
+        gathered.inputs += side.found.inputs
+        for warning in side.warnings:
+            remarks.warn(None, warning)
     return among

@@ -12,6 +12,7 @@ from typing import Any
 
 from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.rules import Rule, scores_of_curves
+from rlgauge.api.against import is_name
 from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.catalog.published_scores import find_published
@@ -51,13 +52,6 @@ def several(source: Source) -> list[Any]:
     return [source] if is_rows and source else as_sources(source)
 
 
-def is_published_name(source: Any) -> bool:
-    """Whether this is text that names no file, and does not look as if it were meant to."""
-    if not isinstance(source, str) or source == "-" or os.path.exists(source):  # noqa: PTH110
-        return False
-    return not (set(source) & set("/\\*?~") or Path(source).suffix[1:].isalnum())
-
-
 def published(
     label: str, like: Protocol | None, remarks: Remarks, own: Sequence[str] = ()
 ) -> list[Scores]:
@@ -87,7 +81,7 @@ def gather(
     logs: list[Any] = []
     with _spooled(sources) as spooled:
         for source in spooled:
-            if is_published_name(source):
+            if is_name(source):
                 like = settings.protocol if settings.protocol.stated() else None
                 wanted = [parse_task(task).task for task in settings.tasks]
                 for scores in published(source, like, remarks):
