@@ -7,10 +7,10 @@ import numpy as np
 
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, better_sign
 from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.summary import Resampling, Summary, Value
 from rlgauge.benchmarks.suites import DECIDING_FIELDS
 from rlgauge.model.protocol import Verdict, judge
+from rlgauge.model.remarks import Remarks
 from rlgauge.stats import improvement, significance
 from rlgauge.stats.stratified import Estimate, Sample, estimate_aggregates
 

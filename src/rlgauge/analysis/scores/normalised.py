@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.benchmarks.references import Reference, choose_reference
 from rlgauge.benchmarks.subsets import SCORE_CEILINGS
 from rlgauge.benchmarks.tasks import Family, parse_task
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Over, Scores
 from rlgauge.model.text import format_number, listing, name_key
 from rlgauge.stats.aggregates import aggregate_of

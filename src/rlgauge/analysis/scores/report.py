@@ -8,10 +8,10 @@ from rlgauge.analysis.scores import baselines, reporting, sensitivity
 from rlgauge.analysis.scores.comparison import Comparison, compare_pairs
 from rlgauge.analysis.scores.findings import CHECKS, Finding, better_sign
 from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.rules import Rule
 from rlgauge.analysis.scores.summary import Resampling, Summary, profile_thresholds, summarise
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import listing
 
 _MOST_FOR_ALL_PAIRS = 20

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.series import one_unit
 from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, DECIDING_FIELDS
 from rlgauge.model.arguments import one_of
@@ -13,6 +12,7 @@ from rlgauge.model.curves import Curve, Floats, group_curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.protocol import common_protocol
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Scores
 from rlgauge.model.text import counted, format_count, listing
 from rlgauge.model.units import Unit

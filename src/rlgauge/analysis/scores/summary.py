@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rlgauge.analysis.scores.normalised import Normalised
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.series import make_series
 from rlgauge.benchmarks.references import choose_reference
 from rlgauge.benchmarks.subsets import ATARI_5_WEIGHTS
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Spread
 from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
