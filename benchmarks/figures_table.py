@@ -13,9 +13,9 @@ from harness import DATA
 
 import rlgauge
 from rlgauge.benchmarks.tasks import parse_task
-from rlgauge.figures.legend import UNNAMED
-from rlgauge.figures.read import read_page, resolve
-from rlgauge.figures.tracing import PALE_SHADE
+from rlgauge.figures.bitmap.tracing import PALE_SHADE
+from rlgauge.figures.naming import UNNAMED
+from rlgauge.figures.read import figure_and_recipe, read_page
 from rlgauge.stats.crossing import first_crossing
 
 FIGURES = DATA / "figures"
@@ -180,7 +180,7 @@ def agreement(reading, verbose):
 
 def judge(path, expected, recipe, verbose):
     """Whether the reading is good, and its cells."""
-    reading = read_page(*resolve(path, recipe))
+    reading = read_page(*figure_and_recipe(path, recipe))
     found = [len(panel.series) for panel in reading.panels if panel.series]
     error = median_error(reading)
     met, total = agreement(reading, verbose)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rlgauge.api.result import Result
-from rlgauge.figures.read import read_page, resolve, to_curves
-from rlgauge.figures.reading import Reading
+from rlgauge.figures.digitized import DigitizedPage
+from rlgauge.figures.read import figure_and_recipe, read_page, to_curves
 from rlgauge.figures.recipe import Recipe, make_recipe
 from rlgauge.figures.table import point_rows, to_csv
 from rlgauge.model.arguments import as_list
@@ -32,7 +32,7 @@ class Digitized(Result):
         curves: The same series as `Curves`, which `measure` and `compare` take.
     """
 
-    def __init__(self, reading: Reading, options: Mapping[str, Any]) -> None:
+    def __init__(self, reading: DigitizedPage, options: Mapping[str, Any]) -> None:
         self.curves: Curves = to_curves(reading)
         self._reading = reading
         rows = [
@@ -204,9 +204,9 @@ def digitize(
         aggregate: States that y is the `median`, `mean` or `iqm` of human-normalised percents.
         series: Names with the colours of their lines, such as `{"SAC": "#1f77b4"}`.
         rename: Names as found, with the names to give.
-        exclude: Series to leave out.
+        exclude: DigitizedSeries to leave out.
     """
-    path, saved, recipe_file = resolve(figure, recipe)
+    path, saved, recipe_file = figure_and_recipe(figure, recipe)
     picture = Path(overlay) if overlay else overlay_beside(out) if out else None
     outputs = {
         "--out": Path(out) if out else None,

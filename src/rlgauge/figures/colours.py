@@ -1,139 +1,60 @@
-"""Which pixels of a panel belong to a line of which colour."""
+"""Compare, name and parse colours."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import colorsys
+import math
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rlgauge.figures.page import Colour, Mask, Pixels
+from rlgauge.figures.page import Colour, Style
+from rlgauge.model.errors import InputError
 
-Scores = NDArray[np.float32]
-_CLOSE = 30.0
-
-
-def _norm(vectors: Scores) -> Scores:
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
-
-
-def _largest_gap(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
-    red, green, blue = cv2.split(cv2.absdiff(one, other))
-    return np.asarray(np.maximum(np.maximum(red, green), blue))
-
-
-class _Match(NamedTuple):
-    """How each pixel compares with a line's colour.
-
-    Attributes:
-        score: How much it looks like the line, from 0 to 1.
-        misfit: How far it is from being that colour.
-        cover: Its place on the way from the ground (0) to the colour (1).
-        astray: Its distance from that way.
-    """
-
-    score: Scores
-    misfit: Scores
-    cover: Scores
-    astray: Scores
+# The largest `colour_gap` between a line and its sample in a legend.
+SAME_COLOUR = 22
+_HUES = (
+    (14, "red"),
+    (44, "orange"),
+    (68, "yellow"),
+    (165, "green"),
+    (192, "cyan"),
+    (252, "blue"),
+    (295, "purple"),
+    (340, "pink"),
+    (361, "red"),
+)
 
 
-class Canvas:
-    """A panel's pixels, each seen against the ground or band that it lies on."""
+def colour_gap(one: Style, other: Style) -> float:
+    """The distance in RGB, as painted or as seen, whichever is less."""
+    return min(math.dist(one.colour, other.colour), math.dist(one.seen, other.seen))
 
-    def __init__(self, pixels: Pixels, hidden: Mask) -> None:
-        self.shape = hidden.shape
-        self.reach = max(9, round(0.04 * float(np.sqrt(hidden.size))) | 1)
-        ground = cv2.medianBlur(pixels, self.reach)
-        self.base = np.median(ground[::8, ::8], axis=(0, 1))
-        self.strong: Mask = _largest_gap(pixels, ground) > 40
-        # Most of a panel is ground. Where a noisy line is dense, it is its own ground.
-        unusual = _largest_gap(pixels, np.full_like(pixels, self.base)) > 110
-        self.at = np.nonzero(((_largest_gap(pixels, ground) > 10) | unusual) & ~hidden)
-        self.pixels = pixels[self.at].astype(np.float32)
-        self.ground = ground[self.at].astype(np.float32)
-        self.ink = self.pixels - self.ground
-        self.contrast = _norm(self.ink)
-        self._matches: dict[Colour, _Match] = {}
 
-    def _spread(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Values of the pixels that matter, as an image."""
-        image = np.zeros(self.shape, np.uint8 if values.dtype == bool else values.dtype)
-        image[self.at] = values
-        return image
+def is_tint(pale: Style, deep: Style, share: float, slack: float) -> bool:
+    """Whether one colour is the other mixed with white, at less than this share."""
+    ink, full = 255 - pale.seen, 255 - deep.seen
+    own = float(ink @ full) / max(float(full @ full), 1)
+    return own < share and float(np.linalg.norm(ink - own * full)) < slack
 
-    def _beside(self, values: NDArray[Any]) -> NDArray[Any]:
-        """The largest value among each pixel's neighbours."""
-        return np.asarray(cv2.dilate(self._spread(values), np.ones((3, 3), np.uint8))[self.at])
 
-    def _match(self, colour: Colour) -> _Match:
-        if colour in self._matches:
-            return self._matches[colour]
-        target = np.array(colour, np.float32)
-        wanted = target - self.ground
-        full = np.maximum(_norm(wanted), 1)
-        # A thin line only partly covers its pixels, which then lie between ground and colour.
-        cover = np.einsum("...i,...i", self.ink, wanted) / full**2
-        astray = _norm(self.ink - cover[..., None] * wanted)
-        stray = astray / (0.16 * full * np.clip(cover, 0, 1) + 7)
-        mixed = np.clip(1.15 * cover, 0, 1) * np.exp(-(np.minimum(stray, 5) ** 2)) * (full > 25)
-        mixed *= np.clip((1.7 - cover) / 0.4, 0, 1)
-        distance = _norm(self.pixels - target)
-        direct = np.exp(-(np.minimum(distance / _CLOSE, 5) ** 2)) * np.clip(
-            self.contrast / 25, 0.6, 1
-        )
-        block = np.ones((self.reach, self.reach), np.uint8)
-        area = cv2.morphologyEx(self._spread(direct > 0.2), cv2.MORPH_OPEN, block)[self.at]
-        score = np.maximum(mixed, direct * (area == 0))
-        # The soft edge of a darker line passes through the colour of a paler one.
-        score[self._beside((cover > 1.7) & (full > 25)) > 0] *= 0.3
-        misfit = np.minimum(astray + 0.12 * full * np.abs(1 - cover), distance)
-        self._matches[colour] = _Match(score.astype(np.float32), misfit, cover, astray)
-        return self._matches[colour]
+def colour_name(colour: Colour) -> str:
+    """A plain word for a colour."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in colour))
+    if saturation < 0.15 or value < 0.2:
+        return "black" if value < 0.3 else "grey"
+    name = next(name for limit, name in _HUES if hue * 360 < limit)
+    return "brown" if name in ("red", "orange") and value < 0.65 and saturation < 0.7 else name
 
-    def scores(self, colours: Sequence[Colour]) -> list[Scores]:
-        """For each colour, a map from 0 to 1. A pixel counts for the colour that fits it best."""
-        matches = [self._match(colour) for colour in colours]
-        misfits = [np.where(match.score > 0.15, match.misfit, 1e3) for match in matches]
-        least = np.min(misfits, axis=0) if misfits else 0
-        return [
-            self._spread((score * np.clip(1 - (misfit - least) / 8, 0.15, 1)).astype(np.float32))
-            for (score, *_), misfit in zip(matches, misfits, strict=True)
-        ]
 
-    def _explained(self, colour: Colour, slack: float) -> Mask:
-        match = self._match(colour)
-        own = (match.score > 0.2) & (match.astray < slack * self.contrast + 8)
-        return np.asarray(self._beside(own) > 0)
+def hex_colour(colour: Colour) -> str:
+    """`#1f77b4`."""
+    return "#{:02x}{:02x}{:02x}".format(*colour)
 
-    def deepened(self, colour: Colour) -> Colour:
-        """The colour that a line really has, where its thin sample in the legend came out pale."""
-        match, enough = self._match(colour), round(0.3 * self.shape[1])
-        alike = np.flatnonzero((match.astray < 0.12 * self.contrast + 4) & (match.cover < 3))
-        deepest = alike[np.argsort(match.cover[alike])[-enough:]]
-        if len(deepest) < enough or np.median(match.cover[deepest]) < 1.3:
-            return colour
-        red, green, blue = np.median(self.pixels[deepest], axis=0).round().tolist()
-        return int(red), int(green), int(blue)
 
-    def other_colours(self, known: Sequence[Colour]) -> list[Colour]:
-        """Colours of lines that the known ones do not explain, the most used first."""
-        stands_out = (self.ink.sum(axis=1) > 0) == (self.base.mean() < 100)
-        free = (self.contrast > 55) & (self.contrast > 0.93 * self._beside(self.contrast))
-        free &= stands_out
-        found: list[Colour] = []
-        for colour in known:
-            free &= ~self._explained(colour, 0.2)
-        while free.sum() > (0.4 if known else 0.15) * self.shape[1] and len(found) < 12:
-            pool = self.pixels[free]
-            sample = pool[:: max(1, len(pool) // 250)]
-            near = _norm(sample[:, None] - sample[None]) < 22
-            # Of the well used shades of a line, the strongest is its true colour.
-            chosen = near[(near.sum(axis=1) * _norm(sample - self.base) ** 2).argmax()]
-            if known and chosen.mean() * len(pool) < 0.2 * self.shape[1]:
-                break
-            red, green, blue = np.median(sample[chosen], axis=0).round().tolist()
-            found.append((int(red), int(green), int(blue)))
-            free &= ~self._explained(found[-1], 0.08)
-            free &= _norm(self.pixels - found[-1]) > 30
-        return found
+def parse_colour(typed: str) -> Colour:
+    """`#1f77b4`, or a name such as `red` or `tab:blue`."""
+    from matplotlib.colors import to_rgb
+
+    try:
+        red, green, blue = (round(255 * channel) for channel in to_rgb(typed))
+    except ValueError:
+        raise InputError(f"{typed!r} is not a colour", "Type it as #1f77b4.") from None
+    return red, green, blue

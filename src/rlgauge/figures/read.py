@@ -10,7 +10,7 @@ from rlgauge.model.errors import InputError
 from rlgauge.storage.files import PathLike, sha256_of
 
 if TYPE_CHECKING:
-    from rlgauge.figures.reading import Reading
+    from rlgauge.figures.digitized import DigitizedPage
     from rlgauge.figures.recipe import Recipe
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".svgz", ".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -25,7 +25,9 @@ def is_figure(path: PathLike) -> bool:
     return path.suffix.lower() in FIGURE_SUFFIXES
 
 
-def resolve(path: PathLike, recipe: PathLike | None) -> tuple[Path, "Recipe", Path | None]:
+def figure_and_recipe(
+    path: PathLike, recipe: PathLike | None
+) -> tuple[Path, "Recipe", Path | None]:
     """The figure, its recipe and the recipe's file, where `path` may be either."""
     from rlgauge.figures.recipe import Recipe, load_recipe
 
@@ -40,9 +42,9 @@ def resolve(path: PathLike, recipe: PathLike | None) -> tuple[Path, "Recipe", Pa
     return path.parent / loaded.figure, loaded, path
 
 
-def read_page(figure: Path, recipe: "Recipe", recipe_file: Path | None) -> "Reading":
+def read_page(figure: Path, recipe: "Recipe", recipe_file: Path | None) -> "DigitizedPage":
     """Digitise, and count the recipe among the inputs."""
-    from rlgauge.figures.digitize import digitize_page
+    from rlgauge.figures.pipeline import digitize_page
 
     reading = digitize_page(figure, recipe)
     if recipe_file is None:
@@ -50,7 +52,7 @@ def read_page(figure: Path, recipe: "Recipe", recipe_file: Path | None) -> "Read
     return replace(reading, inputs=(*reading.inputs, (str(recipe_file), sha256_of(recipe_file))))
 
 
-def to_curves(reading: "Reading") -> Curves:
+def to_curves(reading: "DigitizedPage") -> Curves:
     """A reading's series as summary curves: panels are tasks, and series are algorithms."""
     if reading.failure:
         raise InputError(reading.failure, "", reading.path)
@@ -66,7 +68,7 @@ def read_figure(path: PathLike, recipe: PathLike | None = None, page: int | None
         recipe: Corrections for the figure in `path`.
         page: The page of a PDF, from 1.
     """
-    figure, loaded, recipe_file = resolve(path, recipe)
+    figure, loaded, recipe_file = figure_and_recipe(path, recipe)
     if page is not None:
         loaded = loaded.model_copy(update={"page": page})
     return to_curves(read_page(figure, loaded, recipe_file))

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from rlgauge.figures.page import Colour
+from rlgauge.figures.colours import parse_colour
 from rlgauge.model.errors import InputError, VersionError, nearest, unreadable
 from rlgauge.model.numbers import parse_number
 
@@ -23,17 +23,6 @@ RECIPE_VERSION = 1
 
 def _number(typed: Any) -> Any:
     return parse_number(typed) if isinstance(typed, str) else typed
-
-
-def parse_colour(typed: str) -> Colour:
-    """`#1f77b4`, or a name such as `red` or `tab:blue`."""
-    from matplotlib.colors import to_rgb
-
-    try:
-        red, green, blue = (round(255 * channel) for channel in to_rgb(typed))
-    except ValueError:
-        raise InputError(f"{typed!r} is not a colour", "Type it as #1f77b4.") from None
-    return red, green, blue
 
 
 Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]

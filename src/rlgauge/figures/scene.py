@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from rlgauge.figures.page import Box, Mask, Style, Text
+import numpy as np
+
+from rlgauge.figures.page import Box, Mask, Style, Text, X, Y
 from rlgauge.model.curves import Floats
 
 
@@ -13,7 +15,7 @@ class RefusalError(Exception):
 
 
 @dataclass(eq=False)
-class Key:
+class LegendKey:
     """One entry of a legend: a name, the styles of its sample, and where both stand."""
 
     name: str
@@ -23,7 +25,7 @@ class Key:
 
 
 @dataclass(eq=False)
-class Trace:
+class TracedLine:
     """A line as drawn in a panel, from left to right.
 
     Attributes:
@@ -70,5 +72,43 @@ class Scene(Protocol):
     def has_bars(self, frame: Box) -> bool:
         """Whether bars stand in this area."""
 
-    def traces(self, frame: Box, keys: Sequence[Key], insets: Sequence[Box]) -> list[Trace]:
+    def traces(
+        self, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
+    ) -> list[TracedLine]:
         """The lines in a panel. `keys` are the legend's entries, the nearest first."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a scene lies on its page: page = corner + scene / density."""
+
+    corner: tuple[float, float] = (0.0, 0.0)
+    density: float = 1.0
+
+    def to_page(self, points: Floats) -> Floats:
+        return np.asarray(points / self.density + self.corner)
+
+    def box_to_page(self, box: Box) -> Box:
+        return Box(*self.to_page(np.reshape(box, (2, 2))).ravel().tolist())
+
+    def to_scene(self, position: float, axis: int) -> float:
+        return (position - self.corner[axis]) * self.density
+
+    def box_to_scene(self, box: Box) -> Box:
+        return Box(*(self.to_scene(side, index % 2) for index, side in enumerate(box)))
+
+
+def stand_as_bars(boxes: Sequence[Box], frame: Box, grain: float) -> bool:
+    """Whether three or more rectangles of one width and different lengths share a baseline."""
+    for axis, base in ((X, 3), (Y, 0)):
+        bars = [box for box in boxes if 4 * grain < box.length(axis) < 0.35 * frame.length(axis)]
+        for bar in bars[:200]:
+            row = [
+                box.length(1 - axis)
+                for box in bars
+                if abs(box[base] - bar[base]) <= 2 * grain
+                and abs(box.length(axis) - bar.length(axis)) <= 3 * grain
+            ]
+            if len(row) >= 3 and np.ptp(row) > 0.03 * frame.length(1 - axis):
+                return True
+    return False

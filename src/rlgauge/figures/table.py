@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.figures.reading import Reading, summary_curve
+from rlgauge.figures.digitized import DigitizedPage, summary_curve
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
 from rlgauge.model.errors import InputError, VersionError
 from rlgauge.model.units import Unit
@@ -27,7 +27,7 @@ _PRECISION = {
 COLUMNS = ("panel", "series", "x", "y", "bridged", "unit", *_PRECISION, "aggregate", "version")
 
 
-def point_rows(reading: Reading) -> Iterator[dict[str, Any]]:
+def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     """One row for each point."""
     for panel in reading.panels:
         for series in panel.series:
@@ -46,7 +46,7 @@ def point_rows(reading: Reading) -> Iterator[dict[str, Any]]:
                 }
 
 
-def to_csv(reading: Reading) -> str:
+def to_csv(reading: DigitizedPage) -> str:
     """The file's text."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -3,8 +3,8 @@
 import io
 from typing import TYPE_CHECKING
 
-from rlgauge.figures.legend import hex_colour
-from rlgauge.figures.reading import PanelReading, Reading, Series
+from rlgauge.figures.colours import hex_colour
+from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel, DigitizedSeries
 from rlgauge.model.text import counted, format_count, format_number
 from rlgauge.views import plots
 from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, number_cell
@@ -18,7 +18,7 @@ _CAPTION = (
 )
 
 
-def overlay_plot(reading: Reading) -> Plot:
+def overlay_plot(reading: DigitizedPage) -> Plot:
     """The reading over the original."""
 
     def draw(axes: "Axes") -> None:
@@ -30,7 +30,7 @@ def overlay_plot(reading: Reading) -> Plot:
     return Plot("Reading over the original", [draw], _CAPTION, 1, (10, 7))
 
 
-def render_overlay(reading: Reading, file_format: str) -> bytes:
+def render_overlay(reading: DigitizedPage, file_format: str) -> bytes:
     """The overlay as a PNG, PDF or SVG file."""
     from rlgauge.views.overlay import draw_overlay
 
@@ -41,7 +41,7 @@ def render_overlay(reading: Reading, file_format: str) -> bytes:
     return buffer.getvalue()
 
 
-def _row(panel: PanelReading, series: Series) -> list[Cell | str]:
+def _row(panel: DigitizedPanel, series: DigitizedSeries) -> list[Cell | str]:
     error = series.precision
     x_error = f"{100 * error.x_fraction:.2g}%" if error.x_fraction else format_count(error.x, 2)
     return [
@@ -57,7 +57,7 @@ def _row(panel: PanelReading, series: Series) -> list[Cell | str]:
     ]
 
 
-def digitize_document(reading: Reading) -> Document:
+def digitize_document(reading: DigitizedPage) -> Document:
     """The series found, with their reading errors."""
     read = [panel for panel in reading.panels if panel.series]
     rows = [_row(panel, series) for panel in read for series in panel.series]

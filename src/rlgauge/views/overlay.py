@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel, DigitizedSeries
 from rlgauge.figures.page import Box, Colour, X, Y, around
-from rlgauge.figures.reading import PanelReading, Reading, Series
 from rlgauge.model.curves import Floats
 from rlgauge.model.text import format_count, printable
 
@@ -27,7 +27,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(fonts / "DejaVuSans.ttf", size)
 
 
-def _shown(reading: Reading) -> Box:
+def _shown(reading: DigitizedPage) -> Box:
     """The panels and their surroundings; the whole page if none was read."""
     if reading.failure:
         return reading.page.box
@@ -35,13 +35,13 @@ def _shown(reading: Reading) -> Box:
     return around(panel.frame for panel in reading.panels).grown(margin).cut(reading.page.box)
 
 
-def _ink(series: Series) -> Colour:
+def _ink(series: DigitizedSeries) -> Colour:
     red, green, blue = (round(0.75 * channel) for channel in series.colour)
     return red, green, blue
 
 
 class _Overlay:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: DigitizedPage) -> None:
         self.box = _shown(reading)
         self.zoom = _SIDE / max(self.box.width, self.box.height)
         pixels = reading.page.render(self.box, self.zoom)
@@ -81,7 +81,7 @@ class _Overlay:
                     self.write(x, y, f"{value:g}", _BLACK, anchor, 14)
         self.write(_MARGIN, 6, f"{unit} from the top left of the page", _BLACK, "la", 14)
 
-    def panel(self, panel: PanelReading) -> None:
+    def panel(self, panel: DigitizedPanel) -> None:
         left, top, right, bottom = self.place(np.reshape(panel.frame, (2, 2))).ravel().tolist()
         ink, size = _REFUSED if panel.refusal else _FOUND, 12 if right - left < 450 else 16
         self.pen.rectangle((left, top, right, bottom), outline=ink)
@@ -103,7 +103,7 @@ class _Overlay:
             self.write(x, lowest, series.name, _ink(series), "rs" if room else "ls", size)
 
 
-def draw_overlay(reading: Reading) -> Image.Image:
+def draw_overlay(reading: DigitizedPage) -> Image.Image:
     """The original, paled, with the lines and ticks that were read and with rulers."""
     overlay = _Overlay(reading)
     overlay.rulers(reading.page.unit)

@@ -3,123 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from rlgauge.figures.captions import Captions, read_captions
-from rlgauge.figures.convert import Placement, describe_axes, level_of, scale_of, to_series
-from rlgauge.figures.legend import UNNAMED, find_keys, keys_for, legends_for, name_traces
-from rlgauge.figures.page import Box, Page, Style, Text, X, Y
-from rlgauge.figures.panels import Panel, find_panels, panel_at
-from rlgauge.figures.reading import PanelReading, Reading
-from rlgauge.figures.recipe import PanelFix, Recipe, parse_colour
-from rlgauge.figures.scene import Key, RefusalError, Scene
-from rlgauge.figures.sources import load_page, picture_scenes, rendered_scene
+from rlgauge.figures.axes import describe_axes, scale_of
+from rlgauge.figures.captions import Captions
+from rlgauge.figures.colours import parse_colour
+from rlgauge.figures.convert import level_of, to_series
+from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel
+from rlgauge.figures.formats.load import load_page
+from rlgauge.figures.legend import keys_for, legends_for
+from rlgauge.figures.naming import UNNAMED, name_traces
+from rlgauge.figures.page import Page, Style, X, Y
+from rlgauge.figures.panels import Panel
+from rlgauge.figures.recipe import PanelFix, Recipe
+from rlgauge.figures.scene import LegendKey, RefusalError
+from rlgauge.figures.sheets import Sheet, add_boxes, find_sheets, in_order, trace_rendered
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.text import counted, format_number, listing
 from rlgauge.storage.files import sha256_of
 
 _BARS = "it is a bar chart, not a plot of curves"
 _BY_HAND = "Give --box, --x-ticks and --y-ticks to read it anyway."
-
-
-@dataclass(eq=False)
-class _Sheet:
-    """A scene with the panels found in it."""
-
-    scene: Scene
-    source: str
-    place: Placement
-    box: Box
-    panels: list[Panel]
-    keys: list[Key] = field(default_factory=list)
-    spare: list[Text] = field(default_factory=list)
-    captions: dict[Panel, Captions] = field(default_factory=dict)
-
-    def frame(self, panel: Panel) -> Box:
-        return self.place.box_to_page(panel.frame)
-
-    def keys_of(self, panel: Panel) -> list[Key]:
-        """A panel with a legend of its own takes no names from the legend in another panel."""
-        homes = {
-            key: next(
-                (p for p in self.panels if p.frame.cut(key.box).area > key.box.area / 2), None
-            )
-            for key in self.keys
-        }
-        own = list(homes.values()).count(panel) > 1
-        return [key for key, home in homes.items() if not own or home in (panel, None)]
-
-    def read_text(self) -> None:
-        if not self.panels:
-            return
-        rulers = [ruler for panel in self.panels for ruler in panel.rulers if ruler]
-        ticks = {tick.text for ruler in rulers for tick in ruler.ticks}
-        frames = [panel.frame for panel in self.panels]
-        free = [
-            text
-            for text in self.scene.texts
-            if text not in ticks
-            and any(f.distance(text.box) < 1.5 * max(f.width, f.height) for f in frames)
-        ]
-        self.keys = find_keys(self.scene, free, frames)
-        entries = {key.text for key in self.keys}
-        free = [text for text in free if text not in entries]
-        self.captions = read_captions(self.panels, free)
-        used = {text for captions in self.captions.values() for text in captions.texts}
-        self.spare = [
-            text
-            for text in free
-            if text not in used and any(f.grown(text.size).meets(text.box) for f in frames)
-        ]
-
-
-def _sheets(page: Page) -> list[_Sheet]:
-    sheets = []
-    if page.shapes:
-        from rlgauge.figures.vector import VectorScene
-
-        vector = VectorScene(page)
-        sheets.append(_Sheet(vector, "vector", Placement(), page.box, find_panels(vector)))
-    taken = [panel.frame for sheet in sheets for panel in sheet.panels]
-    for scene, place, box in picture_scenes(page, taken):
-        sheets.append(_Sheet(scene, "bitmap", place, box, find_panels(scene)))
-    return sheets
-
-
-def _add_boxes(page: Page, sheets: Sequence[_Sheet], recipe: Recipe) -> dict[Panel, PanelFix]:
-    """Put the panels that the recipe outlines in the place of any found there."""
-    fixes = {}
-    for fix in (fix for fix in recipe.panel if fix.box):
-        box = Box(*fix.box or ())
-        homes = [sheet for sheet in sheets if sheet.box.cut(box).area > 0.8 * box.area]
-        if not homes:
-            size = f"{page.box.width:.0f} by {page.box.height:.0f} {page.unit}"
-            cause = f"the box {listing(f'{side:g}' for side in box)} holds no drawing"
-            raise InputError(cause, f"The page is {size}, counted from the top left.")
-        sheet = homes[-1]
-        panel = panel_at(sheet.scene, sheet.place.box_to_scene(box))
-        covered = [p for p in sheet.panels if p.frame.likeness(panel.frame) > 0.3]
-        for old in covered[:1]:
-            panel.rulers = (old.rulers[X] or panel.rulers[X], old.rulers[Y] or panel.rulers[Y])
-            panel.insets, panel.second_y = old.insets, old.second_y
-        sheet.panels = [*(p for p in sheet.panels if p not in covered), panel]
-        fixes[panel] = fix
-    return fixes
-
-
-def _in_order(sheets: Sequence[_Sheet]) -> list[tuple[_Sheet, Panel]]:
-    """Row by row, and from left to right."""
-    rows: list[list[tuple[Box, _Sheet, Panel]]] = []
-    placed = [(sheet.frame(panel), sheet, panel) for sheet in sheets for panel in sheet.panels]
-    for item in sorted(placed, key=lambda item: item[0].top):
-        if rows and item[0].top < rows[-1][0][0].middle(Y):
-            rows[-1].append(item)
-        else:
-            rows.append([item])
-    return [item[1:] for row in rows for item in sorted(row, key=lambda item: item[0].left)]
 
 
 def _names(captions: Sequence[Captions]) -> list[str]:
@@ -153,7 +59,9 @@ def _pick(wanted: int | str, names: Sequence[str], path: Path) -> int:
     raise UnknownNameError("panel", wanted, names, path)
 
 
-def _read_panel(page: Page, sheet: _Sheet, panel: Panel, fix: PanelFix, read: PanelReading) -> None:
+def _read_panel(
+    page: Page, sheet: Sheet, panel: Panel, fix: PanelFix, read: DigitizedPanel
+) -> None:
     scene, place, captions, frame = sheet.scene, sheet.place, sheet.captions[panel], panel.frame
     read.labels = (captions.labels[X], captions.labels[Y])
     if scene.has_bars(frame):
@@ -170,11 +78,11 @@ def _read_panel(page: Page, sheet: _Sheet, panel: Panel, fix: PanelFix, read: Pa
     read.notes += [*across.notes, *up.notes]
     read.doubts += [*across.doubts, *up.doubts]
     describe_axes(read, panel, captions, fix)
-    given = [Key(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
+    given = [LegendKey(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
     keys = keys_for(frame, [*given, *(k for k in sheet.keys_of(panel) if k.name not in fix.series)])
     traces = scene.traces(frame, keys, panel.insets)
     if sheet.source == "vector" and all(trace.flat for trace in traces):
-        traces += rendered_scene(page, frame, keys, panel.insets, scene.texts)
+        traces += trace_rendered(page, frame, keys, panel.insets, scene.texts)
         read.source = "bitmap"
     name_traces(traces, frame, keys, sheet.spare)
     for trace in traces:
@@ -196,7 +104,7 @@ def _read_panel(page: Page, sheet: _Sheet, panel: Panel, fix: PanelFix, read: Pa
         read.notes.append("an inset was left out")
 
 
-def _note_missing(panels: Sequence[PanelReading]) -> None:
+def _note_missing(panels: Sequence[DigitizedPanel]) -> None:
     """A bitmap can hide a line altogether, which must not pass unnoticed."""
     for panel in (panel for panel in panels if panel.source == "bitmap"):
         found = [series.name for series in panel.series] + [name for name, _ in panel.levels]
@@ -204,7 +112,7 @@ def _note_missing(panels: Sequence[PanelReading]) -> None:
             panel.doubts.append(f"the legend lists {listing(missing)}, but no such line was found")
 
 
-def _edit_series(panels: Sequence[PanelReading], fixes: Sequence[PanelFix], path: Path) -> None:
+def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], path: Path) -> None:
     """Rename and exclude series. A name that matches nothing is a mistake, not a no-op."""
     found = [series.name for panel in panels for series in panel.series]
     for panel, fix in zip(panels, fixes, strict=True):
@@ -225,7 +133,7 @@ def _edit_series(panels: Sequence[PanelReading], fixes: Sequence[PanelFix], path
                 raise InputError(cause, "Give each its own name.", path)
 
 
-def _name_aggregates(panels: Sequence[PanelReading], fixes: Sequence[PanelFix]) -> None:
+def _name_aggregates(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix]) -> None:
     """A suite's task is named after its aggregate, which only one panel can be."""
     counts = Counter(panel.aggregate for panel in panels if panel.series)
     for panel in panels:
@@ -236,7 +144,7 @@ def _name_aggregates(panels: Sequence[PanelReading], fixes: Sequence[PanelFix]) 
             panel.name = panel.aggregate
 
 
-def _failure(sheets: Sequence[_Sheet], panels: Sequence[PanelReading]) -> str | None:
+def _failure(sheets: Sequence[Sheet], panels: Sequence[DigitizedPanel]) -> str | None:
     if any(panel.series for panel in panels):
         return None
     if panels:
@@ -249,18 +157,18 @@ def _failure(sheets: Sequence[_Sheet], panels: Sequence[PanelReading]) -> str | 
     return f"no plot with numbers along both axes was found. Check --page. {_BY_HAND}"
 
 
-def digitize_page(path: Path, recipe: Recipe) -> Reading:
+def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
     """Read every panel of a page. Panels that cannot be trusted are refused, with the reason."""
     page = load_page(path, recipe.page)
     sha256 = sha256_of(path)
     if recipe.sha256 not in (None, sha256):
         remedy = "Use the file it was made for, or delete its sha256 line and check the overlay."
         raise InputError("this is not the file that the recipe was made for", remedy, path)
-    sheets = _sheets(page)
-    own = _add_boxes(page, sheets, recipe)
+    sheets = find_sheets(page)
+    own = add_boxes(page, sheets, recipe)
     for sheet in sheets:
         sheet.read_text()
-    found = _in_order(sheets)
+    found = in_order(sheets)
     names = _names([sheet.captions[panel] for sheet, panel in found])
     for fix in (fix for fix in recipe.panel if not fix.box):
         if fix.at is None and len(found) != 1:
@@ -273,7 +181,7 @@ def digitize_page(path: Path, recipe: Recipe) -> Reading:
     panels = []
     for index in chosen:
         sheet, panel = found[index]
-        read = PanelReading(index + 1, names[index], sheet.frame(panel), sheet.source)
+        read = DigitizedPanel(index + 1, names[index], sheet.frame(panel), sheet.source)
         try:
             _read_panel(page, sheet, panel, fixes[index], read)
         except RefusalError as refusal:
@@ -282,4 +190,4 @@ def digitize_page(path: Path, recipe: Recipe) -> Reading:
     _note_missing(panels)
     _edit_series(panels, [fixes[index] for index in chosen], path)
     _name_aggregates(panels, fixes)
-    return Reading(path, page, panels, ((str(path), sha256),), _failure(sheets, panels))
+    return DigitizedPage(path, page, panels, ((str(path), sha256),), _failure(sheets, panels))

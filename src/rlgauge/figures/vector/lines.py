@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.figures.legend import colour_gap, is_tint
+from rlgauge.figures.colours import colour_gap, is_tint
 from rlgauge.figures.page import Box, Shape, Style, X, Y, bounds
-from rlgauge.figures.scene import Key, Trace
+from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.model.curves import Floats
 
 _TOUCH = 0.02
@@ -24,26 +24,6 @@ def marker_of(shape: Shape) -> int:
     points = np.concatenate(shape.parts)
     lean = round(4 * float(np.unique(points, axis=0)[:, Y].mean() - box.middle(Y)) / box.height)
     return 100 * len(points) + 10 * shape.is_rectangle + 5 + lean
-
-
-def with_marker(style: Style, marker: int) -> Style:
-    return replace(style, marker=marker)
-
-
-def stand_as_bars(boxes: Sequence[Box], frame: Box, grain: float) -> bool:
-    """Whether three or more rectangles of one width and different lengths share a baseline."""
-    for axis, base in ((X, 3), (Y, 0)):
-        bars = [box for box in boxes if 4 * grain < box.length(axis) < 0.35 * frame.length(axis)]
-        for bar in bars[:200]:
-            row = [
-                box.length(1 - axis)
-                for box in bars
-                if abs(box[base] - bar[base]) <= 2 * grain
-                and abs(box.length(axis) - bar.length(axis)) <= 3 * grain
-            ]
-            if len(row) >= 3 and np.ptp(row) > 0.03 * frame.length(1 - axis):
-                return True
-    return False
 
 
 @dataclass(eq=False)
@@ -97,7 +77,7 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
     yield from open_lines.values()
 
 
-def _visible(line: _Line, window: Box) -> Trace | None:
+def _visible(line: _Line, window: Box) -> TracedLine | None:
     """The part of a line in the window. Where it is outside for a while, it follows the edge."""
     points = line.points
     points[:, X] = np.maximum.accumulate(points[:, X])
@@ -124,10 +104,10 @@ def _visible(line: _Line, window: Box) -> Trace | None:
     points[:, Y] = np.clip(points[:, Y], window.top, window.bottom)
     bridged = (gap | over | under)[kept]
     cut = bool(over.any()), bool(under.any())
-    return Trace(points[kept], (line.style,), bridged, _SIMPLIFIED / 2, *cut)
+    return TracedLine(points[kept], (line.style,), bridged, _SIMPLIFIED / 2, *cut)
 
 
-def _marker_on(trace: Trace, shapes: Sequence[Shape], frame: Box) -> int:
+def _marker_on(trace: TracedLine, shapes: Sequence[Shape], frame: Box) -> int:
     """The marker that sits on a line; one or two may belong to another line that it crosses."""
     style, (x, y) = trace.styles[0], trace.points.T
     own = [
@@ -148,7 +128,7 @@ def _marker_on(trace: Trace, shapes: Sequence[Shape], frame: Box) -> int:
     return marker if count >= 0.4 * alike else 0
 
 
-def _is_faint_beside(trace: Trace, other: Trace, keys: Sequence[Key]) -> bool:
+def _is_faint_beside(trace: TracedLine, other: TracedLine, keys: Sequence[LegendKey]) -> bool:
     """Whether a line is one run, a raw curve or a band's edge that goes with a bolder line."""
     faint, bold = trace.styles[0], other.styles[0]
     if other.flat or faint.dash != bold.dash:
@@ -165,11 +145,11 @@ def _is_faint_beside(trace: Trace, other: Trace, keys: Sequence[Key]) -> bool:
 
 
 def find_traces(
-    shapes: Sequence[Shape], frame: Box, keys: Sequence[Key], insets: Sequence[Box]
-) -> list[Trace]:
+    shapes: Sequence[Shape], frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
+) -> list[TracedLine]:
     """The curves and level lines in a frame; not its grid, bands, markers, insets or legend."""
     near = [shape for shape in shapes if shape.box.meets(frame)]
-    traces: list[Trace] = []
+    traces: list[TracedLine] = []
     for line in _lines(near, frame):
         whole, window = bounds(line.points), frame.cut(line.clip)
         if window.area < 0.6 * frame.area and not window.grown(1).holds(whole.cut(frame)):
@@ -205,11 +185,11 @@ def find_traces(
     if any(style.marker for key in keys for style in key.styles):
         for trace in traces:
             marker = _marker_on(trace, near, frame)
-            trace.styles = tuple(with_marker(style, marker) for style in trace.styles)
+            trace.styles = tuple(replace(style, marker=marker) for style in trace.styles)
     return traces
 
 
-def _same_course(one: Trace, other: Trace) -> bool:
+def _same_course(one: TracedLine, other: TracedLine) -> bool:
     if one.flat or one.points.shape != other.points.shape or np.ptp(one.points[:, Y]) < 1:
         return False
     return bool(np.abs(one.points - other.points).max() < _TOUCH)

@@ -12,7 +12,7 @@ from rlgauge.model.units import Unit
 
 
 @dataclass(eq=False)
-class Series:
+class DigitizedSeries:
     """One curve. `drawn` holds its points in page coordinates."""
 
     name: str
@@ -31,7 +31,7 @@ class Series:
 
 
 @dataclass(eq=False)
-class PanelReading:
+class DigitizedPanel:
     """One panel, read or refused.
 
     Attributes:
@@ -51,7 +51,7 @@ class PanelReading:
     ticks: tuple[list[tuple[float, float]], ...] = ()
     unit: Unit = Unit.AS_LOGGED
     aggregate: str | None = None
-    series: list[Series] = field(default_factory=list)
+    series: list[DigitizedSeries] = field(default_factory=list)
     levels: list[tuple[str, float]] = field(default_factory=list)
     listed: list[str] = field(default_factory=list)
     refusal: str | None = None
@@ -110,12 +110,12 @@ def summary_curve(
 
 
 @dataclass(eq=False)
-class Reading:
+class DigitizedPage:
     """Everything read from one page."""
 
     path: Path
     page: Page
-    panels: list[PanelReading]
+    panels: list[DigitizedPanel]
     inputs: tuple[tuple[str, str], ...]
     failure: str | None = None
 

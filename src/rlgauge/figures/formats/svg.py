@@ -14,7 +14,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import svgelements
 
-from rlgauge.figures.image import decode_image
+from rlgauge.figures.formats.image import decode_image
+from rlgauge.figures.formats.svg_paint import Label, Placed, paint
 from rlgauge.figures.page import (
     Box,
     Glyph,
@@ -27,7 +28,6 @@ from rlgauge.figures.page import (
     bounds,
     uncovered,
 )
-from rlgauge.figures.paint import Label, Placed, paint
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rlgauge.figures.colours import Canvas, Scores
-from rlgauge.figures.legend import colour_gap, is_tint, legends_for
+from rlgauge.figures.bitmap.canvas import Canvas, Scores
+from rlgauge.figures.colours import colour_gap, is_tint
+from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Y
-from rlgauge.figures.scene import Key, Trace
+from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.model.curves import Floats
 
 PALE_SHADE = "is a pale shade of another line, and may follow the edge of that line's band"
@@ -105,7 +106,7 @@ def _connected(seen: Mask, y: Floats, covered: Mask, width: float) -> Mask:
     return kept
 
 
-def _follow(score: Scores, covered: Mask, style: Style) -> tuple[Trace, float] | None:
+def _follow(score: Scores, covered: Mask, style: Style) -> tuple[TracedLine, float] | None:
     """The best line in a colour's map, and how much of its stretch is inked."""
     rows, columns = score.shape
     if (score.max(axis=0) > _SEEN).mean() < 0.06:
@@ -130,7 +131,7 @@ def _follow(score: Scores, covered: Mask, style: Style) -> tuple[Trace, float] |
     x = np.arange(at[0], at[-1] + 1)
     breaks = np.diff(at, append=at[-1] + (columns if at[-1] < 0.93 * columns else 1)) > 2 * width
     breaks |= np.roll(breaks, 1)
-    trace = Trace(
+    trace = TracedLine(
         np.column_stack([x + 0.5, np.interp(x, at, y)]),
         (style,),
         ~seen[x],
@@ -144,7 +145,7 @@ def _follow(score: Scores, covered: Mask, style: Style) -> tuple[Trace, float] |
     return trace, float(strength[at].sum() / len(x))
 
 
-def _take_levels(score: Scores, style: Style) -> list[Trace]:
+def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
     """Erase what runs straight through the panel: grid lines, spines and dashed final scores."""
     rows, columns = score.shape
     inked = score > 0.3
@@ -168,21 +169,21 @@ def _take_levels(score: Scores, style: Style) -> list[Trace]:
             score[max(start - 1, 0) : end + 1] = 0
             if dashed and (style.dash or not grey):
                 points = np.array([(0, y), (columns, y)], float)
-                levels.append(Trace(points, (style,), np.zeros(2, bool), flat=True))
+                levels.append(TracedLine(points, (style,), np.zeros(2, bool), flat=True))
     return levels
 
 
-def _is_long(trace: Trace, inked: float, columns: int) -> bool:
+def _is_long(trace: TracedLine, inked: float, columns: int) -> bool:
     return inked >= 0.45 and len(trace.points) > 0.5 * columns
 
 
-def _erase(score: Scores, trace: Trace) -> None:
+def _erase(score: Scores, trace: TracedLine) -> None:
     mask = np.zeros(score.shape, np.uint8)
     cv2.polylines(mask, [trace.points.astype(np.int32)], False, (1,), round(2 * trace.error + 4))
     score[mask > 0] = 0
 
 
-def _lines_of(score: Scores, covered: Mask, styles: Sequence[Style]) -> list[Trace]:
+def _lines_of(score: Scores, covered: Mask, styles: Sequence[Style]) -> list[TracedLine]:
     """The lines of one colour: one for each style that the legend draws in it."""
     traces = _take_levels(score, max(styles, key=lambda style: len(style.dash)))
     found = []
@@ -211,7 +212,9 @@ def _lines_of(score: Scores, covered: Mask, styles: Sequence[Style]) -> list[Tra
     return traces
 
 
-def trace_panel(pixels: Pixels, keys: Sequence[Key], hidden: Sequence[Box]) -> list[Trace]:
+def trace_panel(
+    pixels: Pixels, keys: Sequence[LegendKey], hidden: Sequence[Box]
+) -> list[TracedLine]:
     """The lines in a panel's pixels, but for what lies in the hidden boxes."""
     mask = np.zeros(pixels.shape[:2], bool)
     for box in hidden:
@@ -249,7 +252,7 @@ def trace_panel(pixels: Pixels, keys: Sequence[Key], hidden: Sequence[Box]) -> l
         scores[:listed] = canvas.scores(colours[:listed])
     inked = np.any([score > 0.3 for score in scores], axis=0) | canvas.strong | mask
     covered = np.asarray(cv2.dilate(inked.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
-    traces: list[Trace] = []
+    traces: list[TracedLine] = []
     for index, (score, styles) in enumerate(zip(scores, groups, strict=True)):
         pale = _is_thin(styles[0]) and not styles[0].dash and min(styles[0].colour) > 150
         for trace in _lines_of(score, covered, styles):
@@ -275,12 +278,14 @@ def _whole(colour: Floats) -> tuple[int, int, int]:
     return round(colour[0]), round(colour[1]), round(colour[2])
 
 
-def _in_order(keys: Sequence[Key]) -> list[list[Key]]:
+def _in_order(keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
     legends = legends_for(Box(0, 0, 0, 0), keys)
     return sorted(legends, key=lambda legend: min(map(keys.index, legend)))
 
 
-def _stands_alone(trace: Trace, others: Sequence[Trace], columns: int, strict: bool) -> bool:
+def _stands_alone(
+    trace: TracedLine, others: Sequence[TracedLine], columns: int, strict: bool
+) -> bool:
     """Whether a line in an unlisted colour is one, not a band's edge or another's fringe."""
     seen = trace.points[~trace.bridged]
     if trace.flat or len(seen) < (0.25 if strict else 0.15) * columns:

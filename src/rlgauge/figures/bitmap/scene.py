@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rlgauge.figures.ink import find_text
-from rlgauge.figures.lines import stand_as_bars
+from rlgauge.figures.bitmap.ink import find_text
+from rlgauge.figures.bitmap.tracing import runs_of, trace_panel
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
-from rlgauge.figures.scene import Key, Trace
-from rlgauge.figures.tracing import runs_of, trace_panel
+from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
 from rlgauge.model.curves import Floats
 
 _EDGE = 5
@@ -163,7 +162,9 @@ class BitmapScene:
         full = stats[(stats[:, 4] > 0.95 * stats[:, 2] * stats[:, 3]) & (stats[:, 2:4].min(1) > 4)]
         return stand_as_bars([Box(x, y, x + w, y + h) for x, y, w, h, _ in full.tolist()], frame, 1)
 
-    def traces(self, frame: Box, keys: Sequence[Key], insets: Sequence[Box]) -> list[Trace]:
+    def traces(
+        self, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
+    ) -> list[TracedLine]:
         rows, columns = _window(frame)
         crop = self.pixels[rows, columns]
         if min(crop.shape[:2]) < 10:

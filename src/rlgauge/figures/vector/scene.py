@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from rlgauge.figures import lines
 from rlgauge.figures.ocr import recognise
 from rlgauge.figures.page import Box, Glyph, Page, Shape, Style, Text, X, Y, around, bounds, turned
-from rlgauge.figures.scene import Key, Trace
+from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
+from rlgauge.figures.vector.lines import find_traces, marker_of
 from rlgauge.figures.words import inked_lines, stated_lines
 from rlgauge.model.curves import Floats
 
@@ -198,8 +199,8 @@ class VectorScene:
             if shape.stroke and shape.box.height < 0.05 * size and shape.box.width > 0.7 * size
         ]
         if strokes:
-            marker = next(filter(None, map(lines.marker_of, shapes)), 0)
-            return tuple(lines.with_marker(stroke, marker) for stroke in strokes), box
+            marker = next(filter(None, map(marker_of, shapes)), 0)
+            return tuple(replace(stroke, marker=marker) for stroke in strokes), box
         patches = [
             shape.fill
             for shape in shapes
@@ -217,7 +218,9 @@ class VectorScene:
             if shape.fill and min(shape.fill.colour) < 240 and shape.box.meets(frame)
             if shape.is_rectangle
         ]
-        return lines.stand_as_bars([bar for bar in bars if frame.grown(1).holds(bar)], frame, 0.1)
+        return stand_as_bars([bar for bar in bars if frame.grown(1).holds(bar)], frame, 0.1)
 
-    def traces(self, frame: Box, keys: Sequence[Key], insets: Sequence[Box]) -> list[Trace]:
-        return lines.find_traces(self.shapes, frame, keys, insets)
+    def traces(
+        self, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
+    ) -> list[TracedLine]:
+        return find_traces(self.shapes, frame, keys, insets)

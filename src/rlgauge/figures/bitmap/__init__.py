@@ -1,0 +1,1 @@
+"""Find text, marks and lines in pixels."""

@@ -1,0 +1,124 @@
+"""Give each line its name: by a legend, by a label beside it, or by its colour."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlgauge.figures.colours import SAME_COLOUR, colour_gap, colour_name
+from rlgauge.figures.legend import legends_for
+from rlgauge.figures.page import Box, Style, Text, X, Y, bounds
+from rlgauge.figures.scene import LegendKey, TracedLine
+
+UNNAMED = "is named by its colour, as no legend names it; use --rename"
+
+
+def _rhythm(style: Style) -> list[float]:
+    return [length / sum(style.dash) for length in style.dash] if sum(style.dash) else []
+
+
+def _mismatch(line: Style, sample: Style) -> float:
+    """0 for the same style, and infinite for another colour."""
+    gap = colour_gap(line, sample)
+    if gap > SAME_COLOUR:
+        return np.inf
+    cost = gap / SAME_COLOUR + abs(line.alpha - sample.alpha) / 2
+    if sample.width:  # a patch of colour says nothing of dashes
+        ours, theirs = _rhythm(line), _rhythm(sample)
+        if len(ours) != len(theirs):
+            cost += 2 if ours and theirs else 3
+        elif ours:
+            cost += 3 * float(np.abs(np.subtract(ours, theirs)).max())
+            cost += min(abs(np.log(sum(line.dash) / sum(sample.dash))), 1) / 4
+        cost += 0.6 * (line.marker != sample.marker)
+        cost += min(abs(np.log(max(line.width, 1e-3) / sample.width)), 1) / 5
+    return float(cost)
+
+
+def _cost(trace: TracedLine, key: LegendKey) -> float:
+    each = [min(_mismatch(line, sample) for sample in key.styles) for line in trace.styles]
+    return min(each) + float(np.isinf(each).mean()) + 0.1 * abs(len(each) - len(key.styles))
+
+
+def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
+    """A label in the line's own colour; for a level line, also one that sits on it."""
+
+    def distance(text: Text) -> float:
+        nearest = np.clip(trace.points, text.box[:2], text.box[2:])
+        if trace.flat:
+            beside = text.box.gap(bounds(trace.points), X) < 2 * text.size
+            return abs(float(nearest[0, Y] - trace.points[0, Y])) if beside else np.inf
+        return float(np.linalg.norm(nearest - trace.points, axis=1).min())
+
+    style = trace.styles[0]
+    coloured = max(style.colour) - min(style.colour) > 30
+    found = [
+        text
+        for text in texts
+        if (
+            (coloured and colour_gap(Style(text.colour), style) < 2.5 * SAME_COLOUR)
+            or (trace.flat and distance(text) < 0.8 * text.size)
+        )
+        and text.confidence > 0.6
+        and len(text.string) > 1
+    ]
+    return min(found, key=distance, default=None)
+
+
+def _name_by_near_colour(traces: Sequence[TracedLine], legend: Sequence[LegendKey]) -> None:
+    """A legend that was redrawn or converted for print has colours that are a little off."""
+    curves = [trace for trace in traces if not trace.flat]
+    if not curves:
+        return
+    gaps = np.array([[colour_gap(t.styles[0], key.styles[0]) for key in legend] for t in curves])
+    for row, trace in enumerate(curves):
+        column = int(gaps[row].argmin())
+        gap = gaps[row, column]
+        rivals = np.concatenate([np.delete(gaps[row], column), np.delete(gaps[:, column], row)])
+        if SAME_COLOUR < gap < 3.2 * SAME_COLOUR and (rivals > 1.8 * gap).all():
+            trace.name = legend[column].name
+            trace.doubts.append("has a colour that is close to the legend's, but not equal")
+
+
+def _from_legend(
+    trace: TracedLine, traces: Sequence[TracedLine], legend: Sequence[LegendKey]
+) -> list[str]:
+    """The entries that fit a line best; more than one if the legend draws them alike."""
+    costs = {key: _cost(trace, key) for key in legend}
+    best = min(costs, key=costs.__getitem__)
+    least = costs[best]
+    # A solid line is not the dashed entry of its colour, if that entry has its own line.
+    taken = least >= 2 and any(_cost(other, best) < least - 1 for other in traces)
+    if np.isinf(least):
+        return []
+    if taken and not trace.flat:
+        trace.doubts.append("has the colour of a legend entry, but another dash")
+        return [f"{best.name} ({'dashed' if trace.styles[0].dash else 'solid'})"]
+    return list(dict.fromkeys(key.name for key, cost in costs.items() if cost < least + 0.02))
+
+
+def name_traces(
+    traces: Sequence[TracedLine], frame: Box, keys: Sequence[LegendKey], texts: Sequence[Text]
+) -> None:
+    """Name each line by the legend, by a label beside it, or by its colour."""
+    legends = legends_for(frame, keys)
+    for legend in legends[:1]:
+        _name_by_near_colour(traces, legend)
+    for trace in (trace for trace in traces if not trace.name):
+        names = next(filter(None, (_from_legend(trace, traces, one) for one in legends)), [])
+        if names:
+            trace.name = " or ".join(names)
+            trace.doubts += ["could be either: the legend draws them alike"] * (len(names) > 1)
+        elif label := _written_beside(trace, texts):
+            trace.name = label.string
+        else:
+            style = trace.styles[0]
+            trace.name = colour_name(style.colour) + " dashed" * bool(style.dash)
+            trace.doubts.append(UNNAMED)
+    seen: Counter[str] = Counter()
+    for trace in (trace for trace in traces if not trace.flat):
+        seen[trace.name] += 1
+        if seen[trace.name] > 1:
+            trace.name = f"{trace.name} ({seen[trace.name]})"
+            if UNNAMED not in trace.doubts:
+                trace.doubts.append("is drawn like another line, so the two were numbered")
