@@ -12,7 +12,7 @@ import pytest
 from sample_logs import names, points, put, said, saved
 
 from rlgauge import RlgaugeError, read
-from rlgauge.readers import limits, load, registry
+from rlgauge.readers import batch, limits, load, plugins, registry
 from rlgauge.readers.options import Settings
 
 LOG = b"frames,score\n10,1\n20,2\n"
@@ -172,7 +172,7 @@ def test_many_files_are_read_in_parallel_with_progress_and_one_warning(tmp_path,
     for seed in range(12):
         put(tmp_path / f"seed{seed}.csv", f"frames,score\n10,{seed}\n20,nan\n")
     alone, steps = read(tmp_path), []
-    monkeypatch.setattr(load, "_PARALLEL_FILES", 2)
+    monkeypatch.setattr(batch, "_PARALLEL_FILES", 2)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     monkeypatch.setattr(registry, "_read", None)  # so only other processes can read
     curves = load.load_sources([tmp_path], Settings(), lambda *step: steps.append(step))
@@ -192,8 +192,8 @@ def test_a_third_party_reader(tmp_path, monkeypatch, request):
         "def read(path): return {'frames': [10, 20], 'score': [*map(int, path.read_text())]}\n",
     )
     monkeypatch.syspath_prepend(site)
-    registry._plugins.cache_clear()
-    request.addfinalizer(registry._plugins.cache_clear)
+    plugins._installed.cache_clear()
+    request.addfinalizer(plugins._installed.cache_clear)
     curves = read(put(tmp_path / "runs.zip", zipped({"ppo/seed4.lab": "37"})))
     assert (points(curves), names(curves)) == ([[(10, 3), (20, 7)]], [("ppo", "unnamed", "4")])
     assert curves.curves[0].origin.format == "lab"

@@ -12,9 +12,9 @@ from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import name_key
 from rlgauge.readers.content import Content
-from rlgauge.readers.layout import ALGORITHMS
 from rlgauge.readers.messages import Report
 from rlgauge.readers.places import Parts, folder_place
+from rlgauge.readers.segments import ALGORITHMS
 from rlgauge.readers.unpack import Member
 
 _NAME = re.compile(

@@ -11,13 +11,12 @@ from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import format_count, format_number
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
+from rlgauge.readers.episode_window import choose_window, trailing_mean
 from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import rising
 from rlgauge.readers.trace import Trace, is_consecutive
 
-EPISODE_WINDOW = 10
-"""As many episodes as an evaluation usually averages."""
 _DMC_EPISODE_FRAMES = 1000
 
 
@@ -59,12 +58,12 @@ def make_curve(trace: Trace, run: str, settings: Settings, report: Report) -> Cu
         last=(float(trace.x[-1] / scale), float(trace.y[-1])),
     )
     _warn_of_row_counts(trace, settings, report)
-    window = _window(trace, settings, report)
+    window = choose_window(trace, settings, report)
     trace = trace.take(np.argsort(trace.x, kind="stable")) if window else rising(trace, report)
     x, unit = _in_frames(trace, unit, settings, report)
     trace = replace(trace, x=x)
     if window:
-        trace = _trailing_mean(trace, window, report)
+        trace = trailing_mean(trace, window, report)
     if not (np.isfinite(trace.x).all() and np.isfinite(trace.y).all()):
         raise InputError("holds numbers too large to work with", "Check them.", trace.source)
     repeat = settings.action_repeat or trace.action_repeat
@@ -225,48 +224,6 @@ def _from_episodes(
     text = "x counts episodes, and not all their lengths are known; --episode-length gives frames"
     report.warnings.add(text, trace.source)
     return trace.x, Unit.EPISODES
-
-
-def _window(trace: Trace, settings: Settings, report: Report) -> int | None:
-    """The episodes to average over, where each point is one episode."""
-    asked = settings.episode_window
-    if trace.per_episode:
-        return asked or EPISODE_WINDOW
-    if trace.per_episode is False or trace.low is not None:
-        if asked:
-            text = "--episode-window does not apply to returns that are already means"
-            report.notes.add(text, trace.source)
-        return None
-    gaps = np.diff(np.sort(trace.x))
-    if not asked and len(gaps) >= 20:
-        usual = np.median(gaps)
-        if gaps.mean() > 10 * usual or (abs(gaps - usual) > 0.1 * usual).mean() > 0.5:
-            text = (
-                "x is irregular, as it is with one point per episode; if so, average with"
-                " --episode-window, since a lucky episode makes a crossing early"
-            )
-            report.warnings.add(text, trace.source)
-    return asked
-
-
-def _trailing_mean(trace: Trace, window: int, report: Report) -> Trace:
-    """Only full windows count, or one lucky first episode would be a crossing."""
-    if len(trace.y) < window:
-        text = f"runs of fewer than {window} episodes, each read as one point at their mean"
-        report.warnings.add(text, trace.source, 1)
-    else:
-        text = (
-            f"each point is the mean return of the last {window} episodes, so the curve lags"
-            f" by about {(window - 1) / 2:g}; --episode-window sets the number"
-        )
-        report.notes.add(text if window > 1 else "each point is the return of one episode")
-    window = min(window, len(trace.y))
-    means = np.lib.stride_tricks.sliding_window_view(trace.y, window).mean(axis=1)
-    trace = replace(trace.take(slice(window - 1, None)), y=means)
-    # Parallel episodes can end on the same step. The last mean there takes them all in.
-    if window > 1:
-        return trace.take(np.append(np.diff(trace.x) > 0, True))
-    return rising(trace, report)
 
 
 def _with_protocol(curve: Curve, settings: Settings, report: Report) -> Curve:

@@ -26,7 +26,7 @@ _NO_LOGS_INSIDE = frozenset(
 
 
 @dataclass(frozen=True)
-class Found:
+class Candidate:
     """A file to read. `root` indexes the part that the user named; `named` if that is the file."""
 
     member: Member
@@ -38,7 +38,7 @@ class Found:
 class Discovery:
     """What lies under the paths given."""
 
-    files: list[Found] = field(default_factory=list)
+    files: list[Candidate] = field(default_factory=list)
     configs: list[Member] = field(default_factory=list)
     own_folders: list[Path] = field(default_factory=list)
     beside_a_meter: list[str] = field(default_factory=list)
@@ -143,7 +143,7 @@ class _Finder:
                 self.found.configs.append(member)
             else:
                 self.found.files.append(
-                    Found(replace(member, packed=member is not top), root, is_named)
+                    Candidate(replace(member, packed=member is not top), root, is_named)
                 )
 
 

@@ -14,6 +14,10 @@ class NoReturnError(InputError):
     """A file that was read, but holds no return."""
 
 
+class NotATableError(NoReturnError):
+    """Sound JSON or arrays, of a shape that holds no curves."""
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
@@ -47,6 +51,7 @@ _X_NAMES = (*_FRAMES, *_AGENT_STEPS, *_INTERACTIONS, *_STEPS, *_EPISODES, *_ROUN
 _X_RANK = {key: rank for rank, key in enumerate((*_X_NAMES, "timeaslogged"))}
 LOG_CALLS = "_step"  # Weights & Biases
 
+IDENTITY_ROLES = ("algorithm", "task", "seed")
 ROLE_NAMES = {
     "algorithm": _words("algorithm algo alg method agent agentname expname series"),
     "task": _words("task game env environment envname envid taskname gamename panel"),
@@ -63,11 +68,11 @@ def _x_key(name: str) -> str:
 
 def x_candidates(names: Iterable[str]) -> list[str]:
     """The names that could count samples, best first."""
-    found = [name for name in names if _x_key(name) in _X_RANK and not _is_length(name)]
+    found = [name for name in names if _x_key(name) in _X_RANK and not _counts_within_episode(name)]
     return sorted(found, key=lambda name: (name == LOG_CALLS, _X_RANK[_x_key(name)], "/" in name))
 
 
-def _is_length(name: str) -> bool:
+def _counts_within_episode(name: str) -> bool:
     return "/" in name and bool({"episode", "eval", "test"} & set(tokens(name.rpartition("/")[0])))
 
 

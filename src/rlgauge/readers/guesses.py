@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.text import name_key
-from rlgauge.readers.layout import Segment, parse_segment
 from rlgauge.readers.places import Parts
+from rlgauge.readers.segments import Segment, parse_segment
 from rlgauge.readers.trace import Trace
 
 _PARENTS = 3

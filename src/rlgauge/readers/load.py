@@ -3,9 +3,8 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -14,28 +13,22 @@ import numpy as np
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError
-from rlgauge.model.text import counted, listing
+from rlgauge.model.text import listing
+from rlgauge.readers.batch import Progress, read_files
 from rlgauge.readers.configs import Configs
 from rlgauge.readers.convert import make_curve, restate, scaled
-from rlgauge.readers.discover import Discovery, Found, discover
-from rlgauge.readers.fields import NoReturnError
+from rlgauge.readers.discover import discover
 from rlgauge.readers.memory import is_records, read_object
 from rlgauge.readers.messages import Report
-from rlgauge.readers.names import UNNAMED, Named, name_traces, select, with_typed_version
+from rlgauge.readers.names import UNNAMED, name_traces
 from rlgauge.readers.options import ReadOptions, Settings, parse_options
 from rlgauge.readers.order import split_runs
-from rlgauge.readers.places import Parts, folder_place, place_of
-from rlgauge.readers.registry import OnlyGapsError, Outcome, read_file, require_a_number
+from rlgauge.readers.registry import require_a_number
 from rlgauge.readers.runs import join_continuations, one_view_of_each_run
-from rlgauge.readers.trace import CutShortError, Trace
+from rlgauge.readers.selection import Identity, select, with_typed_version
+from rlgauge.readers.trace import Trace
 from rlgauge.storage import evaluation_folder
-from rlgauge.storage.files import sha256_of
 from rlgauge.storage.meter import log as meter_log
-
-Progress = Callable[[int, int], None]
-# Starting the workers takes about a second, which less work than this does not repay.
-_PARALLEL_FILES = 1000
-_PARALLEL_BYTES = 200 * 2**20
 
 
 def load(source: Any, **options: Unpack[ReadOptions]) -> Curves:
@@ -66,7 +59,7 @@ def load_sources(
     with tempfile.TemporaryDirectory(prefix="rlgauge-") as scratch, np.errstate(all="ignore"):
         found = discover(names, Path(scratch))
         ready += [_read_own(folder, settings) for folder in found.own_folders]
-        traces, inputs = _read_files(found, settings, report, progress)
+        traces, inputs = read_files(found, settings, report, progress)
         if names and not (traces or ready or objects):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
             raise InputError("holds no log of a known kind", remedy, listing(names))
@@ -98,85 +91,6 @@ def _read_object(item: Any, settings: Settings, where: str) -> list[Trace]:
     return traces
 
 
-def _outcomes(files: list[Found], settings: Settings) -> Iterator[Outcome]:
-    size = sum(found.member.path.stat().st_size for found in files)
-    if len(files) >= _PARALLEL_FILES or (size >= _PARALLEL_BYTES and len(files) > 1):
-        # Unlike multiprocessing, loky does not run the user's script again in each worker.
-        from loky import ProcessPoolExecutor, cpu_count
-
-        if (workers := min(cpu_count(), len(files), 16)) > 1:
-            folder = Path.cwd()
-            pool = ProcessPoolExecutor(workers, initializer=os.chdir, initargs=(folder,))
-            try:
-                chunk = max(1, min(32, len(files) // (4 * workers)))
-                yield from pool.map(read_file, files, repeat(settings), chunksize=chunk)
-            finally:
-                pool.shutdown(kill_workers=True)
-            return
-    yield from map(read_file, files, repeat(settings))
-
-
-def _read_files(
-    found: Discovery, settings: Settings, report: Report, progress: Progress
-) -> tuple[list[Trace], list[tuple[str, str]]]:
-    traces: list[Trace] = []
-    inputs = [(archive.name, sha256_of(archive.path)) for archive in found.archives]
-    for name in found.beside_a_meter:
-        report.notes.add("files passed over, since a meter logged in their folder", name, 1)
-    errors: list[tuple[Found, InputError]] = []
-    for done, outcome in enumerate(_outcomes(found.files, settings)):
-        file = found.files[done]
-        traces += outcome.traces
-        if outcome.sha256:
-            inputs.append((file.member.name, outcome.sha256))
-        if outcome.error:
-            errors.append((file, outcome.error))
-        elif not outcome.traces:
-            report.notes.add("files passed over that are not logs", file.member.name, 1)
-        progress(done + 1, len(found.files))
-    # The places that stand for a run, not for a table of many.
-    runs = {t.place for t in traces if t.in_order or len(t.place) < len(t.parts)}
-    failures = [
-        *found.failures,
-        *(e for file, e in errors if not _is_excused(file, e, runs, report)),
-    ]
-    _report_failures(failures, bool(traces or found.own_folders), settings, report)
-    return traces, inputs
-
-
-def _is_excused(file: Found, error: InputError, runs: set[Parts], report: Report) -> bool:
-    """A run's losses, or an attempt that logged nothing, often lie beside its returns."""
-    parts = file.member.parts
-    place = place_of(parts)
-    is_beside = bool({place, folder_place(parts[:-1])} & runs)
-    is_beneath = ".tfevents." in parts[-1] and bool({place[:-1], place[:-2]} & runs)
-    if not (isinstance(error, NoReturnError) and (is_beside or is_beneath)):
-        return False
-    if is_beside and not isinstance(error, CutShortError | OnlyGapsError):
-        report.notes.add("files with no return, beside the log of their run", error.where, 1)
-    else:
-        report.warnings.add(f"left out beside another log of its run: {error.cause}", error.where)
-    return True
-
-
-def _report_failures(
-    failures: list[InputError], has_others: bool, settings: Settings, report: Report
-) -> None:
-    if not failures:
-        return
-    if has_others and settings.skip_unreadable:
-        for error in failures:
-            report.warnings.add(f"skipped: {error.cause}", error.where)
-        return
-    # Of a run's many metrics, the one that was taken for the return has the most to say.
-    first = next((error for error in failures if isinstance(error, OnlyGapsError)), failures[0])
-    more = (
-        f" {counted(len(failures) - 1, 'more file')} cannot be read." if len(failures) > 1 else ""
-    )
-    skip = " To go on without, add --skip-unreadable." if has_others else ""
-    raise InputError(first.cause, first.remedy + more + skip, first.where) from first
-
-
 def _name_finished(curves: list[Curve], settings: Settings) -> list[Curve]:
     """A figure may leave its only panel or series without a name that we know."""
     tasks = {curve.task for curve in curves}
@@ -195,7 +109,7 @@ def _finish(
     traces: list[Trace], finished: list[Curve], settings: Settings, report: Report
 ) -> list[Curve]:
     everything: list[Trace | Curve] = [*finished, *traces]
-    names = [Named(item.algorithm or "", item.task or "", item.protocol) for item in everything]
+    names = [Identity(item.algorithm or "", item.task or "", item.protocol) for item in everything]
     curves, usable = [], []
     for item in (everything[index] for index in select(names, settings, report)):
         task = with_typed_version(item.task or "", settings)

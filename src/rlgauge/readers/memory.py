@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.readers.content import frame_table
+from rlgauge.readers import fields
+from rlgauge.readers.dataframes import frame_table
 from rlgauge.readers.formats.labelled_arrays import read_labelled
 from rlgauge.readers.formats.long_table import read_rows
 from rlgauge.readers.formats.native import is_native, read_native
-from rlgauge.readers.formats.numpy_files import read_bare
+from rlgauge.readers.formats.numpy_files import read_array
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Trace
 
@@ -33,7 +34,7 @@ def is_records(source: object) -> bool:
 def read_object(source: Any, settings: Settings, where: str, depth: int = 0) -> list[Trace]:
     """The series in a frame, an array, labelled arrays, or those by algorithm and then task."""
     if isinstance(source, Mapping) and _is_nested(source) and depth < 3:
-        role, traces = ("algorithm", "task", "seed")[depth], []
+        role, traces = fields.IDENTITY_ROLES[depth], []
         for name, item in source.items():
             for trace in read_object(item, settings, f"{where}[{name!r}]", depth + 1):
                 setattr(trace, role, str(name))
@@ -41,10 +42,8 @@ def read_object(source: Any, settings: Settings, where: str, depth: int = 0) -> 
         return traces
     if isinstance(source, Mapping):
         return read_labelled(source, settings, where)
-    if isinstance(source, np.ndarray) and source.dtype.names:
-        return read_labelled({name: source[name] for name in source.dtype.names}, settings, where)
     if isinstance(source, np.ndarray):
-        return read_bare(source, settings, where)
+        return read_array(source, settings, where)
     if hasattr(source, "to_dataframe") and hasattr(source, "dims"):  # xarray
         is_unnamed = getattr(source, "name", "") is None
         source = source.to_dataframe("score") if is_unnamed else source.to_dataframe()

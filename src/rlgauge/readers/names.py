@@ -1,19 +1,15 @@
-"""Give each series its algorithm, task and seed, and keep those that the user asked for."""
+"""Give each series its algorithm, task and seed."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
-from rlgauge.model.protocol import Protocol
-from rlgauge.model.text import listing, name_key
+from rlgauge.model.text import listing
 from rlgauge.readers.configs import Config, Configs
 from rlgauge.readers.guesses import Guess, guess_names, path_of, shared_start
-from rlgauge.readers.layout import Pattern, names_algorithm
 from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
+from rlgauge.readers.pattern import Pattern
+from rlgauge.readers.segments import names_algorithm
+from rlgauge.readers.selection import is_same_name
 from rlgauge.readers.trace import Trace
 
 UNNAMED = "unnamed"
@@ -61,8 +57,7 @@ def _by_pattern(traces: list[Trace], pattern: Pattern, report: Report) -> list[T
     kept = []
     for trace in traces:
         if names := pattern.match([path_of(trace), trace.parts], trace.root):
-            for role, name in names.items():
-                setattr(trace, role, name)
+            trace.name(names)
             kept.append(trace)
         else:
             report.warnings.add("left out, as --pattern does not fit the path", trace.source)
@@ -128,7 +123,7 @@ def _rename(guessed: list[Trace], traces: list[Trace], settings: Settings, repor
     if len(settings.algorithms) != 1 or not guessed:
         return
     (name,), names = settings.algorithms, list(dict.fromkeys(t.algorithm or "" for t in guessed))
-    if any(_is_same(name, trace.algorithm or "") for trace in traces) and len(names) > 1:
+    if any(is_same_name(name, trace.algorithm or "") for trace in traces) and len(names) > 1:
         return
     if len(names) > 1:
         if not settings.pattern and (sum(map(names_algorithm, names)) > 1 or nearest(name, names)):
@@ -138,76 +133,7 @@ def _rename(guessed: list[Trace], traces: list[Trace], settings: Settings, repor
         report.warnings.add(f"{listing(names)} were pooled as runs of {name!r}")
         for trace in guessed:
             trace.seed = trace.seed or trace.algorithm
-    elif names_algorithm(names[0]) and not _is_same(name, names[0]):
+    elif names_algorithm(names[0]) and not is_same_name(name, names[0]):
         report.notes.add(f"{names[0]!r} was renamed {name!r}")
     for trace in guessed:
         trace.algorithm = name
-
-
-def _is_same(typed: str, name: str) -> bool:
-    return typed.casefold() == name.casefold() or name_key(typed) == name_key(name) != ""
-
-
-@dataclass(frozen=True)
-class Named:
-    """What selection needs to know of a series or a curve."""
-
-    algorithm: str
-    task: str
-    protocol: Protocol
-
-
-def _bare(task: str) -> str:
-    return re.sub(r"[-_]v\d+$", "", parse_task(task).task)
-
-
-def _task_fits(typed: str, item: Named) -> bool:
-    wanted, own = parse_task(typed), parse_task(item.task)
-    return _is_same(_bare(typed), _bare(item.task)) and all(
-        said is None or logged in (None, said)
-        for said, logged in (
-            (wanted.env_version, own.env_version or item.protocol.env_version),
-            (wanted.observation, own.observation or item.protocol.observation),
-        )
-    )
-
-
-def select(items: Sequence[Named], settings: Settings, report: Report) -> list[int]:
-    """The indices of the items that `--algorithm`, `--task` and `--benchmark` ask for."""
-    kept = list(dict.fromkeys(items))
-    chosen: list[Named] = []
-    for typed in settings.algorithms:
-        exact = [item for item in kept if item.algorithm.casefold() == typed.casefold()]
-        if not (same := exact or [item for item in kept if _is_same(typed, item.algorithm)]):
-            raise UnknownNameError("algorithm", typed, (item.algorithm for item in kept))
-        chosen += same
-    kept, chosen = chosen or kept, []
-    for typed in settings.tasks:
-        if not (same := [item for item in kept if _task_fits(typed, item)]):
-            raise UnknownNameError("task", typed, (item.task for item in kept))
-        chosen += same
-    kept = chosen or kept
-    if seen := settings.benchmark and settings.benchmark.protocol.observation:
-        fitting = [
-            i
-            for i in kept
-            if (parse_task(i.task).observation or i.protocol.observation) in (None, seen)
-        ]
-        if not fitting:
-            raise InputError(f"no run is from {seen}", "Name the other --benchmark.")
-        if len(fitting) < len(kept):
-            report.notes.add(f"only the runs from {seen} were kept, as --benchmark asks")
-        kept = fitting
-    wanted = set(kept)
-    return [index for index, item in enumerate(items) if item in wanted]
-
-
-def with_typed_version(task: str, settings: Settings) -> str:
-    """The task as the user typed it, where that adds a version to a name that has none."""
-    own = parse_task(task)
-    for typed in settings.tasks:
-        said = parse_task(typed)
-        is_plain = not (own.env_version or own.observation)
-        if is_plain and (said.env_version or said.observation) and _is_same(_bare(typed), own.task):
-            return typed
-    return task

@@ -1,29 +1,22 @@
 """The formats, in the order in which they are asked, and the reading of one file."""
 
 import re
-import shutil
-import tempfile
 from dataclasses import dataclass, field
-from functools import cache
 from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from rlgauge.model.errors import InputError
 from rlgauge.readers import fields
-from rlgauge.readers.content import Content, NotATableError
-from rlgauge.readers.discover import Found
+from rlgauge.readers.content import Content
+from rlgauge.readers.discover import Candidate
+from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.formats.event_records import is_record_start
-from rlgauge.readers.memory import read_object
 from rlgauge.readers.options import Settings
 from rlgauge.readers.places import metric_name, place_of
+from rlgauge.readers.plugins import read_by_plugin
 from rlgauge.readers.trace import Format, Trace
 from rlgauge.storage.files import sha256_of
-
-ENTRY_POINT_GROUP = "rlgauge.readers"
 
 # Binary formats come first, then JSON that is no table, then tables; the last takes any table.
 _MODULES = (
@@ -50,8 +43,8 @@ _MODULES = (
     "long_table",
 )
 FORMATS: dict[str, Format] = {
-    found.name: found
-    for found in (import_module(f"rlgauge.readers.formats.{name}").FORMAT for name in _MODULES)
+    kind.name: kind
+    for kind in (import_module(f"rlgauge.readers.formats.{name}").FORMAT for name in _MODULES)
 }
 _SURELY_DATA = re.compile(
     r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt|log_\d+",
@@ -72,11 +65,6 @@ class Outcome:
     sha256: str | None = None
 
 
-@cache
-def _plugins() -> tuple[EntryPoint, ...]:
-    return tuple(entry_points(group=ENTRY_POINT_GROUP))
-
-
 def _looks_like_a_log(file: Content) -> bool:
     """For a file whose name promises nothing, such as a console log or a checkpoint."""
     if is_record_start(file.head) or metric_name(file.member.parts):
@@ -94,32 +82,12 @@ def _looks_like_a_log(file: Content) -> bool:
     return False
 
 
-def _from_plugin(file: Content, settings: Settings) -> tuple[str, list[Trace]] | None:
-    if not _plugins():
-        return None
-    with tempfile.TemporaryDirectory(prefix="rlgauge-") as folder:
-        path = file.path
-        if path.name != file.member.parts[-1]:  # a plugin may go by the file's name
-            path = Path(shutil.copyfile(path, Path(folder, file.member.parts[-1])))
-        for plugin in _plugins():
-            try:
-                reader: Any = plugin.load()
-                if not reader.claims(path):
-                    continue
-                table = reader.read(path)
-            except Exception as error:
-                cause = f"the reader {plugin.name!r} failed: {type(error).__name__}: {error}"
-                raise InputError(cause, "Mend or uninstall it.", file.name) from error
-            return plugin.name, read_object(table, settings, file.name)
-    return None
-
-
-def _read(found: Found, settings: Settings) -> tuple[str, list[Trace]] | None:
-    file = Content(found.member, settings.decimal, settings.sheet)
-    if read := _from_plugin(file, settings):
+def _read(candidate: Candidate, settings: Settings) -> tuple[str, list[Trace]] | None:
+    file = Content(candidate.member, settings.decimal, settings.sheet)
+    if read := read_by_plugin(file, settings):
         return read
     if not (
-        found.named or _SURELY_DATA.fullmatch(file.member.parts[-1]) or _looks_like_a_log(file)
+        candidate.named or _SURELY_DATA.fullmatch(file.member.parts[-1]) or _looks_like_a_log(file)
     ):
         return None
     if not file.head:
@@ -141,18 +109,18 @@ def require_a_number(traces: list[Trace], where: str) -> None:
     raise OnlyGapsError(cause, remedy, where)
 
 
-def read_file(found: Found, settings: Settings) -> Outcome:
+def read_file(candidate: Candidate, settings: Settings) -> Outcome:
     """Recognise a file by its content and read it. Runs in a worker process for large folders."""
-    member = found.member
+    member = candidate.member
     try:
         with np.errstate(all="ignore"):
-            name, traces = _read(found, settings) or ("", [])
+            name, traces = _read(candidate, settings) or ("", [])
     except NotATableError as error:
-        return Outcome(error=error if found.named else None)
+        return Outcome(error=error if candidate.named else None)
     except InputError as error:
         return Outcome(error=error)
     for trace in traces:
-        trace.source, trace.format, trace.root = member.name, name, found.root
+        trace.source, trace.format, trace.root = member.name, name, candidate.root
         trace.parts, trace.place = member.parts, place_of(member.parts)
         if trace.returns == "unknown" and "".join(member.parts[-2:-1]) in ("train", "eval"):
             trace.returns = fields.returns_of(member.parts[-2])

@@ -12,6 +12,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
+from rlgauge.readers.formats import long_table, mlflow, tensorboard
 from rlgauge.readers.messages import Report
 from rlgauge.readers.order import starts_afresh
 from rlgauge.readers.places import Parts
@@ -19,8 +20,8 @@ from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.trace import Trace, join_traces
 
 _FLOAT32 = 1e-6
-# Each of these writes several files for one run.
-_IN_PIECES = ("TensorBoard events", "Stable-Baselines3 monitor", "Dopamine log")
+_EVENTS = tensorboard.FORMAT.name
+_MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
 
 
 def one_view_of_each_run(traces: list[Trace], report: Report) -> list[Trace]:
@@ -39,7 +40,7 @@ def _is_anonymous(trace: Trace) -> bool:
 
 def _merged(view: list[Trace]) -> list[Trace]:
     name = view[0].format
-    return FORMATS[name].merge(view) if name in _IN_PIECES else view
+    return _MERGES[name](view) if name in _MERGES else view
 
 
 def _adopt_only_children(traces: list[Trace]) -> None:
@@ -52,19 +53,19 @@ def _adopt_only_children(traces: list[Trace]) -> None:
                 children[parent].append(place)
     for parent, (child, *others) in children.items():
         formats = [{trace.format for trace in logs[place]} for place in (parent, child)]
-        if not others and formats[1] == {"TensorBoard events"} and not formats[0] & formats[1]:
+        if not others and formats[1] == {_EVENTS} and not formats[0] & formats[1]:
             for trace in logs[child]:
                 trace.place = parent
 
 
 def _view_of(trace: Trace) -> Hashable:
-    in_pieces = trace.format in _IN_PIECES
+    in_pieces = trace.format in _MERGES
     return trace.format, trace.parts[:-1] if in_pieces else trace.source, trace.y_field
 
 
 def _merit(view: list[Trace]) -> tuple[object, ...]:
     first = view[0]
-    restarts = sum(int((np.diff(t.x) < 0).sum()) for t in view if t.format == "TensorBoard events")
+    restarts = sum(int((np.diff(t.x) < 0).sum()) for t in view if t.format == _EVENTS)
     return (
         first.returns == "evaluation",
         len(view) + restarts,
@@ -74,23 +75,25 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
         int(np.isfinite(first.y).sum())
         if first.returns == "evaluation" or not first.per_episode
         else 0,
-        first.format != "TensorBoard events",  # float32
+        first.format != _EVENTS,  # float32
     )
 
 
 def _best_view(group: list[Trace], report: Report) -> list[Trace]:
-    metrics = [trace.y_field for trace in group if trace.format == "MLflow"]
+    metrics = [trace.y_field for trace in group if trace.format == mlflow.FORMAT.name]
     if len(metrics) > 1:
         chosen = fields.choose_return(metrics, None, group[0].source, "metric")
         for note in fields.why_chosen(chosen, metrics):
             report.notes.add(note)
-        group = [t for t in group if t.format != "MLflow" or t.y_field == chosen]
+        group = [t for t in group if t.format != mlflow.FORMAT.name or t.y_field == chosen]
     views = [_merged(view) for view in grouped(group, _view_of).values()]
     best = max(views, key=_merit)
     first = best[0]
     for other in (view[0] for view in views if view is not best):
         is_lesser = first.returns == "evaluation" and other.returns != "evaluation"
-        if other.format == first.format == "table" and not (is_lesser or _are_twins(first, other)):
+        if other.format == first.format == long_table.FORMAT.name and not (
+            is_lesser or _are_twins(first, other)
+        ):
             cause = f"this and {other.source} could be one run or two"
             raise InputError(
                 cause, "Name one of them, or name each file after its run.", first.source
@@ -98,7 +101,7 @@ def _best_view(group: list[Trace], report: Report) -> list[Trace]:
         if (
             other.format == first.format
             and other.parts[:-1] == first.parts[:-1]
-            and other.format in _IN_PIECES
+            and other.format in _MERGES
         ):
             text = f"files left out that lack {first.y_field!r}; --y {other.y_field} reads them"
             report.warnings.add(text, other.source)
@@ -113,7 +116,7 @@ def _best_view(group: list[Trace], report: Report) -> list[Trace]:
 
 def _title(trace: Trace) -> str:
     name = trace.parts[-1]
-    is_usual = trace.format not in _IN_PIECES and len(trace.place) < len(trace.parts)
+    is_usual = trace.format not in _MERGES and len(trace.place) < len(trace.parts)
     return f"{trace.y_field!r} of {name if is_usual else trace.format}"
 
 

@@ -1,5 +1,6 @@
 """A decoded table: named columns, whose rows remember their place in the file."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,16 @@ from numpy.typing import NDArray
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.text import name_key
+from rlgauge.readers import limits
 from rlgauge.readers.cells import EITHER_WAY, cell_number, decimal_marks
 
 Column = pl.Series | Sequence[Any]
 _EVIDENCE_ROWS = 2000
+
+
+def as_written(name: str) -> str:
+    """A column's name without the number that `distinct_names` gives to a repeat."""
+    return re.sub(r" \(\d+\)$", "", name)
 
 
 def distinct_names(headers: Sequence[str]) -> list[str]:
@@ -210,6 +217,12 @@ class Table:
             return True
         number = cell_number(cell, "comma" if "," in cell and self.delimiter == ";" else "point")
         return number is not None and number == cell_number(typed)
+
+
+def numbered_table(name: str, cells: Mapping[str, Column], rows: int, word: str = "row") -> Table:
+    """A table from a source that has no lines, whose rows are numbered from 1."""
+    limits.check_shape(rows, len(cells), name)
+    return Table(name=name, cells=cells, row_numbers=np.arange(1, rows + 1), row_word=word)
 
 
 def _marks(series: pl.Series) -> set[str]:

@@ -16,7 +16,7 @@ from rlgauge.readers.trace import Trace, is_consecutive
 Tagged = Mapping[str, tuple[Floats, Floats]]
 
 
-def _is_length(tag: str) -> bool:
+def _is_episode_length(tag: str) -> bool:
     return any(name_key(tag).endswith(name) for name in fields.ROLE_NAMES["length"][:5])
 
 
@@ -24,7 +24,12 @@ def is_wanted(tag: str, settings: Settings) -> bool:
     """Whether `tagged_trace` could need this tag's values."""
     asked = [name_key(name) for name in (settings.x, settings.y) if name]
     is_y = settings.y is None and fields.is_return(tag)
-    return is_y or name_key(tag) in asked or _is_length(tag) or bool(fields.x_candidates([tag]))
+    return (
+        is_y
+        or name_key(tag) in asked
+        or _is_episode_length(tag)
+        or bool(fields.x_candidates([tag]))
+    )
 
 
 def _at_steps(series: tuple[Floats, Floats], steps: Floats) -> Floats | None:
@@ -94,7 +99,7 @@ def _against(trace: Trace, tag: str, counts: Floats) -> Trace:
 
 def _as_episodes(trace: Trace, tagged: Tagged, settings: Settings) -> None:
     """A step that rises by one with each episode's return and length is the episode's number."""
-    lengths = (_at_steps(tagged[tag], trace.x) for tag in tagged if _is_length(tag))
+    lengths = (_at_steps(tagged[tag], trace.x) for tag in tagged if _is_episode_length(tag))
     found = next((item for item in lengths if item is not None), None)
     if trace.per_episode is False:
         return

@@ -1,6 +1,6 @@
 """What a format's reader hands back, and how a format is declared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -76,6 +76,11 @@ class Trace:
     place: tuple[str, ...] = ()
     root: int = 0
 
+    def name(self, names: Mapping[str, str | None]) -> None:
+        """Set any of the algorithm, the task and the seed."""
+        for role, name in names.items():
+            setattr(self, role, name)
+
     def take(self, rows: NDArray[Any] | slice) -> Self:
         """The points at these indices."""
         columns = {name: getattr(self, name) for name in PER_POINT}
@@ -100,10 +105,6 @@ def join_traces(traces: list[Trace]) -> Trace:
     )
 
 
-def _in_order_begun(traces: list[Trace]) -> list[Trace]:
-    return [join_traces(sorted(traces, key=lambda trace: trace.started))]
-
-
 @dataclass(frozen=True)
 class Format:
     """One kind of file.
@@ -111,13 +112,13 @@ class Format:
     Attributes:
         claims: Whether a file is of this kind, by its content.
         read: The file's series.
-        merge: Makes runs of the series of several such files in one folder.
+        merge: For a format that writes a run in several files, makes runs of those in one folder.
     """
 
     name: str
     claims: Callable[[Content], bool]
     read: Callable[[Content, Settings], list[Trace]]
-    merge: Callable[[list[Trace]], list[Trace]] = _in_order_begun
+    merge: Callable[[list[Trace]], list[Trace]] | None = None
 
 
 def is_consecutive(x: Floats) -> bool:

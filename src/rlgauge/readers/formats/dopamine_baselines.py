@@ -6,9 +6,9 @@ from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, has_layout
-from rlgauge.readers.layout import parse_segment
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import by_occurrence
+from rlgauge.readers.segments import parse_segment
 from rlgauge.readers.trace import Format, Trace
 
 _ATARI_ITERATION_FRAMES = 1e6  # 250,000 agent steps of 4 frames
@@ -24,7 +24,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     y = fields.find_name(settings.y or "Value", table.columns, file.name, "column")
     whole = Trace(x=table.numbers(x), y=table.numbers(y), x_field=x, y_field=y, per_episode=False)
     whole.warnings = table.warnings
-    game = parse_segment(file.member.parts[-1].rpartition(".")[0]).task or "".join(settings.tasks)
+    game = parse_segment(file.stem).task or "".join(settings.tasks)
     if parse_task(game).family == "atari":
         whole.frames, whole.returns = (_ATARI_ITERATION_FRAMES, _ATARI_ITERATION_FRAMES), "training"
         whole.notes = ("Dopamine's iteration i on Atari ends at (i + 1) million frames",)

@@ -9,7 +9,7 @@ import polars as pl
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers import fields
-from rlgauge.readers.content import frame_table
+from rlgauge.readers.dataframes import frame_table
 from rlgauge.readers.formats.long_table import read_rows
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Trace
@@ -36,9 +36,7 @@ def read_labelled(labelled: Mapping[Any, Any], settings: Settings, where: str) -
     columns = {}
     for name, array in arrays.items():
         roles = [
-            role
-            for role in ("algorithm", "task", "seed")
-            if name_key(name) in fields.ROLE_NAMES[role]
+            role for role in fields.IDENTITY_ROLES if name_key(name) in fields.ROLE_NAMES[role]
         ]
         if roles and array.ndim == 1 and len(shape) > 1:
             axis = 1 if roles == ["task"] and len(shape) == 3 else 0

@@ -29,10 +29,9 @@ from rlgauge.readers.trace import Format, Trace, is_consecutive
 
 Rows = NDArray[np.intp]
 _PHASES = ("phase", "split", "mode", "stage", "type", "kind")
-_IDENTITY = ("algorithm", "task", "seed")
 
 
-def role_column(table: Table, role: str, settings: Settings) -> str | None:
+def _role_column(table: Table, role: str, settings: Settings) -> str | None:
     """The column that names the algorithm, task or seed, or that holds episode lengths."""
     if role in settings.columns:
         return table.column(settings.columns[role])
@@ -56,7 +55,7 @@ def has_layout(table: Table, *columns: str) -> bool:
     """Whether the table has these columns, and no other that counts samples or names runs."""
     own = {table.find(name) for name in columns}
     others = [name for name in table.columns if name not in own]
-    roles = {key for role in _IDENTITY for key in fields.ROLE_NAMES[role]}
+    roles = {key for role in fields.IDENTITY_ROLES for key in fields.ROLE_NAMES[role]}
     return not (
         None in own
         or fields.x_candidates(others)
@@ -67,8 +66,8 @@ def has_layout(table: Table, *columns: str) -> bool:
 def group_rows(table: Table, settings: Settings) -> list[tuple[dict[str, str], Rows]]:
     """The rows of each algorithm, task and seed that the table names."""
     names = {}
-    for role in _IDENTITY:
-        if column := role_column(table, role, settings):
+    for role in fields.IDENTITY_ROLES:
+        if column := _role_column(table, role, settings):
             names[role] = series = table.text_series(column).str.replace_all(
                 "\u00a0", " ", literal=True
             )
@@ -105,7 +104,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     table, phase = _one_phase(table, notes)
     groups = group_rows(table, settings)
     if y is None:
-        named = {role_column(table, role, settings) for role in _IDENTITY}
+        named = {_role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
         names, passed_over = usable_columns(table) if not settings.y else (table.columns, [])
         names = [name for name in names if name != x and name not in named]
         if runs := wide_table.run_columns(table, names, settings, warnings):
@@ -129,8 +128,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     traces = []
     for names_of_run, rows in groups:
         trace = whole.take(rows)
-        for role, name in names_of_run.items():
-            setattr(trace, role, name)
+        trace.name(names_of_run)
         if units is not None and len(stated := units.gather(rows).unique()) == 1:
             trace.unit = Unit(stated[0]) if stated[0] in list(Unit) else trace.unit
         if trace.per_episode is None and trace.returns != "evaluation":
@@ -190,7 +188,7 @@ def _choose_y(table: Table, names: list[str], settings: Settings, warnings: list
 
 
 def _add_optional_columns(trace: Trace, table: Table, y: str, settings: Settings) -> None:
-    if (length := role_column(table, "length", settings)) and table.is_numeric(length):
+    if (length := _role_column(table, "length", settings)) and table.is_numeric(length):
         trace.lengths = table.numbers(length)
     elif trace.unit == Unit.EPISODES and (counts := per_episode_counts(table)):
         trace.lengths = table.numbers(counts[0])

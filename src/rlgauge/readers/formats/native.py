@@ -6,6 +6,8 @@ import numpy as np
 
 from rlgauge.benchmarks.suites import get_benchmark
 from rlgauge.model.errors import InputError
+from rlgauge.model.text import unguarded
+from rlgauge.readers import fields
 from rlgauge.readers.columns import describe
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, read_rows
@@ -30,8 +32,8 @@ def read_native(table: Table, settings: Settings) -> list[Trace]:
         native_table.check_version(set(table.texts(version)), table.name)
         traces = _read_versioned(table.where(settings.where), settings)
     for trace in traces:
-        for role in ("algorithm", "task", "seed"):
-            setattr(trace, role, native_table.unguarded(getattr(trace, role) or "") or None)
+        for role in fields.IDENTITY_ROLES:
+            setattr(trace, role, unguarded(getattr(trace, role) or "") or None)
     return traces
 
 
@@ -64,8 +66,7 @@ def _read_versioned(table: Table, settings: Settings) -> list[Trace]:
             stated["benchmark"] = get_benchmark(stated["benchmark"]).name
         returns, protocol = stated.pop("returns"), stated.pop("protocol")
         trace = replace(trace, returns=returns, protocol=protocol, stated=stated)
-        for role, name in names.items():
-            setattr(trace, role, name)
+        trace.name(names)
         traces.append(trace)
     return traces
 

@@ -15,7 +15,8 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields, limits
 from rlgauge.readers.columns import refuse_row_options
-from rlgauge.readers.content import Content, NotATableError
+from rlgauge.readers.content import Content
+from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.formats.labelled_arrays import read_labelled
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Format, Trace
@@ -90,21 +91,21 @@ def _numbers(array: NDArray[Any], where: str) -> NDArray[np.float64]:
 
 def _read_npy(file: Content, settings: Settings) -> list[Trace]:
     array = _array(file.read_bytes(), file.name)
-    if array.dtype.names:
-        return read_labelled({name: array[name] for name in array.dtype.names}, settings, file.name)
-    stem = file.member.parts[-1].rpartition(".")[0]
+    words = set(fields.tokens(file.stem))
     if (
-        settings.y is None
-        and {"loss", "losses", "lengths", "steps", "timesteps"} & set(fields.tokens(stem))
-        and not {"reward", "rewards", "return", "returns"} & set(fields.tokens(stem))
+        not (settings.y or array.dtype.names)
+        and {"loss", "losses", "lengths", "steps", "timesteps"} & words
+        and not {"reward", "rewards", "return", "returns"} & words
     ):
         cause = "by its name, it does not hold returns"
         raise fields.NoReturnError(cause, "If it does, say --y value.", file.name)
-    return read_bare(array, settings, file.name)
+    return read_array(array, settings, file.name)
 
 
-def read_bare(array: NDArray[Any], settings: Settings, where: str) -> list[Trace]:
-    """Returns with no x but their position. A matrix must be told which way x runs."""
+def read_array(array: NDArray[Any], settings: Settings, where: str) -> list[Trace]:
+    """Named fields, or returns with no x but their position; of a matrix, `--x` says which way."""
+    if array.dtype.names:
+        return read_labelled({name: array[name] for name in array.dtype.names}, settings, where)
     refuse_row_options(settings, where)
     fields.find_name(settings.y or "value", ["value"], where, "field")
     values = np.atleast_1d(_numbers(array, where).squeeze())

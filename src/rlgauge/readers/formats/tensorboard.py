@@ -7,7 +7,7 @@ from rlgauge.readers.formats.event_records import is_record_start, read_scalars
 from rlgauge.readers.options import Settings
 from rlgauge.readers.tags import is_wanted, tagged_trace
 from rlgauge.readers.text import CUT_SHORT
-from rlgauge.readers.trace import Format, Trace, is_consecutive
+from rlgauge.readers.trace import Format, Trace, is_consecutive, join_traces
 
 # Tags that mark a library whose step is known to count calls to the environment.
 _AGENT_STEP_TAGS = {
@@ -44,4 +44,8 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     return [trace]
 
 
-FORMAT = Format("TensorBoard events", _claims, _read)
+def _merge(files: list[Trace]) -> list[Trace]:
+    return [join_traces(sorted(files, key=lambda trace: trace.started))]
+
+
+FORMAT = Format("TensorBoard events", _claims, _read, _merge)

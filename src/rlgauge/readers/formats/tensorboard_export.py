@@ -32,8 +32,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     x = fields.find_name(settings.x or "Step", table.columns, table.name, "column")
     y = fields.find_name(settings.y or "Value", table.columns, table.name, "column")
     # The tag survives only in the file's name, as in run-PPO_1-tag-eval_mean_reward.csv.
-    stem = file.member.parts[-1].rpartition(".")[0]
-    _, marked, tag = stem.rpartition("-tag-")
+    _, marked, tag = file.stem.rpartition("-tag-")
     warnings = [*table.warnings, *sampling_warnings(len(table))]
     if settings.y is None and not fields.is_return(tag):
         if fields.is_other_quantity(tag) if marked else re.search("(?i)loss|entropy|_len", tag):

@@ -10,7 +10,7 @@ from rlgauge.readers.columns import describe, log_trace, sampling_warnings
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import read_rows
 from rlgauge.readers.options import Settings
-from rlgauge.readers.table import Table
+from rlgauge.readers.table import Table, as_written
 from rlgauge.readers.trace import Format, Trace
 
 _SAMPLED = (500, 1000)
@@ -49,9 +49,9 @@ def _read_chart(table: Table, settings: Settings) -> list[Trace]:
     if settings.y is not None and table.find(settings.y) in lines:
         chosen = [table.column(settings.y)]
     else:
-        metrics = list(dict.fromkeys(re.sub(r" \(\d+\)$", "", m) for _, _, m in lines.values()))
+        metrics = list(dict.fromkeys(as_written(m) for _, _, m in lines.values()))
         metric = fields.choose_return(metrics, settings.y, table.name, "metric")
-        chosen = [n for n, (_, _, m) in lines.items() if re.sub(r" \(\d+\)$", "", m) == metric]
+        chosen = [n for n, (_, _, m) in lines.items() if as_written(m) == metric]
     warnings = [*table.warnings, *sampling_warnings(len(table), _SAMPLED)]
     if x.casefold() == "step":
         warnings.append(

@@ -8,13 +8,13 @@ from rlgauge.model.errors import InputError
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.options import Settings
-from rlgauge.readers.table import Table
+from rlgauge.readers.table import Table, as_written
 from rlgauge.readers.trace import Format, Trace
 
 
 def _letters(table: Table) -> str:
     """`xyxy.` for two pairs and another column."""
-    names = (re.sub(r" \(\d+\)$", "", name).lower() for name in table.columns)
+    names = (as_written(name).lower() for name in table.columns)
     return "".join(name if name in ("x", "y") else "." for name in names)
 
 

@@ -11,12 +11,11 @@ from rlgauge.model.text import listing, name_key
 from rlgauge.readers import fields
 from rlgauge.readers.cells import cell_number
 from rlgauge.readers.columns import describe
-from rlgauge.readers.layout import parse_segment
 from rlgauge.readers.options import Settings
-from rlgauge.readers.table import Table
+from rlgauge.readers.segments import parse_segment
+from rlgauge.readers.table import Table, as_written
 from rlgauge.readers.trace import Trace
 
-_REPEAT_MARK = re.compile(r" \(\d+\)$")
 _UNNAMED = re.compile(r"column \d+|unnamed: ?\d+|index", re.IGNORECASE)
 _X_HEADER = re.compile(r"([\d.,_ ]*\d(?:e\d+)?\s*[kmb]?)(?:[ _]+([a-z][a-z _]*))?", re.IGNORECASE)
 _NOT_RUNS = ("mean", "median", "avg", "average", "train", "training", "eval", "evaluation", "test")
@@ -29,7 +28,7 @@ def _stem(name: str) -> str:
 
 
 def _is_run_name(name: str) -> bool:
-    segment = parse_segment(_REPEAT_MARK.sub("", name))
+    segment = parse_segment(as_written(name))
     return bool(segment.seed or segment.task or segment.has_algorithm) or not _stem(name)
 
 
@@ -39,7 +38,7 @@ def run_columns(
     """The columns that are each a run; none if the table is a long one."""
     if settings.y is not None:
         if table.find(settings.y) and "*" not in settings.y:
-            same = [n for n in names if _REPEAT_MARK.sub("", n) == table.find(settings.y)]
+            same = [n for n in names if as_written(n) == table.find(settings.y)]
             return same if len(same) > 1 else []
         found = [name for name in names if fnmatch(name.casefold(), settings.y.casefold())]
         if "*" in settings.y and not found:
@@ -48,7 +47,7 @@ def run_columns(
     if best := fields.best_returns(names):
         is_one_kind = len(set(map(_stem, best))) == 1 and "agent" not in _stem(best[0])
         return best if len(best) > 1 and (is_one_kind or all(map(_is_run_name, best))) else []
-    counters = [name for name in names if fields.x_candidates([_REPEAT_MARK.sub("", name)])]
+    counters = [name for name in names if fields.x_candidates([as_written(name)])]
     numeric = [
         name
         for name in names
@@ -79,7 +78,7 @@ def read_columns(
     # Tables pasted side by side each bring their own x.
     own_x, current = {}, x
     for name in table.columns:
-        current = own_x[name] = name if _REPEAT_MARK.sub("", name) == x else current
+        current = own_x[name] = name if as_written(name) == x else current
     axes = {name: table.numbers(name) for name in {own_x[run] for run in runs}}
     for name in runs:
         counts, values = axes[own_x[name]], table.numbers(name)
@@ -89,8 +88,7 @@ def read_columns(
             rows = rows[filled[rows]] if filled[rows].any() else rows
             trace = Trace(x=counts[rows], y=values[rows], **describe(x, name), label=label)
             trace.warnings = tuple(warnings)
-            for role, value in names.items():
-                setattr(trace, role, value)
+            trace.name(names)
             traces.append(trace)
     return traces
 
@@ -98,7 +96,7 @@ def read_columns(
 def _label(header: str) -> str:
     """The header without the word for the return, which names nothing."""
     words = r"eval|test|train|episodic|episode|mean|avg|average|returns?|rewards?|scores?"
-    bare = _REPEAT_MARK.sub("", header)
+    bare = as_written(header)
     if fields.is_return(bare):
         bare = re.sub(rf"(?i)(?<![a-z])({words})(?![a-z])", "", bare).strip(" _-/.")
     return "" if bare.casefold() in ("seed", "run") else bare
@@ -132,7 +130,7 @@ def read_transposed(table: Table, settings: Settings) -> list[Trace]:
     others = {name: table.texts(name) for name in table.columns if name not in headers}
     roles = {
         name: role
-        for role in ("algorithm", "task", "seed")
+        for role in fields.IDENTITY_ROLES
         for name in others
         if name_key(name) in fields.ROLE_NAMES[role]
         or table.find(settings.columns.get(role, "")) == name

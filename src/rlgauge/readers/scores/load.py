@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from rlgauge.model.errors import InputError
-from rlgauge.readers.content import Content, frame_table, is_frame
-from rlgauge.readers.content import open_one as open_one
+from rlgauge.readers.content import Content, open_one
+from rlgauge.readers.dataframes import frame_table, is_frame
 from rlgauge.readers.fields import is_known_column
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.arrays import (

@@ -73,7 +73,7 @@ def scores_in_table(table: Table, settings: Settings) -> Found | None:
         and not columns.is_deviation(name)
         and 1 < len(set(table.texts(name))) <= len(table) / 2
     ]
-    found.own_reference = reference_in_table(table, roles)
+    found.own_reference = _own_reference(table, roles)
     # Without tasks, many rows for one seed are a log that leaves x to the row number.
     runs = {(item.algorithm, item.run) for item in found.items}
     is_log = roles.seed and not (roles.task or tasks_across) and 2 * len(runs) < len(found.items)
@@ -163,7 +163,7 @@ def _spreads(table: Table, roles: Roles, column: str | None) -> list[Spread | No
     ]
 
 
-def reference_in_table(table: Table, roles: Roles) -> dict[str, tuple[float, float]]:
+def _own_reference(table: Table, roles: Roles) -> dict[str, tuple[float, float]]:
     """Each task's random and human score, if the table has both columns."""
     random, human = table.find(*sorted(RANDOM)), table.find(*sorted(HUMAN))
     if not (
