@@ -21,7 +21,7 @@ _MANY_CAPPED = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Summary:
+class Played:
     """One test's episodes.
 
     Attributes:
@@ -54,9 +54,9 @@ class Summary:
 
 def summarise_tests(
     samples: Sequence[tuple[Test, Sequence[Episode]]], reference: Reference | None
-) -> list[Summary]:
+) -> list[Played]:
     """One summary for each test, by game, then protocol, then training frames."""
-    series: dict[str, dict[str | None, list[Summary]]] = {}
+    series: dict[str, dict[str | None, list[Played]]] = {}
     for test, episodes in samples:
         summary = _summary(test, episodes, reference or choose_reference(None, test.protocol))
         series.setdefault(test.task, {}).setdefault(test.protocol.name, []).append(summary)
@@ -71,13 +71,13 @@ def summarise_tests(
     return summaries
 
 
-def _summary(test: Test, episodes: Sequence[Episode], reference: Reference) -> Summary:
+def _summary(test: Test, episodes: Sequence[Episode], reference: Reference) -> Played:
     scores = [episode.score for episode in episodes]
     mean = mean_score(episodes)
     sd = statistics.stdev(scores) if len(scores) > 1 else None
     task = parse_task(test.task).task
     known = task in reference.scores
-    return Summary(
+    return Played(
         test=test,
         episodes=episodes,
         mean=mean,
@@ -92,7 +92,7 @@ def _summary(test: Test, episodes: Sequence[Episode], reference: Reference) -> S
     )
 
 
-def _against(ours: Summary, first: Summary) -> Summary:
+def _against(ours: Played, first: Played) -> Played:
     """Welch's interval for the difference of the two means."""
     change = ours.mean - first.mean
     if ours.sem is None or first.sem is None:
@@ -113,7 +113,7 @@ class SuiteScore:
     mean: float
 
 
-def suite_scores(reported: Sequence[Summary]) -> list[SuiteScore]:
+def suite_scores(reported: Sequence[Played]) -> list[SuiteScore]:
     """One for each protocol under which several games have a reference score."""
     suites = []
     for name, group in grouped(reported, lambda s: s.test.protocol.name or "").items():
@@ -124,7 +124,7 @@ def suite_scores(reported: Sequence[Summary]) -> list[SuiteScore]:
     return suites
 
 
-def methods_of(summaries: Sequence[Summary]) -> dict[str, str]:
+def methods_of(summaries: Sequence[Played]) -> dict[str, str]:
     """For each protocol, what was really done: nothing of training, which was not seen."""
     played: dict[str, list[Test]] = {}
     for summary in summaries:
@@ -147,12 +147,12 @@ def methods_of(summaries: Sequence[Summary]) -> dict[str, str]:
     return paragraphs
 
 
-def warnings_of(summaries: Sequence[Summary]) -> list[str]:
+def warnings_of(summaries: Sequence[Played]) -> list[str]:
     """Repeated trajectories, frequent caps and wrapped counters."""
     reported = [summary for summary in summaries if summary.is_reported]
     several = len({summary.test.protocol.name for summary in summaries}) > 1
 
-    def name(summary: Summary) -> str:
+    def name(summary: Played) -> str:
         return summary.test.task + (f" under {summary.test.protocol.name}" if several else "")
 
     warnings = []

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rlgauge.analysis.evaluate import Summary, methods_of, summarise_tests, warnings_of
+from rlgauge.analysis.evaluate import Played, methods_of, summarise_tests, warnings_of
 from rlgauge.api.result import Result
 from rlgauge.evaluation.matches import MakeArena, make_matches
 from rlgauge.evaluation.model_files import AgentOptions
@@ -271,7 +271,7 @@ def _check_filming(video: PathLike | None, episode: int | None, matches: Sequenc
 def _film(
     schedule: Schedule,
     done: Evaluation,
-    summaries: Sequence[Summary],
+    summaries: Sequence[Played],
     video: PathLike,
     number: int | None,
 ) -> tuple[list[str], list[str]]:
@@ -296,7 +296,7 @@ def _film(
     return notes, warnings
 
 
-def _row(summary: Summary) -> dict[str, Any]:
+def _row(summary: Played) -> dict[str, Any]:
     low, high = summary.change_interval or (None, None)
     return {
         "game": summary.test.task,
@@ -320,7 +320,7 @@ def _row(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _details(summaries: Sequence[Summary], methods: dict[str, str]) -> dict[str, Any]:
+def _details(summaries: Sequence[Played], methods: dict[str, str]) -> dict[str, Any]:
     return {
         "protocols": [
             {"game": s.test.task, "engine": s.test.engine, "protocol": s.test.protocol}

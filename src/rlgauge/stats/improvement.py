@@ -7,7 +7,7 @@ import numpy as np
 from rlgauge.stats.aggregates import HUMAN_PERCENT
 from rlgauge.stats.arrays import Floats, times_drawn
 from rlgauge.stats.intervals import TAIL, Interval, t_quantile
-from rlgauge.stats.stratified import Estimate, Sample, chunk_sizes, small_sample_terms, spread_of
+from rlgauge.stats.stratified import Resampled, Sample, chunk_sizes, small_sample_terms, spread_of
 
 
 def improvement_percent(ours: Floats, baseline: Floats) -> Floats:
@@ -21,12 +21,12 @@ def improvement_percent(ours: Floats, baseline: Floats) -> Floats:
 
 def probability_of_improvement(
     ours: Sample, theirs: Sample, reps: int, generator: np.random.Generator
-) -> Estimate:
+) -> Resampled:
     """The chance that a run of ours beats a run of theirs on a random task; a tie counts half."""
     wins = [(np.sign(a[:, None] - b) + 1) / 2 for a, b in zip(ours.runs, theirs.runs, strict=True)]
     value = float(np.mean([table.mean() for table in wins]))
     if any(not side.can_resample or side.errors is not None for side in (ours, theirs)):
-        return Estimate(value)
+        return Resampled(value)
     replicates = np.zeros(reps)
     for table in wins:
         if table.min() == table.max():
@@ -44,10 +44,10 @@ def probability_of_improvement(
             done += size
     replicates /= len(wins)
     factor, freedom = small_sample_terms([table.mean(axis) for table in wins for axis in (0, 1)])
-    return Estimate(value, replicates, factor * spread_of(replicates), freedom)
+    return Resampled(value, replicates, factor * spread_of(replicates), freedom)
 
 
-def probability_interval(estimate: Estimate, pairs: int, kind: str = "t") -> Interval | None:
+def probability_interval(estimate: Resampled, pairs: int, kind: str = "t") -> Interval | None:
     """The 95% interval of a probability of improvement; the t-interval is on the log odds.
 
     When no resampling changes the outcome, it rests on `pairs` independent pairs of runs: five

@@ -6,24 +6,26 @@ from bisect import bisect_left
 import numpy as np
 
 from rlgauge.stats.arrays import Floats
-from rlgauge.stats.stratified import Estimate, satterthwaite
+from rlgauge.stats.stratified import Resampled, satterthwaite
 
 ALPHA = 0.05
 POWER = 0.8
 MOST_RUNS = 10_000
 
 
-def difference(ours: Estimate, theirs: Estimate) -> Estimate:
+def difference(ours: Resampled, theirs: Resampled) -> Resampled:
     """Ours minus theirs, for independent estimates, with Welch's degrees of freedom."""
     value = ours.value - theirs.value
     if ours.replicates is None or theirs.replicates is None:
-        return Estimate(value)
+        return Resampled(value)
     variances = np.array([ours.error, theirs.error]) ** 2
     freedom = satterthwaite(variances, np.array([ours.freedom, theirs.freedom]))
-    return Estimate(value, ours.replicates - theirs.replicates, math.sqrt(variances.sum()), freedom)
+    return Resampled(
+        value, ours.replicates - theirs.replicates, math.sqrt(variances.sum()), freedom
+    )
 
 
-def t_test(estimate: Estimate) -> float | None:
+def t_test(estimate: Resampled) -> float | None:
     """The two-sided p-value of no difference; None where the runs show no spread to judge by."""
     from scipy.special import stdtr
 
@@ -48,7 +50,7 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def runs_needed(estimate: Estimate, runs: float, alpha: float = ALPHA) -> int | None:
+def runs_needed(estimate: Resampled, runs: float, alpha: float = ALPHA) -> int | None:
     """Runs per task with which `t_test` finds a difference of this size 80% of the time.
 
     `runs` is how many there are now. None if it takes more than 10,000.

@@ -45,7 +45,7 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Resampled:
     """A statistic with its replicates.
 
     Attributes:
@@ -115,12 +115,12 @@ def small_sample_terms(parts: Sequence[Floats]) -> tuple[float, float]:
 
 def estimate_aggregates(
     sample: Sample, names: Sequence[str], reps: int, generator: np.random.Generator
-) -> dict[str, Estimate]:
+) -> dict[str, Resampled]:
     """The named aggregates, each with replicates if the sample has runs to resample."""
     row, layout = sample.flat
     values = {name: float(AGGREGATES[name](row, layout)) for name in names}
     if not sample.can_resample:
-        return {name: Estimate(value) for name, value in values.items()}
+        return {name: Resampled(value) for name, value in values.items()}
     replicates = np.concatenate(
         [
             np.array([AGGREGATES[name](rows, layout) for name in names])
@@ -131,7 +131,7 @@ def estimate_aggregates(
     estimates = {}
     for name, drawn in zip(names, replicates, strict=True):
         factor, freedom = _terms(name, sample)
-        estimates[name] = Estimate(values[name], drawn, factor * spread_of(drawn), freedom)
+        estimates[name] = Resampled(values[name], drawn, factor * spread_of(drawn), freedom)
     return estimates
 
 

@@ -1,7 +1,6 @@
 """The native table: algorithm, task, seed, frames and score, as CSV or Parquet."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from rlgauge.model.curves import Curve, Curves, Precision, Returns
 from rlgauge.model.errors import InputError, RlgaugeError, UnitError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.text import listing
+from rlgauge.model.text import FORMULA_START, listing
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike, atomic_path
 
@@ -38,12 +37,6 @@ RUN_COLUMNS = (
     "protocol",
     "precision",
 )
-_FORMULA = r"^('*[=+\-@])"
-
-
-def unguarded(name: str) -> str:
-    """A name without the apostrophe that kept a spreadsheet from running it."""
-    return name[1:] if name.startswith("'") and re.match(_FORMULA, name) else name
 
 
 def check_version(cells: Iterable[str], where: str) -> None:
@@ -132,7 +125,7 @@ def write_table(curves: Curves, path: PathLike) -> None:
     """Write Parquet if the name ends in .parquet, else CSV."""
     import polars as pl
 
-    guarded = pl.col("algorithm", "task", "seed").str.replace(_FORMULA, "'${1}")
+    guarded = pl.col("algorithm", "task", "seed").str.replace(FORMULA_START, "'${1}")
     frame = _frame(curves, path).with_columns(guarded)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         if Path(path).suffix.lower() == ".parquet":

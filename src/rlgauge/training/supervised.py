@@ -20,7 +20,7 @@ Train = Callable[[dict[str, Any], int, Callable[..., Any]], object]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunEnd:
     """How a run ended: `samples` is its crossing, infinite if it had none."""
 
     ending: str
@@ -29,17 +29,17 @@ class Outcome:
     error: Exception | None = None
 
 
-def outcome_of(ending: str, x: list[float], scores: list[float], score: float) -> Outcome:
+def outcome_of(ending: str, x: list[float], scores: list[float], score: float) -> RunEnd:
     """Judge evaluations as `measure` does: the untrained policy at x = 0 does not count."""
     frames, means = np.array(x, dtype=float), np.array(scores, dtype=float)
     kept = (frames > 0) & np.isfinite(means)
     if not kept.any():
-        return Outcome(ending)
+        return RunEnd(ending)
     samples = first_crossing(frames[kept], means[None, kept], score)[0]
-    return Outcome(ending, float(samples), float(means[kept].max()))
+    return RunEnd(ending, float(samples), float(means[kept].max()))
 
 
-def logged_outcome(run: Run, score: float) -> Outcome:
+def logged_outcome(run: Run, score: float) -> RunEnd:
     """The outcome of a run that an earlier call completed."""
     curve = run_curve(run, "evaluation", Path())
     x, scores = (curve.x.tolist(), curve.score.tolist()) if curve else ([], [])
@@ -65,7 +65,7 @@ class Supervisor:
     _evaluations: dict[int, list[float]] = field(default_factory=dict)
     _unjudged: bool = False
 
-    def run(self, train: Train, params: dict[str, Any]) -> Outcome:
+    def run(self, train: Train, params: dict[str, Any]) -> RunEnd:
         """Train once. An exception of the training function fails the run, and is returned."""
         error: BaseException | None = None
         try:
@@ -85,7 +85,7 @@ class Supervisor:
         if self._recorder:
             self._recorder.close()
         if isinstance(error, Exception) and not isinstance(error, InputError):
-            return Outcome("failed", error=error)
+            return RunEnd("failed", error=error)
         if error is not None:
             raise error
         if self._recorder is None:
@@ -115,7 +115,7 @@ class Supervisor:
             self._evaluations.setdefault(frames, []).append(score)
             self._unjudged = True
 
-    def _outcome(self, ending: str) -> Outcome:
+    def _outcome(self, ending: str) -> RunEnd:
         means = [statistics.fmean(scores) for scores in self._evaluations.values()]
         return outcome_of(ending, list(self._evaluations), means, self.score)
 

@@ -14,7 +14,7 @@ from rlgauge.storage.meter.log import log_files
 from rlgauge.storage.meter.runs import Run, load_runs
 from rlgauge.training.alerts import warn_loudly
 from rlgauge.training.recorder import plain_json
-from rlgauge.training.supervised import Outcome, Supervisor, Train, logged_outcome
+from rlgauge.training.supervised import RunEnd, Supervisor, Train, logged_outcome
 
 Space = Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]
 TrialState = Literal["reached", "pruned", "not-reached", "failed"]
@@ -152,7 +152,7 @@ class Tuner:
 
     def _outcome(
         self, trial: str | None, seed: int, params: dict[str, Any], to_beat: float | None
-    ) -> Outcome:
+    ) -> RunEnd:
         goal = {"score": self.score, "budget": self.budget, "runs": self.runs}
         settings = {**params, "rlgauge.tune": goal}
         logged = self._logged.get((trial, str(seed)))
@@ -161,7 +161,7 @@ class Tuner:
             if logged.status not in _UNFINISHED:
                 return logged_outcome(logged, self.score)
         if trial is not None and self._has_moved_past(trial):
-            return Outcome("failed")
+            return RunEnd("failed")
         arguments = {"folder": self.folder, "algorithm": self.algorithm, "task": self.task}
         arguments |= {"seed": seed, "trial": trial, "settings": settings}
         outcome = Supervisor(arguments, self.score, self.budget, to_beat).run(self.train, params)

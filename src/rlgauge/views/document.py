@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rlgauge.model.text import format_count, format_number
+from rlgauge.model.text import format_count, format_number, format_p
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +32,11 @@ def whole_cell(value: int | None) -> Cell:
 def number_cell(value: float | None, digits: int = 4, missing: str = "") -> Cell:
     """A score, ratio or other plain number."""
     return Cell(missing if value is None else format_number(value, digits), value)
+
+
+def p_cell(p: float | None) -> Cell:
+    """A p-value, if there is one. Far out in a tail its digits would mean nothing."""
+    return Cell("" if p is None else "<0.0001" if p < 1e-4 else format_p(p), p)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rlgauge.analysis.evaluate import Summary, suite_scores
+from rlgauge.analysis.evaluate import Played, suite_scores
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, format_count, format_number, listing
 from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, number_cell, whole_cell
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 _MOST_SENTENCES = 6
 
 
-def _task(summary: Summary) -> str:
+def _task(summary: Played) -> str:
     return summary.test.task
 
 
-def _protocol(summary: Summary) -> str:
+def _protocol(summary: Played) -> str:
     return summary.test.protocol.name or ""
 
 
 def evaluation_document(
-    algorithm: str, summaries: Sequence[Summary], methods: Mapping[str, str]
+    algorithm: str, summaries: Sequence[Played], methods: Mapping[str, str]
 ) -> Document:
     """The scores, what the protocols did to them, and the methods."""
     reported = [summary for summary in summaries if summary.is_reported]
@@ -44,11 +44,11 @@ def evaluation_document(
     return Document(title, sentences, tables, plots)
 
 
-def _scores_table(title: str, summaries: Sequence[Summary], several: bool) -> Table:
+def _scores_table(title: str, summaries: Sequence[Played], several: bool) -> Table:
     references = dict.fromkeys(s.reference for s in summaries if s.reference)
     trained = any(s.test.training_frames is not None for s in summaries)
 
-    def row(s: Summary) -> dict[str, Cell | str | None]:
+    def row(s: Played) -> dict[str, Cell | str | None]:
         frames = s.test.training_frames or 0
         snapshot = Cell(format_count(frames, 6) + " afresh" * s.test.afresh, frames)
         return {
@@ -74,7 +74,7 @@ def _scores_table(title: str, summaries: Sequence[Summary], several: bool) -> Ta
     return Table(title, list(rows[0]), [list(cells.values()) for cells in rows], caption)
 
 
-def _changes_table(reported: Sequence[Summary]) -> Table:
+def _changes_table(reported: Sequence[Played]) -> Table:
     rows = [
         [
             s.test.task,
@@ -93,7 +93,7 @@ def _changes_table(reported: Sequence[Summary]) -> Table:
     )
 
 
-def _episodes_table(summaries: Sequence[Summary]) -> Table:
+def _episodes_table(summaries: Sequence[Played]) -> Table:
     rows = [
         [
             str(s.test) + ", afresh" * s.test.afresh,
@@ -104,7 +104,7 @@ def _episodes_table(summaries: Sequence[Summary]) -> Table:
     return Table("Episodes", ("test", "scores, in order"), rows, detail=True)
 
 
-def _suite_sentences(reported: Sequence[Summary]) -> list[str]:
+def _suite_sentences(reported: Sequence[Played]) -> list[str]:
     return [
         f"Under {suite.protocol}, over {counted(suite.games, 'game')}, the normalised score has a"
         f" median of {format_number(suite.median, 3)}% and a mean of"
@@ -113,7 +113,7 @@ def _suite_sentences(reported: Sequence[Summary]) -> list[str]:
     ]
 
 
-def _snapshot_sentences(summaries: Sequence[Summary]) -> list[str]:
+def _snapshot_sentences(summaries: Sequence[Played]) -> list[str]:
     picked = {s.test.key[:3]: s.mean for s in summaries if not s.test.afresh}
     sentences = [
         f"The best snapshot is {s.test}: picked at {format_number(picked[s.test.key[:3]])},"
@@ -124,7 +124,7 @@ def _snapshot_sentences(summaries: Sequence[Summary]) -> list[str]:
     return sentences if len(sentences) <= _MOST_SENTENCES else []
 
 
-def _episodes_plot(reported: Sequence[Summary]) -> Plot:
+def _episodes_plot(reported: Sequence[Played]) -> Plot:
     games = grouped(reported, _task)
     rows = max(map(len, games.values()))
     return Plot(
@@ -136,7 +136,7 @@ def _episodes_plot(reported: Sequence[Summary]) -> Plot:
     )
 
 
-def _draw_episodes(task: str, group: Sequence[Summary], axes: "Axes") -> None:
+def _draw_episodes(task: str, group: Sequence[Played], axes: "Axes") -> None:
     for row, summary in enumerate(group):
         scores = np.array([episode.score for episode in summary.episodes])
         cut = np.array([episode.ending in ("cap", "idle") for episode in summary.episodes])
@@ -150,13 +150,13 @@ def _draw_episodes(task: str, group: Sequence[Summary], axes: "Axes") -> None:
     axes.grid(axis="y", visible=False)
 
 
-def _curves_plot(summaries: Sequence[Summary]) -> Plot:
+def _curves_plot(summaries: Sequence[Played]) -> Plot:
     panels = [partial(_draw_curves, *item) for item in grouped(summaries, _task).items()]
     caption = "Mean ± SEM of each checkpoint. A diamond is the best one, evaluated afresh."
     return Plot("Learning curves", panels, caption)
 
 
-def _draw_curves(task: str, group: Sequence[Summary], axes: "Axes") -> None:
+def _draw_curves(task: str, group: Sequence[Played], axes: "Axes") -> None:
     for index, (name, series) in enumerate(grouped(group, _protocol).items()):
         for afresh in (False, True):
             style = line_style(index)

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable
 
-from rlgauge.model.text import printable
+from rlgauge.model.text import printable, spreadsheet_text
 from rlgauge.views.document import Cell, Table
 
 # About what fits across an article, in its normal type and in that of footnotes.
@@ -46,25 +46,19 @@ def _one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def spreadsheet_text(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{printable(text)}" if is_formula else printable(text)
-
-
 def to_csv(table: Table) -> str:
     """Unrounded numbers, for further work."""
 
     def field(cell: Cell) -> str:
         if cell.value is None or not math.isfinite(cell.value):
-            return spreadsheet_text(cell.text)
+            return spreadsheet_text(printable(cell.text))
         # A bound keeps its sign, or it would pass for an estimate.
         sign = cell.text[0] if cell.text.startswith(("<", ">", "≤", "≥")) else ""
         return f"{sign}{cell.value:.12g}"
 
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(map(spreadsheet_text, table.columns))
+    writer.writerow(spreadsheet_text(printable(column)) for column in table.columns)
     writer.writerows(map(field, row) for row in table.cells)
     return buffer.getvalue()
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, better_sign
 from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
-from rlgauge.analysis.scores.summary import Resampling, Summary, Value
+from rlgauge.analysis.scores.summary import Resampling, Standing, Value
 from rlgauge.benchmarks.suites import DECIDING_FIELDS
 from rlgauge.model.protocol import Verdict, judge
 from rlgauge.model.remarks import Remarks
 from rlgauge.stats import improvement, significance
-from rlgauge.stats.stratified import Estimate, Sample, estimate_aggregates
+from rlgauge.stats.stratified import Resampled, Sample, estimate_aggregates
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,7 +75,7 @@ def on_one_scale(ours: Normalised, theirs: Normalised) -> Normalised | None:
 
 
 def compare_pairs(
-    pairs: Sequence[tuple[Summary, Summary]], leading: str, how: Resampling, remarks: Remarks
+    pairs: Sequence[tuple[Standing, Standing]], leading: str, how: Resampling, remarks: Remarks
 ) -> list[Comparison]:
     """Compare each pair, and correct the tests for their number."""
     found = []
@@ -118,13 +118,13 @@ def _for_ranking(scores: Normalised, tasks: Sequence[str], other: Normalised) ->
 
 
 def _compare(
-    first: Summary, second: Summary, theirs: Normalised, leading: str, how: Resampling, tests: int
+    first: Standing, second: Standing, theirs: Normalised, leading: str, how: Resampling, tests: int
 ) -> Comparison:
     ours = first.scores
     tasks = ours.among(theirs.runs)
     samples = ours.sample(tasks), theirs.sample(tasks)
 
-    def estimate(scores: Normalised, summary: Summary) -> Estimate:
+    def estimate(scores: Normalised, summary: Standing) -> Resampled:
         if scores is summary.scores and len(tasks) == len(scores.runs):
             return summary.estimate
         generator = how.generator(scores.algorithm)

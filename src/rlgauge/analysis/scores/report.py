@@ -9,7 +9,7 @@ from rlgauge.analysis.scores.comparison import Comparison, compare_pairs
 from rlgauge.analysis.scores.findings import CHECKS, Finding, better_sign
 from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
 from rlgauge.analysis.scores.rules import Rule
-from rlgauge.analysis.scores.summary import Resampling, Summary, profile_thresholds, summarise
+from rlgauge.analysis.scores.summary import Resampling, Standing, profile_thresholds, summarise
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import listing
@@ -28,7 +28,7 @@ class ScoreReport:
         findings: By check, the weightiest first.
     """
 
-    summaries: Sequence[Summary]
+    summaries: Sequence[Standing]
     against: Collection[str]
     leading: str
     how: Resampling
@@ -37,12 +37,12 @@ class ScoreReport:
     findings: Sequence[Finding]
 
     @property
-    def ranking(self) -> list[Summary]:
+    def ranking(self) -> list[Standing]:
         """The best first."""
         return _ranked(self.summaries, self.leading)
 
 
-def _ranked(summaries: Sequence[Summary], leading: str) -> list[Summary]:
+def _ranked(summaries: Sequence[Standing], leading: str) -> list[Standing]:
     sign = better_sign(leading)
     return sorted(summaries, key=lambda summary: -sign * summary.aggregates[leading].value)
 
@@ -95,8 +95,8 @@ def _leading(everyone: Sequence[Normalised], asked: str | None) -> str:
 
 
 def _pairs(
-    summaries: Sequence[Summary], against: Collection[str], leading: str, remarks: Remarks
-) -> list[tuple[Summary, Summary]]:
+    summaries: Sequence[Standing], against: Collection[str], leading: str, remarks: Remarks
+) -> list[tuple[Standing, Standing]]:
     if against:
         theirs = [summary for summary in summaries if summary.scores.algorithm in against]
         return [(ours, other) for ours in summaries if ours not in theirs for other in theirs]

@@ -19,7 +19,7 @@ from rlgauge.model.units import Unit
 from rlgauge.stats import aggregates, profiles
 from rlgauge.stats.aggregates import AGGREGATES, HUMAN_PERCENT
 from rlgauge.stats.intervals import Interval
-from rlgauge.stats.stratified import Estimate, estimate_aggregates
+from rlgauge.stats.stratified import Resampled, estimate_aggregates
 
 _CURVE_POINTS = 200
 _CURVE_REPS = 2000
@@ -87,7 +87,7 @@ class TaskScore:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Summary:
+class Standing:
     """One algorithm over its tasks.
 
     Attributes:
@@ -100,7 +100,7 @@ class Summary:
     scores: Normalised
     aggregates: Mapping[str, Value]
     tasks: Sequence[TaskScore]
-    estimate: Estimate
+    estimate: Resampled
     above_human: int | None
     capped_mean: float | None
     atari_5: float | None
@@ -115,7 +115,7 @@ def aggregate_names(scores: Normalised) -> list[str]:
 
 def summarise(
     scores: Normalised, leading: str, thresholds: Floats, how: Resampling, remarks: Remarks
-) -> Summary:
+) -> Standing:
     """Everything that concerns one algorithm alone."""
     sample, name = scores.sample(), scores.algorithm
     estimates = estimate_aggregates(sample, aggregate_names(scores), how.reps, how.generator(name))
@@ -127,7 +127,7 @@ def summarise(
     )
     _remark_on_runs(scores, remarks)
     relative = scores.reference is not None
-    return Summary(
+    return Standing(
         scores=scores,
         aggregates=values,
         tasks=[_task_score(scores, task) for task in scores.runs],

@@ -6,7 +6,7 @@ from typing import Any
 
 from rlgauge.analysis.scores.comparison import Comparison
 from rlgauge.analysis.scores.report import ScoreReport
-from rlgauge.analysis.scores.summary import Line, Summary
+from rlgauge.analysis.scores.summary import Line, Standing
 
 Row = dict[str, Any]
 
@@ -55,7 +55,7 @@ def extra_rows(report: ScoreReport) -> dict[str, list[Row]]:
     }
 
 
-def _algorithm(summary: Summary) -> Row:
+def _algorithm(summary: Standing) -> Row:
     source = summary.scores.source
     return {
         "algorithm": source.algorithm,
@@ -97,12 +97,12 @@ def _comparison(pair: Comparison, aggregate: str) -> Row:
     }
 
 
-def _tasks(summary: Summary) -> Iterator[Row]:
+def _tasks(summary: Standing) -> Iterator[Row]:
     for task in summary.tasks:
         yield {"algorithm": summary.scores.algorithm, **asdict(task)}
 
 
-def _line(summary: Summary, line: Line, x_name: str, y_name: str) -> Row:
+def _line(summary: Standing, line: Line, x_name: str, y_name: str) -> Row:
     low, high = line.band or (None, None)
     name = summary.scores.algorithm
     return {"algorithm": name, x_name: line.x, y_name: line.y, "low": low, "high": high}

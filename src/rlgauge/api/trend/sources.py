@@ -20,7 +20,7 @@ from rlgauge.model.history import History
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class TrendInput:
     """Histories, and what is known of their source.
 
     Attributes:
@@ -39,14 +39,14 @@ class Found:
     warnings: Sequence[str] = ()
 
 
-def from_record(record: Record, edition: str | int | None, choice: Choice) -> Found:
+def from_record(record: Record, edition: str | int | None, choice: Choice) -> TrendInput:
     """The chosen histories of one edition."""
     selection = record.edition(edition)
     benchmark = get_benchmark(choice.benchmark) if choice.benchmark else None
     tasks = [task_name(task) for task in choice.tasks]
     targets = choose_targets(record, selection, benchmark, tasks, choice.scores, choice.baseline)
     bundled = without_studies(selection)
-    return Found(
+    return TrendInput(
         histories=[build_history(selection, target, choice.until) for target in targets],
         without_studies=[build_history(bundled, t, choice.until) for t in targets],
         where=f"edition {selection.name}",
@@ -61,7 +61,7 @@ def from_record(record: Record, edition: str | int | None, choice: Choice) -> Fo
 
 def from_table(
     source: Any, decimal: str | None, sheet: str | None, choice: Choice, studies: Record | None
-) -> Found:
+) -> TrendInput:
     """The chosen histories of a table, with the results of any study files."""
     from rlgauge.readers.content import read_table
     from rlgauge.readers.dated_results import read_histories
@@ -73,7 +73,7 @@ def from_table(
     histories = _select(_select(histories, "task", choice.tasks), "score", choice.scores)
     histories = [replace(history, until=choice.until or history.until) for history in histories]
     own = [e for e in studies.entries if e.study and not e.excluded] if studies else []
-    return Found(
+    return TrendInput(
         histories=[_joined(history, own, table.name) if own else history for history in histories],
         without_studies=histories,
         where=table.name,

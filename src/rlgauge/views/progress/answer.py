@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from rlgauge.analysis.progress.atari_scale import FULL, SMALL
 from rlgauge.analysis.progress.outlook import FIT, STAGNATION_MONTHS, Change, Pace
 from rlgauge.analysis.progress.study import Domain, Progress
-from rlgauge.model.text import counted, format_number
+from rlgauge.model.text import counted, format_number, format_p
 from rlgauge.stats.significance import ALPHA
-from rlgauge.views.trend.words import factor_text, month_name, months_text, p_text, span_text
+from rlgauge.views.trend.words import factor_text, month_name, months_text, span_text
 
 _NAMES = {
     "atari-57": "Atari",
@@ -100,7 +100,7 @@ def pace_text(pace: Pace) -> str:
     luck = ", so chance could explain it" * (pace.chance_p > ALPHA)
     return (
         f"{months_text(pace.doubling_months)} months (95% interval {span_text(pace.interval)};"
-        f" chance p = {p_text(pace.chance_p)}{luck})"
+        f" chance p = {format_p(pace.chance_p)}{luck})"
     )
 
 
@@ -115,7 +115,7 @@ def _change_text(change: Change, when: str) -> str:
         verdict = "no more of a change than records show under one steady trend"
     return (
         f"The doubling time was {before} up to {when} and {after} after: {verdict}"
-        f" (p = {p_text(change.p_value)})."
+        f" (p = {format_p(change.p_value)})."
     )
 
 

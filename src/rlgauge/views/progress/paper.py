@@ -7,13 +7,13 @@ from rlgauge.analysis.trend.cautions import cautions
 from rlgauge.analysis.trend.paper import AGREEMENT, Agreement, agreements
 from rlgauge.model.text import counted, listing
 from rlgauge.stats.frontier import FITS
-from rlgauge.views.document import Plot, Table, number_cell
+from rlgauge.views.document import Plot, Table, number_cell, p_cell
 from rlgauge.views.progress.page import Block, Cautions, Download, Section, Tab
 from rlgauge.views.progress.plots import PANEL_INCHES
 from rlgauge.views.progress.tables import Row, entry_cell, percent_cell
 from rlgauge.views.trend.document import retitled, sensitivity_table, variants_table
 from rlgauge.views.trend.plots import KEY, trend_panels
-from rlgauge.views.trend.words import months_cell, p_cell, span_text
+from rlgauge.views.trend.words import months_cell, span_text
 
 _FIGURES = {"atari-57": "2a and 4", "gym-mujoco": "3a and 5", "dmc-pixels": "3b and 6"}
 

@@ -9,13 +9,12 @@ from rlgauge.analysis.progress.outlook import FIT, MARGINAL_GAIN, STAGNATION_MON
 from rlgauge.analysis.progress.study import Domain, Progress
 from rlgauge.catalog.entry import Entry
 from rlgauge.model.text import format_count, listing
-from rlgauge.views.document import Cell, Table, count_cell, number_cell
+from rlgauge.views.document import Cell, Table, count_cell, number_cell, p_cell
 from rlgauge.views.trend.words import (
     factor_text,
     month_name,
     months_cell,
     name_cell,
-    p_cell,
     span_text,
     value_cell,
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rlgauge.analysis.scores.comparison import Comparison
 from rlgauge.analysis.scores.report import ScoreReport
-from rlgauge.analysis.scores.summary import Line, Summary, Value
+from rlgauge.analysis.scores.summary import Line, Standing, Value
 from rlgauge.views.document import Plot
 from rlgauge.views.scores.tables import HEADINGS, scale_of, shown_aggregates
 from rlgauge.views.style import GREY, PALETTE, count_ticks, line_style, plain
@@ -18,7 +18,7 @@ _MOST_LINES = 14
 _MOST_BAR_CHARTS = 6
 
 
-def _style(report: ScoreReport, summary: Summary) -> dict[str, str]:
+def _style(report: ScoreReport, summary: Standing) -> dict[str, str]:
     return line_style(report.summaries.index(summary))
 
 
@@ -62,7 +62,7 @@ def aggregates_plot(report: ScoreReport) -> Plot:
     )
 
 
-def _lines(ax: "Axes", report: ScoreReport, lines: Sequence[tuple[Summary, Line]]) -> None:
+def _lines(ax: "Axes", report: ScoreReport, lines: Sequence[tuple[Standing, Line]]) -> None:
     for summary, line in lines[:_MOST_LINES]:
         style = _style(report, summary)
         ax.plot(line.x, line.y, label=plain(summary.scores.algorithm), linewidth=1.4, **style)  # type: ignore[arg-type]
@@ -75,7 +75,7 @@ def _lines(ax: "Axes", report: ScoreReport, lines: Sequence[tuple[Summary, Line]
         ax.legend()
 
 
-def _line_inches(lines: Sequence[tuple[Summary, Line]]) -> tuple[float, float]:
+def _line_inches(lines: Sequence[tuple[Standing, Line]]) -> tuple[float, float]:
     longest = max(len(summary.scores.algorithm) for summary, _ in lines[:_MOST_LINES])
     return 5.2 + (0.5 + 0.06 * longest) * (len(lines) > 4), 3.5
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from rlgauge.analysis.scores.comparison import Comparison
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, Finding, score_text
 from rlgauge.analysis.scores.report import ScoreReport
-from rlgauge.analysis.scores.summary import Line, Summary, TaskScore, Value
+from rlgauge.analysis.scores.summary import Line, Standing, TaskScore, Value
 from rlgauge.model.text import counted, format_count, format_number
-from rlgauge.views.document import Cell, Table, number_cell, whole_cell
+from rlgauge.views.document import Cell, Table, number_cell, p_cell, whole_cell
 
 HEADINGS = {"median": "Median", "mean": "Mean", "iqm": "IQM", "optimality-gap": "Optimality gap"}
 _MOST_BASELINES = 3
@@ -65,7 +65,7 @@ def aggregates_table(report: ScoreReport) -> Table:
     mixed = len({summary.scores.reference for summary in summaries}) > 1
     resampled = any(summary.aggregates["mean"].low is not None for summary in summaries)
 
-    def row(summary: Summary) -> list[Cell | str]:
+    def row(summary: Standing) -> list[Cell | str]:
         scores = summary.scores
         sizes = scores.sample().sizes
         runs = f"{sizes.min()}" if sizes.min() == sizes.max() else f"{sizes.min()}-{sizes.max()}"
@@ -135,10 +135,6 @@ def brief_pairs(report: ScoreReport) -> list[Comparison]:
     return [c for c in report.comparisons if (c.ours.algorithm, c.theirs.algorithm) in neighbours]
 
 
-def _p_cell(value: float | None) -> Cell:
-    return Cell("" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}", value)
-
-
 def _more_runs(pair: Comparison) -> Cell:
     if pair.test != "runs" or pair.p_value is None:
         return Cell("")
@@ -157,7 +153,7 @@ def comparisons_table(
             _with_interval(pair.difference),
             _with_interval(pair.probability, chance=True),
             *[Cell(f"{pair.wins} of {len(pair.tasks)}", pair.wins)] * by_tasks,
-            _p_cell(pair.p_holm),
+            p_cell(pair.p_holm),
             *[_more_runs(pair)] * by_runs,
         ]
         for pair in pairs

@@ -8,10 +8,10 @@ from rlgauge.analysis.trend.fits import Trend
 from rlgauge.analysis.trend.paper import load_paper
 from rlgauge.analysis.trend.sensitivity import KINDS, SHIFT_DAYS, SHIFT_FACTOR, Variant
 from rlgauge.model.history import History
-from rlgauge.model.text import counted, format_count, listing
+from rlgauge.model.text import counted, format_count, format_p, listing
 from rlgauge.stats.frontier import Fit
 from rlgauge.stats.significance import ALPHA
-from rlgauge.views.document import Cell, Document, Plot, Table, number_cell
+from rlgauge.views.document import Cell, Document, Plot, Table, number_cell, p_cell
 from rlgauge.views.trend.plots import KEY, trend_panels
 from rlgauge.views.trend.words import (
     history_title,
@@ -19,8 +19,6 @@ from rlgauge.views.trend.words import (
     months_cell,
     months_text,
     name_cell,
-    p_cell,
-    p_text,
     span_text,
     value_cell,
     value_text,
@@ -209,7 +207,7 @@ def trend_sentence(trend: Trend, fit: Fit) -> str:
     return (
         f"{opening} went from {course}, {verb} every {months_text(line.doubling_months)} months"
         f" (95% interval {span_text(line.interval)}; {fit} fit of {counted(line.points, 'point')};"
-        f" chance p = {p_text(line.chance_p)}{luck})."
+        f" chance p = {format_p(line.chance_p)}{luck})."
     )
 
 

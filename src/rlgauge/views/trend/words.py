@@ -32,16 +32,6 @@ def span_text(ends: tuple[float, float] | None) -> str:
     return " to ".join(dict.fromkeys(map(months_text, ends))) if ends else ""
 
 
-def p_text(p: float) -> str:
-    """A p-value, never rounded to zero."""
-    return f"{p:.2f}" if p >= 0.095 else f"{p:.3f}" if p >= 0.00095 else f"{p:.1g}"
-
-
-def p_cell(p: float | None) -> Cell:
-    """A p-value, if there is one."""
-    return Cell("" if p is None else p_text(p), p)
-
-
 def factor_text(factor: float) -> str:
     """`1.4`, `32`, `4,500`: two figures are all that an extrapolation deserves."""
     if factor >= 1e6:
