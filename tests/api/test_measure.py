@@ -226,3 +226,16 @@ def test_dreamer_suite_against_plain_numpy(data):
     expected = np.interp(100, median[after - 1 : after + 1], run["xs"][after - 1 : after + 1])
     (row,) = rlgauge.measure(path, score=100, benchmark="atari-57", reps=200).results
     assert row["low"] < row["samples"] == pytest.approx(expected) and expected < row["high"]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "table", "level"),
+    [("saber", "world-records", (21, "world record")), ("dopamine", "noop-30min", (14.6, "human"))],
+)
+def test_the_protocol_chooses_the_same_table_as_in_scores(protocol, table, level):
+    pong = together([curve([-21, 0, 21], task="pong")])
+    (row,) = rlgauge.measure(pong, protocol=protocol).results
+    assert (row["score"], row["level"]) == level
+    suite = rlgauge.measure(pong, protocol=protocol, aggregate="median", score=50)
+    for result in (suite, rlgauge.scores(pong, protocol=protocol)):
+        assert result.results[0]["reference"] == table

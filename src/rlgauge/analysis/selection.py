@@ -9,6 +9,7 @@ from rlgauge.benchmarks.references import (
     UNSTATED_REFERENCE,
     Reference,
     choose_reference,
+    top_name,
 )
 from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
 from rlgauge.benchmarks.tasks import FAMILY_TASKS, parse_task
@@ -171,10 +172,11 @@ def standard_levels(series: Series, benchmark: Benchmark | None) -> tuple[Level,
     if series.task in AGGREGATES and benchmark:
         return DMC_LEVELS if benchmark.family == "dmc" else benchmark.levels.get(series.task, ())
     if series.reference:
-        return (Level(100.0, "human"),)
+        return (Level(100.0, top_name(series.reference)),)
     if family == "atari":
-        scores = choose_reference(None, series.protocol).scores
-        return (Level(scores[series.task][1], "human"),) if series.task in scores else ()
+        table = choose_reference(None, series.protocol)
+        known = table.scores.get(series.task)
+        return (Level(known[1], top_name(table.name)),) if known else ()
     return DMC_LEVELS if family == "dmc" else BENCHMARKS["gym-mujoco"].levels.get(series.task, ())
 
 

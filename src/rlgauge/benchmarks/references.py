@@ -13,7 +13,10 @@ from rlgauge.model.protocol import Protocol
 
 DEFAULT_REFERENCE = "noop-30min"
 UNSTATED_REFERENCE = "unstated"  # a score in percent whose source does not name its table
+WORLD_RECORDS = "world-records"
+_DMC_MAXIMUM = "dmc-1000"
 _FIVE_MINUTES_FRAMES = 18_000
+_SABER_CAP_FRAMES = 21_600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +56,8 @@ def reference_tables() -> dict[str, Reference]:
         scores = dict(found[table["base"]].scores) if "base" in table else {}
         scores |= {game: (random, human) for game, (random, human) in table["scores"].items()}
         found[name] = Reference(name, table["description"], table["source"], scores)
-    found["dmc-1000"] = Reference(
-        "dmc-1000",
+    found[_DMC_MAXIMUM] = Reference(
+        _DMC_MAXIMUM,
         "Control Suite tasks, from 0 to the most that an episode can pay",
         "Every task pays at most 1 for each of 1,000 steps",
         dict.fromkeys(FAMILY_TASKS["dmc"], (0.0, 1000.0)),
@@ -73,4 +76,11 @@ def choose_reference(name: str | None, protocol: Protocol | None = None) -> Refe
         return tables["human-starts"]
     if protocol and protocol.starts == "noop" and protocol.cap_frames == _FIVE_MINUTES_FRAMES:
         return tables["nature-2015"]
+    if protocol and protocol.cap_frames == _SABER_CAP_FRAMES:
+        return tables[WORLD_RECORDS]
     return tables[DEFAULT_REFERENCE]
+
+
+def top_name(table: str | None) -> str:
+    """What 100% stands for in the named table."""
+    return {WORLD_RECORDS: "world record", _DMC_MAXIMUM: "maximum"}.get(table or "", "human")

@@ -20,7 +20,6 @@ from rlgauge.stats.stratified import Sample
 
 AS_GIVEN = "as given"
 SCALES = {"fraction": 100.0, "percent": 1.0}
-_SABER_CAP_FRAMES = 21_600_000  # episodes this long are set against world records
 _FOR_HUMAN_STARTS = {"human-starts": True, "noop-30min": False, "nature-2015": False}
 
 
@@ -159,12 +158,7 @@ def apply_scale(
 def default_table(scores: Scores) -> Reference | None:
     """The table that goes with the protocol, for Atari games."""
     is_atari = any(parse_task(task).family == "atari" for task in scores.runs)
-    is_saber = scores.protocol.cap_frames == _SABER_CAP_FRAMES and scores.protocol.starts != "human"
-    return (
-        choose_reference("world-records" if is_saber else None, scores.protocol)
-        if is_atari
-        else None
-    )
+    return choose_reference(None, scores.protocol) if is_atari else None
 
 
 def normalise(scores: Scores, table: Reference | None, remarks: Remarks) -> Normalised:

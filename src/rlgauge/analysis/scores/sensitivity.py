@@ -15,7 +15,7 @@ from rlgauge.analysis.scores.findings import (
 )
 from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.analysis.scores.summary import above_human, aggregate_names
-from rlgauge.benchmarks.references import reference_tables
+from rlgauge.benchmarks.references import WORLD_RECORDS, reference_tables, top_name
 from rlgauge.benchmarks.subsets import HARD_EXPLORATION, REACTIVE, SUBSETS
 from rlgauge.benchmarks.tasks import ATARI_57
 from rlgauge.catalog.published_scores import published_scores
@@ -23,7 +23,7 @@ from rlgauge.stats.aggregates import leave_one_out
 
 _COVERAGE = 0.9  # of a subset's games; the Rainbow paper's table has 54 of 57, and 24 of 26
 _PINBALL_0 = "noop-30min-pinball-0"
-_TABLES = ("noop-30min", "nature-2015", "world-records")
+_TABLES = ("noop-30min", "nature-2015", WORLD_RECORDS)
 
 Views = Mapping[str, tuple[Normalised, list[str]]]
 """By the name of a subset or table: the scores under it, and the tasks that count."""
@@ -167,7 +167,7 @@ def _references(scores: Normalised, leading: str) -> Iterator[Finding]:
     parts = (f"{score_text(value)} with {name}" for name, value in values.items())
     text = f"{scores.algorithm}: {AGGREGATE_WORDS[leading]}{where} {', '.join(parts)}."
     # Records are another scale altogether; the other tables all claim to be "human".
-    human = [value for name, value in values.items() if name != "world-records"]
+    human = [value for name, value in values.items() if name != WORLD_RECORDS]
     facts = {"aggregate": leading, "tasks": count, "values": values}
     yield Finding("reference", scores.algorithm, text, moved(*human), facts)
 
@@ -178,7 +178,7 @@ def _kinds(scores: Normalised, leading: str) -> Iterator[Finding]:
     values = {name: scores.aggregate(leading, games) for name, (_, games) in views.items()}
     parts = (
         f"{score_text(values[name])} on {name} games"
-        f" ({above_human(scores, games)} of {len(games)} at human level)"
+        f" ({above_human(scores, games)} of {len(games)} at {top_name(scores.reference)} level)"
         for name, (_, games) in views.items()
     )
     text = f"{scores.algorithm}: {AGGREGATE_WORDS[leading]} {', '.join(parts)}."

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from rlgauge.analysis.scores.findings import score_text
 from rlgauge.analysis.scores.report import ScoreReport
+from rlgauge.benchmarks.references import top_name
 from rlgauge.model.errors import InputError
 from rlgauge.views.document import Document, Plot, Table
 from rlgauge.views.scores import plots, tables
@@ -106,7 +107,8 @@ def _sentences(report: ScoreReport) -> list[str]:
     for summary in report.ranking if len(report.summaries) <= _MOST_IN_SENTENCES else ():
         if summary.capped_mean is not None and len(summary.tasks) > 1:
             five = "" if summary.atari_5 is None else f", Atari-5 {score_text(summary.atari_5)}"
-            level = "human level" if summary.scores.family == "atari" else "100%"
+            top = top_name(summary.scores.reference)
+            level = f"{top} level" if summary.scores.family == "atari" else "100%"
             sentences.append(
                 f"{summary.scores.algorithm}: {level} on {summary.above_human} of"
                 f" {len(summary.tasks)}, capped mean {score_text(summary.capped_mean)}{five}."
