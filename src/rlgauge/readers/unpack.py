@@ -7,6 +7,7 @@ import lzma
 import os
 import re
 import shutil
+import signal
 import sys
 import tarfile
 import tempfile
@@ -72,6 +73,9 @@ def read_head(member: Member, size: int = 4096) -> bytes:
 def open_source(name: str, scratch: Path) -> Member:
     """A named file. Standard input and pipes are copied, since they can be read only once."""
     path = Path(name).expanduser()
+    if sys.platform != "win32":
+        # polars makes system calls restart, and Ctrl-C could then not end a wait for a pipe.
+        signal.siginterrupt(signal.SIGINT, True)
     try:
         if name in STDIN:
             if sys.stdin is None or sys.stdin.isatty():

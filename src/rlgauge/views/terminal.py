@@ -48,11 +48,17 @@ def _fitted(table: Table, width: int) -> tuple[Table, list[str]]:
     return replace(table, columns=header, rows=rows), shared
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Rich would exit with status 1, even from within a library call.
+        raise BrokenPipeError
+
+
 def _console(file: "io.TextIOBase | None" = None, *, stderr: bool = False) -> Console:
     is_terminal = file is None and (sys.stderr if stderr else sys.stdout).isatty()
     # In a pipe each row stays on one line, for grep.
     width = None if is_terminal else _UNLIMITED_WIDTH
-    return Console(file=file or (sys.stderr if stderr else sys.stdout), width=width)  # type: ignore[arg-type]
+    return _Console(file=file or (sys.stderr if stderr else sys.stdout), width=width)  # type: ignore[arg-type]
 
 
 def _print(console: Console, document: Document, notes: Sequence[str]) -> None:
