@@ -14,7 +14,19 @@ from pathlib import Path
 import pytest
 
 import rlgauge
+from rlgauge.analysis.scores import rules
 from rlgauge.api.read import ReadOptions
+from rlgauge.benchmarks.references import reference_tables
+from rlgauge.benchmarks.subsets import SUBSETS
+from rlgauge.benchmarks.suites import BENCHMARKS
+from rlgauge.catalog.record import load_record
+from rlgauge.model.crossing import Status
+from rlgauge.model.units import Unit
+from rlgauge.protocols.presets import presets
+from rlgauge.stats import crossing
+from rlgauge.stats.aggregates import AGGREGATES
+from rlgauge.stats.frontier import FITS
+from rlgauge.views.scores.document import VIEWS
 
 ROOT = Path(__file__).parents[1]
 PROMISES = ROOT / "tests/promises.json"
@@ -57,10 +69,12 @@ def keep(section, name, found):
 
 
 def parameters(function):
-    """Names, with the place of each that can be passed by position."""
+    """Names and defaults, with the place of each that can be passed by position."""
     listed = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     return [
-        f"{place}:{p.name}" if p.kind is p.POSITIONAL_OR_KEYWORD else p.name
+        (f"{place}:" if p.kind is p.POSITIONAL_OR_KEYWORD else "")
+        + p.name
+        + ("" if p.default in (p.empty, None) else f"={p.default}")
         for place, p in enumerate(listed)
     ]
 
@@ -74,6 +88,10 @@ def surface(value):
         *(f".{name}" for name in members),
         *(f".{name}({item})" for name, method in methods.items() for item in parameters(method)),
     ]
+
+
+def attributes(value):
+    return {name for name in dir(value) if not name.startswith("_")}
 
 
 def keys(value, depth=0):
@@ -90,6 +108,58 @@ def test_names():
     keep("names", "python", rlgauge.__all__)
     keep("names", "commands", [name.replace(" ", ":") for name in COMMANDS])
     keep("names", "read options", ReadOptions.__annotations__)
+
+
+def test_names_that_arguments_take():
+    record = load_record()
+    for kind, names in {
+        "protocols": presets(),
+        "benchmarks": BENCHMARKS,
+        "reference tables": reference_tables(),
+        "subsets": SUBSETS,
+        "crossing rules": crossing.RULES,
+        "reporting rules": rules.RULES,
+        "aggregates": AGGREGATES,
+        "views": VIEWS,
+        "fits": FITS,
+        "units": [unit.value.replace(" ", "_") for unit in Unit],
+        "statuses": [status.value for status in Status],
+        "editions": record.editions,
+        "record": [entry.id for entry in record.entries],
+    }.items():
+        keep("values", kind, names)
+
+
+def test_attributes_and_columns():
+    curves = rlgauge.read(ROOT / RUNS)
+    keep("attributes", "Curves", attributes(curves))
+    keep("attributes", "Result", attributes(rlgauge.scores(curves)))
+    keep("columns", "Curves", curves.to_frame().columns)
+    of_a_run = ("algorithm", "task", "run", "x", "score", "unit", "returns", "protocol")
+    keep("attributes", "a run", attributes(curves.curves[0]) & set(of_a_run))
+
+
+def test_attributes_and_columns_of_evaluate(need):
+    need("ale_py")
+    options = {"protocol": "nature-2015", "games": "breakout", "episodes": 1, "workers": 1}
+    result = rlgauge.evaluate("random", **options)
+    keep("attributes", "evaluate", attributes(result))
+    keep("columns", "episodes", result.episodes.columns)
+
+
+def test_attributes_and_columns_of_digitize(need, tmp_path):
+    need("pypdfium2")
+    rlgauge.measure(ROOT / RUNS).save(tmp_path / "plot.pdf")
+    result = rlgauge.digitize(tmp_path / "plot.pdf")
+    keep("attributes", "digitize", attributes(result))
+    keep("columns", "digitize", result.to_frame().columns)
+
+
+def test_attributes_of_an_evaluator(need, tmp_path):
+    make = need("gymnasium").make
+    with rlgauge.Meter(make("CartPole-v1"), tmp_path, algorithm="a", seed=0) as env:
+        evaluator = rlgauge.Evaluator(env, make("CartPole-v1"), every=10)
+        keep("attributes", "Evaluator", attributes(evaluator))
 
 
 def test_meter_options(need):

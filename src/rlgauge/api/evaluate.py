@@ -101,6 +101,10 @@ def evaluate(
         scheduler: The address of a Dask scheduler.
         executor: Any `concurrent.futures.Executor`, in place of local workers.
         timeout: Seconds for one action, after which the agent counts as hung; 0 for no limit.
+
+    Returns:
+        One result for each game, protocol and checkpoint. It also has `episodes`, a frame with a
+        row for each, and `curves`, which `measure`, `compare` and `scores` take.
     """
     options = {name: value for name, value in locals().items() if name != "seed"}
     seed = parse_count(seed, "--seed")
