@@ -65,8 +65,8 @@ class Remarks:
     def _line(self, alike: list[Remark]) -> str:
         text, cases = alike[0].text, grouped(alike, attrgetter("case"))
         if len(cases) > 1:
-            each = (self._attributed(case, remarks) for case, remarks in cases.items())
-            return text.replace("{}", "; ".join(each), 1)
+            each = (self._attributed(case or "", remarks) for case, remarks in cases.items())
+            return text.replace("{}", ", ".join(each), 1)
         case = alike[0].case
         return self._attributed(text if case is None else text.replace("{}", case, 1), alike)
 

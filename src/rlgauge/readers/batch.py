@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import counted
 from rlgauge.readers.discover import Candidate, Discovery
 from rlgauge.readers.fields import NoReturnError
-from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
 from rlgauge.readers.places import Parts, folder_place, place_of
 from rlgauge.readers.registry import OnlyGapsError, Outcome, read_file
@@ -22,14 +23,26 @@ _PARALLEL_FILES = 1000
 _PARALLEL_BYTES = 200 * 2**20
 
 
-def read_files(
-    found: Discovery, settings: Settings, report: Report, progress: Progress
-) -> tuple[list[Trace], list[tuple[str, str]]]:
-    """The series in the files, and the name and SHA-256 of each file that was used."""
+@dataclass(frozen=True)
+class Batch:
+    """What came of all the files.
+
+    Attributes:
+        inputs: The name and SHA-256 of each file that gave a series.
+        skipped: The failures that `--skip-unreadable` let pass.
+    """
+
+    traces: list[Trace]
+    inputs: list[tuple[str, str]]
+    skipped: list[InputError]
+
+
+def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress: Progress) -> Batch:
+    """Read every file, in parallel if there are many."""
     traces: list[Trace] = []
     inputs = [(archive.name, sha256_of(archive.path)) for archive in found.archives]
     for name in found.beside_a_meter:
-        report.notes.add("files passed over, since a meter logged in their folder", name, 1)
+        remarks.note(name, "files passed over, since a meter logged in their folder", 1)
     errors: list[tuple[Candidate, InputError]] = []
     for done, outcome in enumerate(_outcomes(found.files, settings)):
         file = found.files[done]
@@ -39,16 +52,18 @@ def read_files(
         if outcome.error:
             errors.append((file, outcome.error))
         elif not outcome.traces:
-            report.notes.add("files passed over that are not logs", file.member.name, 1)
+            remarks.note(file.member.name, "files passed over that are not logs", 1)
         progress(done + 1, len(found.files))
     # The places that stand for a run, not for a table of many.
     runs = {t.place for t in traces if t.in_order or len(t.place) < len(t.parts)}
     failures = [
         *found.failures,
-        *(e for file, e in errors if not _is_excused(file, e, runs, report)),
+        *(e for file, e in errors if not _is_excused(file, e, runs, remarks)),
     ]
-    _report_failures(failures, bool(traces or found.own_folders), settings, report)
-    return traces, inputs
+    has_others = bool(traces or found.own_folders)
+    if failures and not (has_others and settings.skip_unreadable):
+        raise _first_failure(failures, has_others)
+    return Batch(traces, inputs, failures)
 
 
 def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:
@@ -69,7 +84,7 @@ def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:
     yield from map(read_file, files, repeat(settings))
 
 
-def _is_excused(file: Candidate, error: InputError, runs: set[Parts], report: Report) -> bool:
+def _is_excused(file: Candidate, error: InputError, runs: set[Parts], remarks: Remarks) -> bool:
     """A run's losses, or an attempt that logged nothing, often lie beside its returns."""
     parts = file.member.parts
     place = place_of(parts)
@@ -78,25 +93,17 @@ def _is_excused(file: Candidate, error: InputError, runs: set[Parts], report: Re
     if not (isinstance(error, NoReturnError) and (is_beside or is_beneath)):
         return False
     if is_beside and not isinstance(error, CutShortError | OnlyGapsError):
-        report.notes.add("files with no return, beside the log of their run", error.where, 1)
+        remarks.note(error.where, "files with no return, beside the log of their run", 1)
     else:
-        report.warnings.add(f"left out beside another log of its run: {error.cause}", error.where)
+        remarks.warn(error.where, f"left out beside another log of its run: {error.cause}")
     return True
 
 
-def _report_failures(
-    failures: list[InputError], has_others: bool, settings: Settings, report: Report
-) -> None:
-    if not failures:
-        return
-    if has_others and settings.skip_unreadable:
-        for error in failures:
-            report.warnings.add(f"skipped: {error.cause}", error.where)
-        return
+def _first_failure(failures: list[InputError], has_others: bool) -> InputError:
     # Of a run's many metrics, the one that was taken for the return has the most to say.
     first = next((error for error in failures if isinstance(error, OnlyGapsError)), failures[0])
     more = (
         f" {counted(len(failures) - 1, 'more file')} cannot be read." if len(failures) > 1 else ""
     )
     skip = " To go on without, add --skip-unreadable." if has_others else ""
-    raise InputError(first.cause, first.remedy + more + skip, first.where) from first
+    return InputError(first.cause, first.remedy + more + skip, first.where)

@@ -12,7 +12,6 @@ from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import name_key
 from rlgauge.readers.content import Content
-from rlgauge.readers.messages import Report
 from rlgauge.readers.places import Parts, folder_place
 from rlgauge.readers.segments import ALGORITHMS
 from rlgauge.readers.unpack import Member
@@ -46,6 +45,7 @@ _BOOKKEEPING = re.compile(
     r"|(total|max)_steps)(?![a-z])",
     re.IGNORECASE,
 )
+_GIN_SETTING = re.compile(r"(?m)^([\w.]+) *= *['\"]?([^'\"\n#]*?)['\"]? *(?:#.*)?$")
 _MOST_BYTES = 2**20
 _MOST_VALUES = 2000
 _MOST_DEPTH = 4
@@ -59,9 +59,10 @@ def is_config(parts: Parts) -> bool:
 
 @dataclass(frozen=True)
 class Config:
-    """A run's settings as text, under keys such as `agent.lr`."""
+    """A run's settings as text, under keys such as `agent.lr`; and the files that gave none."""
 
     values: dict[str, str] = field(default_factory=dict)
+    unreadable: tuple[str, ...] = ()
 
     def get(self, role: str) -> str | None:
         """The algorithm, task, seed or action repeat, if it is stated."""
@@ -107,8 +108,7 @@ class Config:
 class Configs:
     """The config files found, read only when a run asks for them."""
 
-    def __init__(self, members: Iterable[Member], report: Report) -> None:
-        self._report = report
+    def __init__(self, members: Iterable[Member]) -> None:
         self._read: dict[Parts, Config] = {}
         self._files: dict[Parts, list[Member]] = {}
         for member in members:
@@ -122,32 +122,29 @@ class Configs:
         """The settings of the run at this place."""
         if place not in self._read:
             values: dict[str, str] = {}
+            unreadable = []
             members = self._files.get(place, [])
             if len({member.parts[:-1] for member in members if "-v" in member.parts[-2]}) < 2:
                 for member in members:
-                    values |= self._parse(member)
-            self._read[place] = Config(values)
+                    try:
+                        values |= _parse(member)
+                    except (InputError, OSError, yaml.YAMLError, RecursionError, ValueError):
+                        unreadable.append(member.parts[-1])
+            self._read[place] = Config(values, tuple(unreadable))
         return self._read[place]
 
-    def _parse(self, member: Member) -> dict[str, str]:
-        file, name = Content(member), member.parts[-1].lower()
-        try:
-            if member.path.stat().st_size > _MOST_BYTES:
-                raise InputError("is too large")
-            if name.endswith(".gin"):
-                return dict(
-                    re.findall(r"(?m)^([\w.]+) *= *['\"]?([^'\"\n#]*?)['\"]? *(?:#.*)?$", file.text)
-                )
-            if not _NAME.fullmatch(name):
-                return {member.parts[-1]: file.text.strip()}
-            # BaseLoader builds only text, lists and mappings, whatever a tag asks for.
-            value = (
-                file.json.value if name.endswith(".json") else yaml.load(file.text, yaml.BaseLoader)
-            )
-            return dict(item for item in islice(_walk(value), _MOST_VALUES) if item[0])
-        except (InputError, OSError, yaml.YAMLError, RecursionError, ValueError):
-            self._report.warnings.add("config files that cannot be read were not used", member.name)
-            return {}
+
+def _parse(member: Member) -> dict[str, str]:
+    file, name = Content(member), member.parts[-1].lower()
+    if member.path.stat().st_size > _MOST_BYTES:
+        raise InputError("is too large")
+    if name.endswith(".gin"):
+        return dict(_GIN_SETTING.findall(file.text))
+    if not _NAME.fullmatch(name):
+        return {member.parts[-1]: file.text.strip()}
+    # BaseLoader builds only text, lists and mappings, whatever a tag asks for.
+    value = file.json.value if name.endswith(".json") else yaml.load(file.text, yaml.BaseLoader)
+    return dict(item for item in islice(_walk(value), _MOST_VALUES) if item[0])
 
 
 def _walk(value: Any, keys: tuple[str, ...] = (), depth: int = 0) -> Iterator[tuple[str, str]]:

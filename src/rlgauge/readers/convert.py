@@ -8,11 +8,11 @@ from rlgauge.benchmarks.tasks import Family, parse_task
 from rlgauge.model.curves import Curve, Floats, Origin
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.remarks import Remark, Remarks
 from rlgauge.model.text import format_count, format_number
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.episode_window import choose_window, trailing_mean
-from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import rising
 from rlgauge.readers.trace import Trace, is_consecutive
@@ -20,16 +20,16 @@ from rlgauge.readers.trace import Trace, is_consecutive
 _DMC_EPISODE_FRAMES = 1000
 
 
-def scaled(trace: Trace, settings: Settings, report: Report) -> Trace | None:
+def scaled(trace: Trace, settings: Settings, remarks: Remarks) -> Trace | None:
     """The series without its gaps, and with `--x-multiplier` applied; None if nothing is left."""
     usable = np.isfinite(trace.x) & np.isfinite(trace.y)
     if not usable.any():
         who = f"{trace.algorithm} on {trace.task}, {trace.seed or trace.label or 'its only run'}"
-        report.warnings.add("runs left out that hold no number", f"{trace.source}: {who}", 1)
+        remarks.warn(f"{trace.source}, {who}", "runs left out that hold no number", 1)
         return None
     if not usable.all():
         text = "rows left out in which x or the return is blank, NaN or infinite"
-        report.warnings.add(text, trace.source, int((~usable).sum()))
+        remarks.warn(trace.source, text, int((~usable).sum()))
         breaks = tuple(int(usable[:index].sum()) for index in trace.breaks)
         trace = replace(trace.take(usable), breaks=tuple(index for index in breaks if index))
     x = trace.x * (settings.x_multiplier or 1) + 0.0  # adding zero clears the sign of -0.0
@@ -43,10 +43,10 @@ def scaled(trace: Trace, settings: Settings, report: Report) -> Trace | None:
     return replace(trace, x=x)
 
 
-def make_curve(trace: Trace, run: str, settings: Settings, report: Report) -> Curve:
+def make_curve(trace: Trace, run: str, settings: Settings, remarks: Remarks) -> Curve:
     """One run, already `scaled`, as a curve."""
     scale = settings.x_multiplier or 1
-    unit = _stated_unit(trace, settings, report)
+    unit = _stated_unit(trace, settings, remarks)
     origin = Origin(
         path=trace.source,
         format=trace.format,
@@ -57,13 +57,13 @@ def make_curve(trace: Trace, run: str, settings: Settings, report: Report) -> Cu
         first=(float(trace.x[0] / scale), float(trace.y[0])),
         last=(float(trace.x[-1] / scale), float(trace.y[-1])),
     )
-    _warn_of_row_counts(trace, settings, report)
-    window = choose_window(trace, settings, report)
-    trace = trace.take(np.argsort(trace.x, kind="stable")) if window else rising(trace, report)
-    x, unit = _in_frames(trace, unit, settings, report)
+    _warn_of_row_counts(trace, settings, remarks)
+    window = choose_window(trace, settings, remarks)
+    trace = trace.take(np.argsort(trace.x, kind="stable")) if window else rising(trace, remarks)
+    x, unit = _in_frames(trace, unit, settings, remarks)
     trace = replace(trace, x=x)
     if window:
-        trace = trailing_mean(trace, window, report)
+        trace = trailing_mean(trace, window, remarks)
     if not (np.isfinite(trace.x).all() and np.isfinite(trace.y).all()):
         raise InputError("holds numbers too large to work with", "Check them.", trace.source)
     repeat = settings.action_repeat or trace.action_repeat
@@ -83,10 +83,10 @@ def make_curve(trace: Trace, run: str, settings: Settings, report: Report) -> Cu
         bridged=None if trace.bridged is None else trace.bridged > 0,
         **trace.stated,
     )
-    return _with_protocol(curve, settings, report)
+    return _with_protocol(curve, settings, remarks)
 
 
-def restate(curve: Curve, settings: Settings, report: Report) -> Curve:
+def restate(curve: Curve, settings: Settings, remarks: Remarks) -> Curve:
     """A finished curve, from a figure or a meter, with what the user says of it applied."""
     trace = Trace(
         x=curve.x * (settings.x_multiplier or 1),
@@ -101,18 +101,18 @@ def restate(curve: Curve, settings: Settings, report: Report) -> Curve:
         raise InputError(
             "x would be negative", "Leave --x-multiplier out.", curve.origin.path or None
         )
-    x, unit = _in_frames(trace, _stated_unit(trace, settings, report), settings, report)
+    x, unit = _in_frames(trace, _stated_unit(trace, settings, remarks), settings, remarks)
     precision = curve.precision
     if precision and len(x) > 1:
         precision = replace(precision, x=precision.x * float(np.ptp(x) / np.ptp(curve.x)))
-    return _with_protocol(replace(curve, x=x, unit=unit, precision=precision), settings, report)
+    return _with_protocol(replace(curve, x=x, unit=unit, precision=precision), settings, remarks)
 
 
-def _stated_unit(trace: Trace, settings: Settings, report: Report) -> Unit:
+def _stated_unit(trace: Trace, settings: Settings, remarks: Remarks) -> Unit:
     """What x counts once it is scaled: the user's word, unless the file knows better."""
     own, said, where = trace.unit, settings.unit, trace.source
     if settings.x_multiplier not in (None, 1, -1):
-        report.notes.add(f"x was multiplied by {format_number(settings.x_multiplier or 1, 9)}")
+        remarks.note(None, f"x was multiplied by {format_number(settings.x_multiplier or 1, 9)}")
         return said or (own if own in (Unit.FRAMES, Unit.AGENT_STEPS) else Unit.AS_LOGGED)
     if said in (None, own):
         return own
@@ -124,7 +124,7 @@ def _stated_unit(trace: Trace, settings: Settings, report: Report) -> Unit:
             f"--unit {said} was not applied to {trace.x_field!r}, whose unit the files state;"
             " if they are wrong, correct x with --x-multiplier"
         )
-        report.warnings.add(text, where)
+        remarks.warn(where, text)
         return own
     if own in (Unit.EPISODES, Unit.TIME):
         cause = f"{trace.x_field!r} counts {own.noun}, not {said.noun}"
@@ -133,21 +133,21 @@ def _stated_unit(trace: Trace, settings: Settings, report: Report) -> Unit:
     return said
 
 
-def _warn_of_row_counts(trace: Trace, settings: Settings, report: Report) -> None:
+def _warn_of_row_counts(trace: Trace, settings: Settings, remarks: Remarks) -> None:
     is_converted = settings.x_multiplier or trace.frames or settings.unit == Unit.EPISODES
     if is_converted or trace.unit in (Unit.EPISODES, Unit.TIME):
         return
     if fields.counts_rounds(trace.x_field) or trace.x_field == "index" or is_consecutive(trace.x):
         text = (
-            f"{trace.x_field!r} seems to count rows, episodes or iterations, not samples;"
+            "{} seems to count rows, episodes or iterations, not samples;"
             " convert it with --x-multiplier and --unit, or name another --x"
         )
-        report.warnings.add(text, trace.source)
+        remarks.warn(trace.source, Remark(text, repr(trace.x_field)))
     elif trace.x.max() < 1000 and (trace.x % 1).any():
         text = (
             f"{trace.x_field!r} is small and not whole; if it is in millions, add --x-multiplier 1M"
         )
-        report.warnings.add(text, trace.source)
+        remarks.warn(trace.source, text)
 
 
 def _family(trace: Trace, settings: Settings) -> Family | None:
@@ -155,37 +155,42 @@ def _family(trace: Trace, settings: Settings) -> Family | None:
     return own or (settings.benchmark.family if settings.benchmark else None)
 
 
-def _in_frames(trace: Trace, unit: Unit, settings: Settings, report: Report) -> tuple[Floats, Unit]:
+def _in_frames(
+    trace: Trace, unit: Unit, settings: Settings, remarks: Remarks
+) -> tuple[Floats, Unit]:
     x, where, family = trace.x, trace.source, _family(trace, settings)
     if trace.frames is not None and settings.x_multiplier is None:
         scale, offset = trace.frames
         x, unit = x * scale + offset, Unit.FRAMES
     if unit == Unit.EPISODES:
-        x, unit = _from_episodes(trace, family, settings, report)
+        x, unit = _from_episodes(trace, family, settings, remarks)
     if settings.warmup:
         x = x + settings.warmup
-        report.notes.add(f"a warm-up of {format_count(settings.warmup, 9)} was added to x")
-    repeat = _action_repeat(trace, settings, report)
+        remarks.note(None, f"a warm-up of {format_count(settings.warmup, 9)} was added to x")
+    repeat = _action_repeat(trace, settings, remarks)
     if unit == Unit.AGENT_STEPS and repeat:
-        report.notes.add(f"agent steps were multiplied by an action repeat of {repeat}", where)
+        note = Remark("agent steps were multiplied by an action repeat of {}", str(repeat))
+        remarks.note(where, note)
         return x * repeat, Unit.FRAMES
     is_steps = unit == Unit.AGENT_STEPS or (unit == Unit.AS_LOGGED and trace.interactions)
     if is_steps and family == "gym" and (repeat or 1) == 1:
-        report.notes.add("on Gym MuJoCo a step is a frame, unless --action-repeat says otherwise")
+        remarks.note(None, "on Gym MuJoCo a step is a frame, unless --action-repeat says otherwise")
         return x, Unit.FRAMES
     if unit == Unit.AS_LOGGED and (settings.action_repeat or 1) > 1:
         cause = f"{trace.x_field!r} does not say whether the action repeat is already in it"
         raise UnitError(cause, "Add --unit agent-steps, or --unit frames if it is.", where or None)
     if unit == Unit.FRAMES and trace.unit == Unit.FRAMES and settings.action_repeat:
-        report.notes.add("x already counts frames, so --action-repeat does not multiply it", where)
+        remarks.note(where, "x already counts frames, so --action-repeat does not multiply it")
     if unit == Unit.AGENT_STEPS:
-        report.notes.add("x stays in agent steps; --action-repeat turns it into frames", where)
+        remarks.note(where, "x stays in agent steps; --action-repeat turns it into frames")
     elif unit == Unit.AS_LOGGED and x.any():  # zero is zero in any unit
-        report.notes.add(f"{trace.x_field!r} does not say what it counts; --unit does", where)
+        remarks.note(
+            where, Remark("{} does not say what it counts; --unit does", repr(trace.x_field))
+        )
     return x, unit
 
 
-def _action_repeat(trace: Trace, settings: Settings, report: Report) -> int | None:
+def _action_repeat(trace: Trace, settings: Settings, remarks: Remarks) -> int | None:
     protocol, task = settings.protocol, parse_task(trace.task or "").task
     by_protocol = dict(protocol.action_repeat_by_game or ()).get(task, protocol.action_repeat)
     if (protocol.action_repeat_max or 0) > (by_protocol or 0):
@@ -196,37 +201,37 @@ def _action_repeat(trace: Trace, settings: Settings, report: Report) -> int | No
     said = by_protocol or settings.action_repeat
     if said and trace.action_repeat not in (None, said):
         text = f"an action repeat of {said} was given, but the files say {trace.action_repeat}"
-        report.warnings.add(text, trace.source)
+        remarks.warn(trace.source, text)
     return said or trace.action_repeat
 
 
 def _from_episodes(
-    trace: Trace, family: Family | None, settings: Settings, report: Report
+    trace: Trace, family: Family | None, settings: Settings, remarks: Remarks
 ) -> tuple[Floats, Unit]:
     # Where a row is an episode numbered from 0, the first has been played by its end.
     done = trace.x + (1 if trace.per_episode and trace.x[0] == 0 else 0)
     if settings.episode_length:
         frames = format_count(settings.episode_length, 9)
-        report.notes.add(f"episodes were counted as {frames} frames each", trace.source)
+        remarks.note(trace.source, f"episodes were counted as {frames} frames each")
         return done * settings.episode_length, Unit.FRAMES
     if family == "dmc":
         text = (
             "x counts episodes, each of 1,000 frames on the Control Suite;"
             " --episode-length gives another length"
         )
-        report.notes.add(text, trace.source)
+        remarks.note(trace.source, text)
         return done * _DMC_EPISODE_FRAMES, Unit.FRAMES
     lengths = trace.lengths
     if lengths is not None and is_consecutive(trace.x) and (lengths > 0).all():
         unit = Unit.FRAMES if trace.lengths_in_frames else Unit.AGENT_STEPS
-        report.notes.add(f"episodes were turned into {unit.noun} by summing their lengths")
+        remarks.note(None, f"episodes were turned into {unit.noun} by summing their lengths")
         return np.cumsum(lengths), unit
     text = "x counts episodes, and not all their lengths are known; --episode-length gives frames"
-    report.warnings.add(text, trace.source)
+    remarks.warn(trace.source, text)
     return trace.x, Unit.EPISODES
 
 
-def _with_protocol(curve: Curve, settings: Settings, report: Report) -> Curve:
+def _with_protocol(curve: Curve, settings: Settings, remarks: Remarks) -> Curve:
     name, benchmark = parse_task(curve.task), settings.benchmark
     logged = curve.protocol
     if name.env_version or name.observation:
@@ -238,7 +243,7 @@ def _with_protocol(curve: Curve, settings: Settings, report: Report) -> Curve:
         for key, value in logged.stated().items():
             if said.get(key, value) != value and key != "action_repeat":
                 text = f"--protocol sets {key} to {said[key]}, but the files say {value}"
-                report.warnings.add(text, curve.origin.path)
+                remarks.warn(curve.origin.path, text)
         protocol = settings.protocol.filled_from(logged)
     if benchmark is None or name.family not in (None, benchmark.family):
         return replace(curve, task=name.task, protocol=protocol)

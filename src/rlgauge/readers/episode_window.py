@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.readers.messages import Report
+from rlgauge.model.remarks import Remarks
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import rising
 from rlgauge.readers.trace import Trace
@@ -12,7 +12,7 @@ from rlgauge.readers.trace import Trace
 _USUAL_EPISODES = 10  # as many episodes as an evaluation usually averages
 
 
-def choose_window(trace: Trace, settings: Settings, report: Report) -> int | None:
+def choose_window(trace: Trace, settings: Settings, remarks: Remarks) -> int | None:
     """The episodes to average over, where each point is one episode."""
     asked = settings.episode_window
     if trace.per_episode:
@@ -20,7 +20,7 @@ def choose_window(trace: Trace, settings: Settings, report: Report) -> int | Non
     if trace.per_episode is False or trace.low is not None:
         if asked:
             text = "--episode-window does not apply to returns that are already means"
-            report.notes.add(text, trace.source)
+            remarks.note(trace.source, text)
         return None
     gaps = np.diff(np.sort(trace.x))
     if not asked and len(gaps) >= 20:
@@ -30,25 +30,25 @@ def choose_window(trace: Trace, settings: Settings, report: Report) -> int | Non
                 "x is irregular, as it is with one point per episode; if so, average with"
                 " --episode-window, since a lucky episode makes a crossing early"
             )
-            report.warnings.add(text, trace.source)
+            remarks.warn(trace.source, text)
     return asked
 
 
-def trailing_mean(trace: Trace, window: int, report: Report) -> Trace:
+def trailing_mean(trace: Trace, window: int, remarks: Remarks) -> Trace:
     """Only full windows count, or one lucky first episode would be a crossing."""
     if len(trace.y) < window:
         text = f"runs of fewer than {window} episodes, each read as one point at their mean"
-        report.warnings.add(text, trace.source, 1)
+        remarks.warn(trace.source, text, 1)
     else:
         text = (
             f"each point is the mean return of the last {window} episodes, so the curve lags"
             f" by about {(window - 1) / 2:g}; --episode-window sets the number"
         )
-        report.notes.add(text if window > 1 else "each point is the return of one episode")
+        remarks.note(None, text if window > 1 else "each point is the return of one episode")
     window = min(window, len(trace.y))
     means = np.lib.stride_tricks.sliding_window_view(trace.y, window).mean(axis=1)
     trace = replace(trace.take(slice(window - 1, None)), y=means)
     # Parallel episodes can end on the same step. The last mean there takes them all in.
     if window > 1:
         return trace.take(np.append(np.diff(trace.x) > 0, True))
-    return rising(trace, report)
+    return rising(trace, remarks)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from rlgauge.model.curves import Returns
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.remarks import Remark
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
 
@@ -225,14 +226,16 @@ def no_return(names: Sequence[str], where: str, kind: str) -> NoReturnError:
     return NoReturnError(cause, "If one of them is the return, name it with --y.", where)
 
 
-def why_chosen(chosen: str, names: Iterable[str]) -> list[str]:
+def why_chosen(chosen: str, names: Iterable[str]) -> list[Remark]:
     """A note that says why this return was taken, if there was a choice."""
     others = [name for name in names if name != chosen and is_return(name)]
     if not others:
         return []
     is_better = returns_of(chosen) == "evaluation" and returns_of(others[0]) != "evaluation"
     reason = "evaluation comes before training" if is_better else "it is the usual name"
-    return [f"took {chosen!r} over {listing(others, 3)}: {reason}; --y chooses another"]
+    return [
+        Remark(f"took {{}}: {reason}; --y chooses another", f"{chosen!r} over {listing(others, 3)}")
+    ]
 
 
 _KNOWN_COLUMNS = frozenset(

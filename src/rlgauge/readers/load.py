@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,19 +14,21 @@ import numpy as np
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import listing
 from rlgauge.readers.batch import Progress, read_files
 from rlgauge.readers.configs import Configs
 from rlgauge.readers.convert import make_curve, restate, scaled
-from rlgauge.readers.discover import discover
+from rlgauge.readers.discover import Discovery, discover
 from rlgauge.readers.memory import is_records, read_object
-from rlgauge.readers.messages import Report
 from rlgauge.readers.names import UNNAMED, name_traces
 from rlgauge.readers.options import ReadOptions, Settings, parse_options
 from rlgauge.readers.order import split_runs
+from rlgauge.readers.places import Parts, place_of
 from rlgauge.readers.registry import require_a_number
 from rlgauge.readers.runs import join_continuations, one_view_of_each_run
-from rlgauge.readers.selection import Identity, select, with_typed_version
+from rlgauge.readers.selection import select, with_typed_version
+from rlgauge.readers.short_paths import ShortPaths
 from rlgauge.readers.trace import Trace
 from rlgauge.storage import evaluation_folder
 from rlgauge.storage.meter import log as meter_log
@@ -51,7 +54,7 @@ def load_sources(
     sources: Sequence[Any], settings: Settings, progress: Progress = lambda done, total: None
 ) -> Curves:
     """Read everything, then apply the settings to it all as one."""
-    report = Report()
+    remarks = Remarks()
     ready = [item for item in sources if isinstance(item, Curves)]
     ready += [Curves([item]) for item in sources if isinstance(item, Curve)]
     names = [os.fspath(item) for item in sources if isinstance(item, str | os.PathLike)]
@@ -59,22 +62,49 @@ def load_sources(
     with tempfile.TemporaryDirectory(prefix="rlgauge-") as scratch, np.errstate(all="ignore"):
         found = discover(names, Path(scratch))
         ready += [_read_own(folder, settings) for folder in found.own_folders]
-        traces, inputs = read_files(found, settings, report, progress)
-        if names and not (traces or ready or objects):
+        batch = read_files(found, settings, remarks, progress)
+        if names and not (batch.traces or ready or objects):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
             raise InputError("holds no log of a known kind", remedy, listing(names))
-        traces = one_view_of_each_run(traces, report)
+        traces = one_view_of_each_run(batch.traces, remarks)
         for number, item in enumerate(objects, 1):
             traces += _read_object(
                 item, settings, f"input {number}" if len(objects) > 1 else "the input"
             )
         if traces:
-            traces = name_traces(traces, Configs(found.configs, report), settings, report)
-        finished = merge_curves(ready)
-        curves = _finish(traces, _name_finished(list(finished), settings), settings, report)
-    _warn_of_mixtures(curves, report)
-    ours = Curves(curves, report.warnings.lines(), report.notes.lines(), tuple(inputs))
-    return merge_curves([replace(finished, curves=()), ours])
+            traces = name_traces(traces, Configs(found.configs), settings, remarks)
+        ready = _name_finished(ready, settings)
+        wanted = select([*chain(*ready), *traces], settings, remarks)
+        remarks.forget(_files_of_other_runs(found, traces, wanted))
+        curves = _finish(wanted, settings, remarks)
+    for error in batch.skipped:  # nothing says whose such a file is, so selection never hides it
+        remarks.warn(error.where, f"skipped: {error.cause}")
+    _warn_of_mixtures(curves, remarks)
+    files = [*(file.member.name for file in found.files), *found.beside_a_meter]
+    remarks.attribution = ShortPaths(files, (curve.origin for curve in curves)).after
+    ours = Curves(curves, tuple(remarks.warnings), tuple(remarks.notes), tuple(batch.inputs))
+    return merge_curves([*_without_curves(ready, set(wanted)), ours])
+
+
+def _files_of_other_runs(
+    found: Discovery, traces: list[Trace], wanted: list[Trace | Curve]
+) -> set[str]:
+    """The files at the places of runs that were not selected, if no selected run lies there."""
+    ours = {above for t in wanted if isinstance(t, Trace) for above in _and_parents(t.place)}
+    others = {trace.place for trace in traces} - ours
+    members = (file.member for file in found.files) if others else ()
+    return {m.name for m in members if not others.isdisjoint(_and_parents(place_of(m.parts)))}
+
+
+def _and_parents(place: Parts) -> Iterator[Parts]:
+    return (place[:end] for end in range(1, len(place) + 1))
+
+
+def _without_curves(ready: list[Curves], wanted: set[Trace | Curve]) -> Iterator[Curves]:
+    """Each source's inputs; and its warnings and notes, unless none of its curves is wanted."""
+    for part in ready:
+        is_passed_over = len(part) and wanted.isdisjoint(part)
+        yield Curves((), inputs=part.inputs) if is_passed_over else replace(part, curves=())
 
 
 def _read_own(folder: Path, settings: Settings) -> Curves:
@@ -91,42 +121,39 @@ def _read_object(item: Any, settings: Settings, where: str) -> list[Trace]:
     return traces
 
 
-def _name_finished(curves: list[Curve], settings: Settings) -> list[Curve]:
+def _name_finished(ready: list[Curves], settings: Settings) -> list[Curves]:
     """A figure may leave its only panel or series without a name that we know."""
-    tasks = {curve.task for curve in curves}
-    is_drawn = all(curve.precision for curve in curves)
-    if len(settings.tasks) == len(tasks) == 1:
-        (task,) = tasks
+    every = merge_curves(ready)
+    is_drawn = all(curve.precision for curve in every)
+    names: dict[str, Any] = {}
+    if len(settings.tasks) == len(every.tasks) == 1:
+        (task,) = every.tasks
         if task == UNNAMED or (is_drawn and parse_task(task).family is None):
-            curves = [replace(curve, task=settings.tasks[0]) for curve in curves]
-    algorithms = {curve.algorithm for curve in curves}
-    if len(settings.algorithms) == len(algorithms) == 1 and (is_drawn or UNNAMED in algorithms):
-        curves = [replace(curve, algorithm=settings.algorithms[0]) for curve in curves]
-    return curves
+            names["task"] = settings.tasks[0]
+    is_unnamed = is_drawn or UNNAMED in every.algorithms
+    if len(settings.algorithms) == len(every.algorithms) == 1 and is_unnamed:
+        names["algorithm"] = settings.algorithms[0]
+    return [replace(part, curves=[replace(curve, **names) for curve in part]) for part in ready]
 
 
-def _finish(
-    traces: list[Trace], finished: list[Curve], settings: Settings, report: Report
-) -> list[Curve]:
-    everything: list[Trace | Curve] = [*finished, *traces]
-    names = [Identity(item.algorithm or "", item.task or "", item.protocol) for item in everything]
+def _finish(wanted: list[Trace | Curve], settings: Settings, remarks: Remarks) -> list[Curve]:
     curves, usable = [], []
-    for item in (everything[index] for index in select(names, settings, report)):
+    for item in wanted:
         task = with_typed_version(item.task or "", settings)
         if isinstance(item, Curve):
-            curves.append(restate(replace(item, task=task), settings, report))
+            curves.append(restate(replace(item, task=task), settings, remarks))
             continue
         for note in item.notes:
-            report.notes.add(note, item.source)
+            remarks.note(item.source, note)
         for warning in item.warnings:
-            report.warnings.add(warning, item.source)
-        if trace := scaled(replace(item, task=task), settings, report):
+            remarks.warn(item.source, warning)
+        if trace := scaled(replace(item, task=task), settings, remarks):
             usable.append(trace)
     taken = Counter((curve.algorithm, curve.task, curve.run) for curve in curves)
-    for trace in join_continuations(usable, report):
-        for run in split_runs(trace, settings.repeats, report):
+    for trace in join_continuations(usable, remarks):
+        for run in split_runs(trace, settings.repeats, remarks):
             name = _run_name(run, taken)
-            curves.append(make_curve(run, name, settings, report))
+            curves.append(make_curve(run, name, settings, remarks))
     if not curves:
         raise InputError(
             "the runs asked for hold no usable score", "Check them, or ask for others."
@@ -148,12 +175,12 @@ def _run_name(trace: Trace, taken: Counter[tuple[str, str, str]]) -> str:
             return name
 
 
-def _warn_of_mixtures(curves: list[Curve], report: Report) -> None:
+def _warn_of_mixtures(curves: list[Curve], remarks: Remarks) -> None:
     for algorithm, tasks in group_curves(curves).items():
         for task, runs in tasks.items():
             if {"evaluation", "training"} <= {run.returns for run in runs}:
                 text = "some runs give evaluation returns and some training returns; --y takes one"
-                report.warnings.add(text, f"{algorithm} on {task}")
+                remarks.warn(f"{algorithm} on {task}", text)
             if len(formats := {run.origin.format for run in runs}) > 1:
                 text = f"runs come as {listing(sorted(formats))}; is any of them there twice?"
-                report.warnings.add(text, f"{algorithm} on {task}")
+                remarks.warn(f"{algorithm} on {task}", text)

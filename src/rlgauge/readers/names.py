@@ -2,10 +2,10 @@
 
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
+from rlgauge.model.remarks import Remark, Remarks
 from rlgauge.model.text import listing
 from rlgauge.readers.configs import Config, Configs
 from rlgauge.readers.guesses import Guess, guess_names, path_of, shared_start
-from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
 from rlgauge.readers.pattern import Pattern
 from rlgauge.readers.segments import names_algorithm
@@ -18,32 +18,40 @@ _MOST_SETTINGS = 4
 
 
 def name_traces(
-    traces: list[Trace], configs: Configs, settings: Settings, report: Report
+    traces: list[Trace], configs: Configs, settings: Settings, remarks: Remarks
 ) -> list[Trace]:
-    """Names come from `--pattern`, the file, its config, its path and the flags, in that order."""
+    """Names come from `--pattern`, the file, its config, its path and the flags, in that order.
+
+    Notes go on each series, so that they are given only for those that are selected.
+    """
     if settings.pattern:
-        traces = _by_pattern(traces, Pattern(settings.pattern), report)
+        traces = _by_pattern(traces, Pattern(settings.pattern), remarks)
     found = {trace: configs.of(trace.place) for trace in traces}
     deleted = [t for t in traces if found[t].values.get("lifecycle_stage") == "deleted"]
     for trace in deleted if len(deleted) < len(traces) else ():
-        report.warnings.add("runs left out that MLflow marks as deleted", trace.source, 1)
+        remarks.warn(trace.source, "runs left out that MLflow marks as deleted", 1)
         traces.remove(trace)
     for trace in traces:
         config = found[trace]
+        trace.warnings += tuple(
+            f"the run's {name} cannot be read, and was not used" for name in config.unreadable
+        )
         trace.task = trace.task or config.get("task")
         if trace.label is None:
             trace.seed = trace.seed or config.get("seed")
     guesses = guess_names(traces)
     for trace, guess in guesses.items():
         if trace.task is None and guess.task:
-            report.notes.add(_FROM_PATH)
+            trace.notes += (_FROM_PATH,)
         trace.task, trace.seed = trace.task or guess.task, trace.seed or guess.seed
         if config_repeat := found[trace].action_repeat(trace.task or ""):
             trace.action_repeat = trace.action_repeat or config_repeat
     nameless = [trace for trace in traces if trace.algorithm is None]
-    _name_algorithms(nameless, guesses, found, report)
-    _one_spelling(traces, report)
-    _rename(nameless, traces, settings, report)
+    origins = _name_algorithms(nameless, guesses, found)
+    _one_spelling(traces)
+    if not _rename(nameless, traces, settings, remarks):
+        for trace, note in origins.items():
+            trace.notes += (note,)
     for trace in traces:
         if trace.task is None and len(settings.tasks) > 1:
             raise InputError(
@@ -53,14 +61,14 @@ def name_traces(
     return traces
 
 
-def _by_pattern(traces: list[Trace], pattern: Pattern, report: Report) -> list[Trace]:
+def _by_pattern(traces: list[Trace], pattern: Pattern, remarks: Remarks) -> list[Trace]:
     kept = []
     for trace in traces:
         if names := pattern.match([path_of(trace), trace.parts], trace.root):
             trace.name(names)
             kept.append(trace)
         else:
-            report.warnings.add("left out, as --pattern does not fit the path", trace.source)
+            remarks.warn(trace.source, "left out, as --pattern does not fit the path")
     if not kept:
         remedy = "Write it as the path looks, with {algorithm}, {task}, {seed} and *."
         raise InputError("--pattern does not fit this path, or any other", remedy, traces[0].source)
@@ -68,9 +76,14 @@ def _by_pattern(traces: list[Trace], pattern: Pattern, report: Report) -> list[T
 
 
 def _name_algorithms(
-    traces: list[Trace], guesses: dict[Trace, Guess], configs: dict[Trace, Config], report: Report
-) -> None:
-    """Runs share a name only if nothing but their task and seed tells them apart."""
+    traces: list[Trace], guesses: dict[Trace, Guess], configs: dict[Trace, Config]
+) -> dict[Trace, str]:
+    """Runs share a name only if nothing but their task and seed tells them apart.
+
+    Returns:
+        For each series, a note of where its name is from.
+    """
+    origins = {}
     every = [tuple(guesses[trace].rests) for trace in traces]
     shared = shared_start(set(every))
     known = [rest for rest in shared if names_algorithm(rest)][-1:]
@@ -82,16 +95,17 @@ def _name_algorithms(
         name, stated = "/".join(rests), configs[trace].get("algorithm")
         if stated and (not name or (is_opaque and not names_algorithm(name))):
             trace.algorithm = stated
-            report.notes.add("the algorithm was taken from the config file")
+            origins[trace] = "the algorithm was taken from the config file"
         else:
             trace.algorithm = name or guesses[trace].fallback or UNNAMED
             if trace.parts:
-                report.notes.add(_FROM_PATH)
+                origins[trace] = _FROM_PATH
     for group in grouped(traces, lambda trace: trace.algorithm).values():
-        _part_by_settings(group, configs, report)
+        _part_by_settings(group, configs)
+    return origins
 
 
-def _part_by_settings(traces: list[Trace], configs: dict[Trace, Config], report: Report) -> None:
+def _part_by_settings(traces: list[Trace], configs: dict[Trace, Config]) -> None:
     """Runs of one task whose configs differ in more than the seed are not seeds of one another."""
     settings = {trace: configs[trace].settings() for trace in traces}
     differing: dict[str, None] = {}
@@ -100,40 +114,44 @@ def _part_by_settings(traces: list[Trace], configs: dict[Trace, Config], report:
             if any(settings[other].get(key, value) != value for other in others):
                 differing[key] = None
     if differing:
-        report.notes.add(f"runs whose configs differ in {listing(differing)} were kept apart")
+        note = Remark("runs whose configs differ in {} were kept apart", listing(differing))
         kinds = grouped(traces, lambda t: tuple(settings[t].get(key) for key in differing))
         for number, (values, group) in enumerate(kinds.items(), 1):
             pairs = [f"{key}={value}" for key, value in zip(differing, values, strict=True)]
             mark = ", ".join(pairs) if len(pairs) <= _MOST_SETTINGS else f"config {number}"
             for trace in group:
                 trace.algorithm = f"{trace.algorithm} ({mark})"
+                trace.notes += (note,)
 
 
-def _one_spelling(traces: list[Trace], report: Report) -> None:
+def _one_spelling(traces: list[Trace]) -> None:
     spellings: dict[str, str] = {}
     for trace in traces:
         name = trace.algorithm or UNNAMED
         trace.algorithm = spellings.setdefault(name.casefold(), name)
         if trace.algorithm != name:
-            report.notes.add(f"{name!r} was taken to be {trace.algorithm!r}")
+            trace.notes += (f"{name!r} was taken to be {trace.algorithm!r}",)
 
 
-def _rename(guessed: list[Trace], traces: list[Trace], settings: Settings, report: Report) -> None:
-    """`--algorithm` replaces names that were only guessed, unless it picks among them."""
+def _rename(
+    guessed: list[Trace], traces: list[Trace], settings: Settings, remarks: Remarks
+) -> bool:
+    """Replace guessed names with `--algorithm`; False if it picks among them, or is not given."""
     if len(settings.algorithms) != 1 or not guessed:
-        return
+        return False
     (name,), names = settings.algorithms, list(dict.fromkeys(t.algorithm or "" for t in guessed))
     if any(is_same_name(name, trace.algorithm or "") for trace in traces) and len(names) > 1:
-        return
+        return False
     if len(names) > 1:
         if not settings.pattern and (sum(map(names_algorithm, names)) > 1 or nearest(name, names)):
             error = UnknownNameError("algorithm", name, names)
             remedy = f"{error.remedy} To pool them as seeds, add a --pattern such as '{{seed}}'."
             raise InputError(error.cause, remedy)
-        report.warnings.add(f"{listing(names)} were pooled as runs of {name!r}")
+        remarks.warn(None, f"{listing(names)} were pooled as runs of {name!r}")
         for trace in guessed:
             trace.seed = trace.seed or trace.algorithm
     elif names_algorithm(names[0]) and not is_same_name(name, names[0]):
-        report.notes.add(f"{names[0]!r} was renamed {name!r}")
+        remarks.note(None, f"{names[0]!r} was renamed {name!r}")
     for trace in guessed:
         trace.algorithm = name
+    return True

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import format_number
-from rlgauge.readers.messages import Report
 from rlgauge.readers.trace import PER_POINT, Trace, join_traces
 
 _SHUFFLED_BLOCK = 4  # shuffled rows rise for two at a stretch, on average
@@ -55,7 +55,7 @@ def is_one_run(x: Floats) -> bool:
     )
 
 
-def split_runs(trace: Trace, choice: str | None, report: Report) -> list[Trace]:
+def split_runs(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace]:
     """The runs in a series, each free of restarts. `rising` then puts each in order."""
     x = trace.x
     if (np.diff(x) > 0).all() or (not trace.in_order and is_one_run(x)):
@@ -77,9 +77,9 @@ def split_runs(trace: Trace, choice: str | None, report: Report) -> list[Trace]:
     cuts = {*_descents(x).tolist(), *(i for i in trace.breaks if i < len(x) and x[i] == x[i - 1])}
     is_shuffled = len(x) < 2.5 * (len(cuts) + 1) and len(cuts) > 2 and not trace.breaks
     if not cuts or (is_shuffled and choice in (None, "runs")):
-        return _repeated_rows(trace, choice, report)
+        return _repeated_rows(trace, choice, remarks)
     pieces = [trace.take(slice(a, b)) for a, b in pairwise([0, *sorted(cuts), len(x)])]
-    return _restarts(pieces, choice, report)
+    return _restarts(pieces, choice, remarks)
 
 
 def _who(trace: Trace) -> str:
@@ -87,7 +87,7 @@ def _who(trace: Trace) -> str:
     return f"{trace.algorithm} on {trace.task}{seed}"
 
 
-def _repeated_rows(trace: Trace, choice: str | None, report: Report) -> list[Trace]:
+def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace]:
     """Rows that share an x, with no restart between them."""
     if choice == "runs":
         return [trace.take(rows) for rows in by_occurrence(trace.x)]
@@ -95,9 +95,7 @@ def _repeated_rows(trace: Trace, choice: str | None, report: Report) -> list[Tra
     differing = len(np.unique(trace.x + 1j * trace.y)) - distinct
     is_rare = differing <= max(1, _RARE_REPEATS * distinct) and distinct > 2
     if trace.in_order and _descents(trace.x).size:
-        report.warnings.add(
-            "the log is out of order; make sure that one run wrote it", trace.source
-        )
+        remarks.warn(trace.source, "the log is out of order; make sure that one run wrote it")
     elif (trace.in_order or trace.per_episode) and distinct > 1:
         return [trace]
     if not differing or is_rare:
@@ -116,7 +114,7 @@ def by_occurrence(x: Floats) -> list[NDArray[np.intp]]:
     return np.split(rows, np.flatnonzero(np.diff(occurrence[rows])) + 1)
 
 
-def _restarts(pieces: list[Trace], choice: str | None, report: Report) -> list[Trace]:
+def _restarts(pieces: list[Trace], choice: str | None, remarks: Remarks) -> list[Trace]:
     runs, where = [pieces[0]], pieces[0].source
     for piece in pieces[1:]:
         before = runs[-1]
@@ -126,14 +124,14 @@ def _restarts(pieces: list[Trace], choice: str | None, report: Report) -> list[T
             and len(piece.x) > 1
             and choice != "runs"
         ):
-            report.warnings.add("rows left out that repeat earlier ones", where, len(piece.x))
+            remarks.warn(where, "rows left out that repeat earlier ones", len(piece.x))
             continue
         match choice or _kind_of_restart(before, piece):
             case "runs":
                 runs.append(piece)
             case "continue":
                 runs[-1] = join_traces([before, replace(piece, x=piece.x + before.x[-1])])
-                report.notes.add("where x starts again, it was counted on from before", where)
+                remarks.note(where, "where x starts again, it was counted on from before")
             case _:
                 kept = before.x < piece.x[0]
                 runs[-1] = join_traces([before.take(kept), piece])
@@ -141,15 +139,15 @@ def _restarts(pieces: list[Trace], choice: str | None, report: Report) -> list[T
                     "x goes back part of the way, which was read as a resumed run (see --repeats);"
                     " the samples of the abandoned stretch are not counted. Points left out"
                 )
-                report.warnings.add(text, where, int((~kept).sum()))
+                remarks.warn(where, text, int((~kept).sum()))
     if choice is None and len(runs) > 1:
         whole = [run for run in runs if len(run.x) > 1] or runs
         if len(whole) < len(runs):
             text = "attempts left out that ended at their first point"
-            report.warnings.add(text, where, len(runs) - len(whole))
+            remarks.warn(where, text, len(runs) - len(whole))
         if len(runs := whole) > 1:
             text = "x starts again from the beginning, which was read as a new run (see --repeats)"
-            report.warnings.add(text + ". Runs found", where, len(runs))
+            remarks.warn(where, text + ". Runs found", len(runs))
     return runs
 
 
@@ -186,16 +184,16 @@ def _keeps_its_skill(before: Floats, after: Floats) -> bool:
     return bool(has_learned and np.median(after[:count]) > start + 0.75 * (end - start))
 
 
-def rising(trace: Trace, report: Report) -> Trace:
+def rising(trace: Trace, remarks: Remarks) -> Trace:
     """The run sorted by x, with the mean of any points that share an x."""
     if (np.diff(trace.x) > 0).all():
         return trace
     if (np.diff(trace.x) < 0).any():
-        report.notes.add("rows were sorted by x", trace.source)
+        remarks.note(trace.source, "rows were sorted by x")
     x, index, counts = np.unique(trace.x, return_inverse=True, return_counts=True)
     if len(x) < len(trace.x):
         text = "points averaged with another at the same x"
-        report.warnings.add(text, trace.source, len(trace.x) - len(x))
+        remarks.warn(trace.source, text, len(trace.x) - len(x))
     merged = replace(trace, x=x)
     for name in PER_POINT[1:]:
         if (values := getattr(trace, name)) is not None:

@@ -46,6 +46,8 @@ FORMATS: dict[str, Format] = {
     kind.name: kind
     for kind in (import_module(f"rlgauge.readers.formats.{name}").FORMAT for name in _MODULES)
 }
+# The formats that write a run in several files.
+MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
 _SURELY_DATA = re.compile(
     r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt|log_\d+",
     re.IGNORECASE,

@@ -9,29 +9,27 @@ import numpy as np
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
-from rlgauge.model.text import listing
+from rlgauge.model.remarks import Remark, Remarks
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.formats import long_table, mlflow, tensorboard
-from rlgauge.readers.messages import Report
 from rlgauge.readers.order import starts_afresh
 from rlgauge.readers.places import Parts
-from rlgauge.readers.registry import FORMATS
+from rlgauge.readers.registry import MERGES
 from rlgauge.readers.trace import Trace, join_traces
 
 _FLOAT32 = 1e-6
 _EVENTS = tensorboard.FORMAT.name
-_MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
 
 
-def one_view_of_each_run(traces: list[Trace], report: Report) -> list[Trace]:
+def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Merge the pieces of each run, and of its several formats keep the best."""
     _adopt_only_children(traces)
     kept = []
     for group in grouped(traces, lambda trace: (trace.place, _is_anonymous(trace))).values():
         is_choice = _is_anonymous(group[0]) and len({trace.source for trace in group}) > 1
-        kept += _best_view(group, report) if is_choice else _merged(group)
-    return _without_twins(kept, report)
+        kept += _best_view(group, remarks) if is_choice else _merged(group)
+    return _without_twins(kept, remarks)
 
 
 def _is_anonymous(trace: Trace) -> bool:
@@ -40,7 +38,7 @@ def _is_anonymous(trace: Trace) -> bool:
 
 def _merged(view: list[Trace]) -> list[Trace]:
     name = view[0].format
-    return _MERGES[name](view) if name in _MERGES else view
+    return MERGES[name](view) if name in MERGES else view
 
 
 def _adopt_only_children(traces: list[Trace]) -> None:
@@ -59,7 +57,7 @@ def _adopt_only_children(traces: list[Trace]) -> None:
 
 
 def _view_of(trace: Trace) -> Hashable:
-    in_pieces = trace.format in _MERGES
+    in_pieces = trace.format in MERGES
     return trace.format, trace.parts[:-1] if in_pieces else trace.source, trace.y_field
 
 
@@ -79,16 +77,17 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     )
 
 
-def _best_view(group: list[Trace], report: Report) -> list[Trace]:
+def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     metrics = [trace.y_field for trace in group if trace.format == mlflow.FORMAT.name]
     if len(metrics) > 1:
         chosen = fields.choose_return(metrics, None, group[0].source, "metric")
         for note in fields.why_chosen(chosen, metrics):
-            report.notes.add(note)
+            remarks.note(group[0].source, note)
         group = [t for t in group if t.format != mlflow.FORMAT.name or t.y_field == chosen]
     views = [_merged(view) for view in grouped(group, _view_of).values()]
     best = max(views, key=_merit)
     first = best[0]
+    passed_over: dict[str, list[str]] = defaultdict(list)
     for other in (view[0] for view in views if view is not best):
         is_lesser = first.returns == "evaluation" and other.returns != "evaluation"
         if other.format == first.format == long_table.FORMAT.name and not (
@@ -101,14 +100,16 @@ def _best_view(group: list[Trace], report: Report) -> list[Trace]:
         if (
             other.format == first.format
             and other.parts[:-1] == first.parts[:-1]
-            and other.format in _MERGES
+            and other.format in MERGES
         ):
             text = f"files left out that lack {first.y_field!r}; --y {other.y_field} reads them"
-            report.warnings.add(text, other.source)
+            remarks.warn(other.source, text)
             continue
         reason = "evaluation comes before training" if is_lesser else "it is the same run"
-        text = f"took {_title(first)} over {_title(other)}: {reason}"
-        report.notes.add(text, first.source)
+        passed_over[reason].append(_title(other))
+    for reason, titles in passed_over.items():
+        case = f"{_title(first)} over {' and '.join(dict.fromkeys(titles))}"
+        remarks.note(first.source, Remark(f"of a run's logs, took {{}}: {reason}", case))
     task = next((trace.task for trace in group if trace.task), None)
     repeat = next((trace.action_repeat for trace in group if trace.action_repeat), None)
     return [replace(t, task=t.task or task, action_repeat=t.action_repeat or repeat) for t in best]
@@ -116,7 +117,7 @@ def _best_view(group: list[Trace], report: Report) -> list[Trace]:
 
 def _title(trace: Trace) -> str:
     name = trace.parts[-1]
-    is_usual = trace.format not in _MERGES and len(trace.place) < len(trace.parts)
+    is_usual = trace.format not in MERGES and len(trace.place) < len(trace.parts)
     return f"{trace.y_field!r} of {name if is_usual else trace.format}"
 
 
@@ -125,7 +126,7 @@ def _are_twins(one: Trace, other: Trace) -> bool:
     return same_x and np.allclose(one.y, other.y, rtol=_FLOAT32, atol=0, equal_nan=True)
 
 
-def _without_twins(traces: list[Trace], report: Report) -> list[Trace]:
+def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """The same numbers in two formats are one run, wherever each lies."""
     if len({trace.format for trace in traces}) < 2:
         return traces
@@ -141,7 +142,7 @@ def _without_twins(traces: list[Trace], report: Report) -> list[Trace]:
             for trace in view:
                 if any(_are_twins(trace, other) for other in better):
                     twins.add(trace)
-                    report.notes.add("left out as a copy of a run in another format", trace.source)
+                    remarks.note(trace.source, "left out as a copy of a run in another format")
     return [trace for trace in traces if trace not in twins]
 
 
@@ -151,7 +152,7 @@ def _identity(trace: Trace) -> Hashable:
     return trace.algorithm, name.task, variant, trace.seed or id(trace)
 
 
-def join_continuations(traces: list[Trace], report: Report) -> list[Trace]:
+def join_continuations(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Join the files of one seed where each takes up from the last; warn where they do not."""
     joined = []
     for group in grouped(traces, _identity).values():
@@ -164,18 +165,19 @@ def join_continuations(traces: list[Trace], report: Report) -> list[Trace]:
             last = runs[-1]
             is_alike = (trace.unit, trace.y_field) == (last.unit, last.y_field)
             if any(len(trace.x) > 2 and _are_twins(trace, run) for run in runs):
-                report.warnings.add("runs left out as copies of others", trace.source, 1)
+                remarks.warn(trace.source, "runs left out as copies of others", 1)
             elif (
                 is_alike
                 and len(group) == len({t.x[0] for t in group})
                 and not starts_afresh(last, trace)
             ):
                 runs[-1] = replace(join_traces([last, trace]), in_order=True)
-                report.notes.add("joined to an earlier file of the same seed", trace.source)
+                remarks.note(trace.source, "joined to an earlier file of the same seed")
             else:
                 runs.append(trace)
         if len(runs) > 1:
             text = "one seed is in several files, which were counted as separate runs"
-            report.warnings.add(text, listing((run.source for run in runs), most=2))
+            for run in runs:
+                remarks.warn(run.source, text)
         joined += runs
     return joined

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rlgauge.benchmarks.tasks import parse_task
+from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import name_key
-from rlgauge.readers.messages import Report
 from rlgauge.readers.options import Settings
+from rlgauge.readers.trace import Trace
 
 
 @dataclass(frozen=True)
-class Identity:
+class _Identity:
     """What selection needs to know of a series or a curve."""
 
     algorithm: str
@@ -30,7 +32,7 @@ def _bare(task: str) -> str:
     return re.sub(r"[-_]v\d+$", "", parse_task(task).task)
 
 
-def _task_fits(typed: str, item: Identity) -> bool:
+def _task_fits(typed: str, item: _Identity) -> bool:
     wanted, own = parse_task(typed), parse_task(item.task)
     return is_same_name(_bare(typed), _bare(item.task)) and all(
         said is None or logged in (None, said)
@@ -41,10 +43,13 @@ def _task_fits(typed: str, item: Identity) -> bool:
     )
 
 
-def select(items: Sequence[Identity], settings: Settings, report: Report) -> list[int]:
-    """The indices of the items that `--algorithm`, `--task` and `--benchmark` ask for."""
+def select(
+    runs: Sequence[Trace | Curve], settings: Settings, remarks: Remarks
+) -> list[Trace | Curve]:
+    """The runs that `--algorithm`, `--task` and `--benchmark` ask for, in their order."""
+    items = [_Identity(run.algorithm or "", run.task or "", run.protocol) for run in runs]
     kept = list(dict.fromkeys(items))
-    chosen: list[Identity] = []
+    chosen: list[_Identity] = []
     for typed in settings.algorithms:
         exact = [item for item in kept if item.algorithm.casefold() == typed.casefold()]
         if not (same := exact or [item for item in kept if is_same_name(typed, item.algorithm)]):
@@ -65,10 +70,10 @@ def select(items: Sequence[Identity], settings: Settings, report: Report) -> lis
         if not fitting:
             raise InputError(f"no run is from {seen}", "Name the other --benchmark.")
         if len(fitting) < len(kept):
-            report.notes.add(f"only the runs from {seen} were kept, as --benchmark asks")
+            remarks.note(None, f"only the runs from {seen} were kept, as --benchmark asks")
         kept = fitting
     wanted = set(kept)
-    return [index for index, item in enumerate(items) if item in wanted]
+    return [run for run, item in zip(runs, items, strict=True) if item in wanted]
 
 
 def with_typed_version(task: str, settings: Settings) -> str:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats, Returns
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
 from rlgauge.readers.content import Content
 from rlgauge.readers.fields import NoReturnError
@@ -66,7 +67,7 @@ class Trace:
     protocol: Protocol = field(default_factory=Protocol)
     stated: dict[str, Any] = field(default_factory=dict)
     """Further fields of `Curve`, such as `summary_runs` and `reference`."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[str | Remark, ...] = ()
     warnings: tuple[str, ...] = ()
     started: float = 0.0
     breaks: tuple[int, ...] = ()

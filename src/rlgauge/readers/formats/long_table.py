@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rlgauge.benchmarks.references import DEFAULT_REFERENCE
 from rlgauge.model.curves import Returns
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remark
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
@@ -103,8 +104,8 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     table, y_name, y, notes = _one_metric(table, settings)
     table, phase = _one_phase(table, notes)
     groups = group_rows(table, settings)
+    named = {_role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
     if y is None:
-        named = {_role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
         names, passed_over = usable_columns(table) if not settings.y else (table.columns, [])
         names = [name for name in names if name != x and name not in named]
         if runs := wide_table.run_columns(table, names, settings, warnings):
@@ -120,7 +121,12 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     _add_optional_columns(whole, table, y, settings)
     if not groups[0][0]:
         warnings += sampling_warnings(len(table))
-    whole.notes, whole.warnings = (*whole.notes, *notes), (*warnings, *_mixed(table, groups, y))
+    whole.notes, whole.warnings = (*whole.notes, *notes), tuple(warnings)
+    words = {
+        name: table.series(name).str.to_lowercase()
+        for name in table.columns[:100]
+        if name not in (y, *named) and not table.is_numeric(name)
+    }
     episodes = table.find("episode")
     numbers = table.numbers(episodes) if episodes and table.is_numeric(episodes) else None
     # `Curves.to_frame` calls its x plain x, and states the unit beside it.
@@ -129,6 +135,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     for names_of_run, rows in groups:
         trace = whole.take(rows)
         trace.name(names_of_run)
+        trace.warnings += _mixed(words, rows)
         if units is not None and len(stated := units.gather(rows).unique()) == 1:
             trace.unit = Unit(stated[0]) if stated[0] in list(Unit) else trace.unit
         if trace.per_episode is None and trace.returns != "evaluation":
@@ -143,7 +150,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
 
 def _one_metric(
     table: Table, settings: Settings
-) -> tuple[Table, str | None, str | None, list[str]]:
+) -> tuple[Table, str | None, str | None, list[str | Remark]]:
     """Of a table that has a row for each metric, the rows of the return."""
     metric, value = table.find(*fields.METRIC_NAMES), table.find(*fields.VALUE_NAMES, "score")
     if not (metric and value) or table.is_numeric(metric):
@@ -155,11 +162,13 @@ def _one_metric(
     if len(metrics) == 1 and (settings.y or table.find(*settings.where) == metric):
         asked = asked or metrics[0]
     chosen = fields.choose_return(metrics, asked, table.name, "metric")
-    notes = [f"kept the rows in which {metric!r} is {chosen!r}; --y chooses another metric"]
-    return table.where({metric: (chosen,)}), chosen, value, notes if len(metrics) > 1 else []
+    note = Remark(
+        "kept the rows in which {}; --y chooses another metric", f"{metric!r} is {chosen!r}"
+    )
+    return table.where({metric: (chosen,)}), chosen, value, [note] if len(metrics) > 1 else []
 
 
-def _one_phase(table: Table, notes: list[str]) -> tuple[Table, Returns | None]:
+def _one_phase(table: Table, notes: list[str | Remark]) -> tuple[Table, Returns | None]:
     """Of a table that has rows from both training and evaluation, those of evaluation."""
     column = table.find(*_PHASES)
     if column is None:
@@ -206,19 +215,17 @@ def _add_optional_columns(trace: Trace, table: Table, y: str, settings: Settings
         trace.notes += (f"{y!r} was taken as normalised with the {DEFAULT_REFERENCE} table",)
 
 
-def _mixed(table: Table, groups: list[tuple[dict[str, str], Rows]], y: str) -> list[str]:
+def _mixed(words: dict[str, pl.Series], rows: Rows) -> tuple[str, ...]:
     """Warn of a column of a few words that changes back and forth within a run."""
-    rows = groups[0][1]
     mixed = []
-    for name in table.columns[:100]:
-        if name != y and len(rows) >= 6 and not table.is_numeric(name):
-            words = table.series(name).gather(rows).str.to_lowercase()
-            is_flag = words.is_in(["true", "false", ""]).all()
-            if not is_flag and 1 < words.filter(words != "").n_unique() <= len(rows) // 3:
-                mixed.append(name)
+    for name, column in words.items() if len(rows) >= 6 else ():
+        own = column.gather(rows)
+        is_flag = own.is_in(["true", "false", ""]).all()
+        if not is_flag and 1 < own.filter(own != "").n_unique() <= len(rows) // 3:
+            mixed.append(name)
     if not mixed:
-        return []
-    return [f"rows that differ in {listing(map(repr, mixed))} were pooled; --where keeps one kind"]
+        return ()
+    return (f"rows that differ in {listing(map(repr, mixed))} were pooled; --where keeps one kind",)
 
 
 def _splitting_column(table: Table, rows: Rows, trace: Trace, used: tuple[str, str]) -> str | None:

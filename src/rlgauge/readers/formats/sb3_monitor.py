@@ -10,6 +10,7 @@ import numpy as np
 
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
@@ -99,7 +100,9 @@ def _merge(workers: list[Trace]) -> list[Trace]:
         whole.x = np.cumsum(whole.x)
         whole.notes += ("a monitor lists only finished episodes, so x runs a little short",)
         if len(run) > 1:
-            whole.notes += (f"{len(run)} monitor files were merged by time into one run",)
+            whole.notes += (
+                Remark("{} were merged by time into one run", f"{len(run)} monitor files"),
+            )
         if len(runs) > 1:
             whole.warnings += ("monitor files that did not run side by side are separate runs",)
         merged.append(whole)

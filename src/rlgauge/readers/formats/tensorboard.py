@@ -1,6 +1,7 @@
 """TensorBoard event files, read without TensorFlow."""
 
 from rlgauge.model.errors import unreadable
+from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.event_records import is_record_start, read_scalars
@@ -40,7 +41,9 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     is_open = trace.x_field == "step" and trace.unit == Unit.AS_LOGGED
     if library and is_open and not is_consecutive(trace.x):
         trace.unit = Unit.AGENT_STEPS
-        trace.notes += (f"the tags are {library}'s, whose step counts agent steps",)
+        trace.notes += (
+            Remark("the step counts agent steps, as the tags are those of {}", library),
+        )
     return [trace]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rlgauge.model.text import name_key
 from rlgauge.model.units import Unit
 from rlgauge.readers.columns import describe
 from rlgauge.readers.content import Content
@@ -9,6 +10,7 @@ from rlgauge.readers.formats.long_table import group_rows, has_layout
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Format, Trace
 
+_ON_POLICY = ("a2c", "acktr", "npg", "ppo", "reinforce", "trpo")
 _WARMUP = "Tianshou's off-policy runs leave their warm-up out of 'env_step'; --warmup adds it"
 
 
@@ -21,9 +23,13 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     )
     whole = replace(whole, unit=Unit.AGENT_STEPS, returns="evaluation", per_episode=False)
     whole.seed, whole.stated = "mean", {"summary_runs": 0}
-    whole.warnings = table.warnings + (() if settings.warmup is not None else (_WARMUP,))
-    groups = group_rows(table, settings)
-    return [replace(whole.take(rows), algorithm=names.get("algorithm")) for names, rows in groups]
+    traces = []
+    for names, rows in group_rows(table, settings):
+        agent = names.get("algorithm")
+        lacks_warmup = settings.warmup is None and name_key(agent or "") not in _ON_POLICY
+        warnings = table.warnings + ((_WARMUP,) if lacks_warmup else ())
+        traces.append(replace(whole.take(rows), algorithm=agent, warnings=warnings))
+    return traces
 
 
 FORMAT = Format(
