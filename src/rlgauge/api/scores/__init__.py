@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 from rlgauge.analysis.scores import selection
 from rlgauge.analysis.scores.normalised import SCALES, apply_scale
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.report import report_scores
 from rlgauge.analysis.scores.rules import Rule, parse_rule
 from rlgauge.analysis.scores.summary import Resampling
@@ -21,6 +20,7 @@ from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Over, Scores
 from rlgauge.readers.options import Settings, parse_options
 from rlgauge.readers.scores.arrays import TaskNames

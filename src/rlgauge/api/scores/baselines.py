@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.rules import Rule
 from rlgauge.api.against import is_name, is_path, read_other
 from rlgauge.api.read import ReadOptions
 from rlgauge.api.scores.sources import Gathered, gather, published
 from rlgauge.model.errors import InputError
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Scores
 from rlgauge.readers.scores.arrays import TaskNames
 from rlgauge.readers.scores.assemble import is_meant

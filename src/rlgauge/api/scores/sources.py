@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rlgauge.analysis.scores.remarks import Remarks
 from rlgauge.analysis.scores.rules import Rule, scores_of_curves
 from rlgauge.api.against import is_name
 from rlgauge.api.read import ReadOptions, Source, read
@@ -19,6 +18,7 @@ from rlgauge.catalog.published_scores import find_published
 from rlgauge.model.curves import Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Scores, Spread, split_label
 from rlgauge.readers.load import as_sources
 from rlgauge.readers.options import parse_options
