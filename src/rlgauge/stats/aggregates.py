@@ -46,11 +46,23 @@ def lay_out(runs: Sequence[Floats]) -> tuple[Floats, Layout]:
     return np.concatenate(runs), Layout(np.array([len(task) for task in runs]))
 
 
+def sort_for_median(values: Floats) -> Floats:
+    """The median along the last axis, passing over NaN.
+
+    It sorts `values` in place, which is far quicker than nanmedian.
+    """
+    values.sort(axis=-1)  # NaN goes last
+    if not np.isnan(values[..., -1]).any():
+        size = values.shape[-1]
+        return np.asarray((values[..., (size - 1) // 2] + values[..., size // 2]) / 2)
+    counts = (~np.isnan(values)).sum(axis=-1, keepdims=True)
+    below, above = (np.take_along_axis(values, i, -1) for i in ((counts - 1) // 2, counts // 2))
+    return np.asarray((below + above)[..., 0] / 2)
+
+
 def median(rows: Floats, layout: Layout) -> Floats:
     """The median over tasks of each task's mean."""
-    means = np.sort(layout.task_means(rows), axis=-1)
-    tasks = layout.sizes.size
-    return np.asarray((means[..., (tasks - 1) // 2] + means[..., tasks // 2]) / 2)
+    return sort_for_median(layout.task_means(rows))
 
 
 def mean(rows: Floats, layout: Layout) -> Floats:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rlgauge.stats.aggregates import Layout, iqm, weighted_middle
+from rlgauge.stats.aggregates import Layout, iqm, sort_for_median, weighted_middle
 from rlgauge.stats.arrays import Floats, times_drawn
 from rlgauge.stats.stratified import satterthwaite
 
@@ -42,16 +42,6 @@ def _weighted_means(block: Floats, weights: Floats) -> Floats:
         return np.asarray((weights / weights[0].sum()) @ block)
     with np.errstate(invalid="ignore"):
         return np.asarray((weights @ np.where(absent, 0, block)) / (weights @ ~absent))
-
-
-def _median(values: Floats) -> Floats:
-    """Along the last axis, passing over NaN. Sorting in place is far quicker than nanmedian."""
-    values.sort(axis=-1)  # NaN goes last
-    counts = np.full((*values.shape[:-1], 1), values.shape[-1])
-    if np.isnan(values[..., -1]).any():
-        counts = (~np.isnan(values)).sum(axis=-1, keepdims=True)
-    below, above = (np.take_along_axis(values, i, -1) for i in ((counts - 1) // 2, counts // 2))
-    return np.asarray((below + above)[..., 0] / 2)
 
 
 def _iqm(values: Floats, layout: Layout) -> Floats:
@@ -95,7 +85,7 @@ def suite_curves(blocks: Sequence[Floats], draws: Draws, aggregate: str) -> Iter
         elif aggregate == "mean":
             yield _mean_where(values, ~np.isnan(values))
         else:
-            yield _median(np.ascontiguousarray(values))
+            yield sort_for_median(np.ascontiguousarray(values))
 
 
 def _chunks(reps: int, values_each: int) -> Iterator[slice]:
