@@ -9,8 +9,8 @@ from rlgauge.api.result import Result
 from rlgauge.figures.digitized import DigitizedPage
 from rlgauge.figures.read import figure_and_recipe, read_page, to_curves
 from rlgauge.figures.recipe import Recipe, make_recipe
-from rlgauge.figures.table import point_rows, to_csv
-from rlgauge.model.arguments import as_list
+from rlgauge.figures.table import point_rows, precision_cells, to_csv
+from rlgauge.model.arguments import as_list, split_pair
 from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_number
@@ -43,11 +43,7 @@ class Digitized(Result):
                 "first": (series.x[0], series.y[0]),
                 "last": (series.x[-1], series.y[-1]),
                 "unit": panel.unit,
-                "x_error": series.precision.x,
-                "x_error_fraction": series.precision.x_fraction,
-                "y_error": series.precision.score,
-                "y_floor": series.precision.score_floor,
-                "y_ceiling": series.precision.score_ceiling,
+                **precision_cells(series.precision),
                 "bridged_share": series.bridged_share,
             }
             for panel in reading.panels
@@ -91,10 +87,10 @@ class Digitized(Result):
 def _pairs(typed: Pairs, flag: str, example: str) -> dict[str, str]:
     if isinstance(typed, Mapping):
         return dict(typed)
-    pairs = [item.rpartition("=") for item in ([typed] if isinstance(typed, str) else typed)]
-    if not all(left.strip() and right.strip() for left, _, right in pairs):
-        raise InputError(f"cannot read {typed!r}", f"Type it as {example}.", flag)
-    return {left.strip(): right.strip() for left, _, right in pairs}
+    pairs = dict(split_pair(item, flag, example, at_last=True) for item in as_list(typed))
+    if not all(pairs.values()):
+        raise InputError("nothing follows an equals sign", f"Type it as {flag} {example}.", flag)
+    return pairs
 
 
 def _ticks(typed: Ticks | None, flag: str) -> list[tuple[float, float]] | None:
@@ -214,10 +210,9 @@ def digitize(
         "--save-recipe": Path(save_recipe) if save_recipe else None,
     }
     _check_outputs(outputs, [path])
-    chosen = [panel] if isinstance(panel, int | str) else panel
     plan = _amended(
         saved if page is None else saved.model_copy(update={"page": page}),
-        [int(p) if isinstance(p, str) and p.isdecimal() else p for p in chosen],
+        [int(p) if isinstance(p, str) and p.isdecimal() else p for p in as_list(panel)],
         {
             "box": _box(box),
             "name": name,

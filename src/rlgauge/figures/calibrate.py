@@ -216,27 +216,27 @@ def calibrate(
     sets = scene.marks(frame, axis, around(tick.text.box for tick in ticks))
     refusals = []
     # In a bitmap a curve or a spine can pass for a tick mark, so the other marks get their turn.
-    for chosen in (sets, *([marks] for marks in sets if scene.grain > 0.1)):
+    for chosen in (sets, *([marks] for marks in sets if scene.is_bitmap)):
         try:
-            return _fitted(ticks, chosen, frame, axis, log, scene.grain)
+            return _fitted(scene, ticks, chosen, frame, axis, log)
         except RefusalError as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
 def _fitted(
+    scene: Scene,
     ticks: Sequence[Tick],
     sets: Sequence[Floats],
     frame: Box,
     axis: int,
     log: bool | None,
-    grain: float,
 ) -> Scale:
-    name = NAMES[axis]
+    name, grain = NAMES[axis], scene.grain
     size = float(np.median([tick.text.size for tick in ticks]))
     anchors, marks = _snapped(ticks, axis, sets, grain)
     marked = np.isfinite(marks)
-    if grain > 0.1:
+    if scene.is_bitmap:
         marked &= ~_stray_mark(marks, np.array([tick.value for tick in ticks]), grain)
     positions = np.where(marked, marks, anchors)
     printed = _with_points(ticks)

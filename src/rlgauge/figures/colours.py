@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from rlgauge.figures.page import Colour, Style
+from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 
 # The largest `colour_gap` between a line and its sample in a legend.
@@ -21,6 +22,12 @@ _HUES = (
     (340, "pink"),
     (361, "red"),
 )
+
+
+def as_colour(channels: Floats) -> Colour:
+    """Red, green and blue as whole numbers."""
+    red, green, blue = (round(float(channel)) for channel in channels)
+    return red, green, blue
 
 
 def colour_gap(one: Style, other: Style) -> float:
@@ -54,7 +61,6 @@ def parse_colour(typed: str) -> Colour:
     from matplotlib.colors import to_rgb
 
     try:
-        red, green, blue = (round(255 * channel) for channel in to_rgb(typed))
+        return as_colour(255 * np.array(to_rgb(typed)))
     except ValueError:
         raise InputError(f"{typed!r} is not a colour", "Type it as #1f77b4.") from None
-    return red, green, blue

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
-from rlgauge.figures.page import Box, Style, Text, X, Y, around
+from rlgauge.figures.page import Box, Style, Text, X, Y, around, clusters
 from rlgauge.figures.scene import LegendKey, Scene
 
 
@@ -67,26 +67,26 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
     )
 
 
-def keys_for(frame: Box, keys: Sequence[LegendKey]) -> list[LegendKey]:
-    """The entries that may serve a panel, the nearest legend first."""
-    return [key for legend in legends_for(frame, keys) for key in legend]
+def find_legends(keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
+    """Entries that stand together."""
+    return clusters(keys, _together)
 
 
 def legends_for(frame: Box, keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
-    """Entries that stand together, the nearest legend first."""
-    legends: list[list[LegendKey]] = []
-    for key in keys:
-        joined = [legend for legend in legends if any(_together(key, k) for k in legend)]
-        legends = [legend for legend in legends if legend not in joined]
-        legends.append([*(other for legend in joined for other in legend), key])
+    """The entries that the user gave, then each legend, the nearest first."""
     return sorted(
-        legends,
+        find_legends(keys),
         key=lambda legend: (
             any(key.text for key in legend),
             min(key.box.distance(frame) for key in legend),
             -len(legend),
         ),
     )
+
+
+def keys_for(frame: Box, keys: Sequence[LegendKey]) -> list[LegendKey]:
+    """The entries that may serve a panel, the nearest legend first."""
+    return [key for legend in legends_for(frame, keys) for key in legend]
 
 
 def _together(one: LegendKey, other: LegendKey) -> bool:

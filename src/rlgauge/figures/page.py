@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Colour = tuple[int, int, int]
 X, Y = 0, 1
+Item = TypeVar("Item")
 
 
 class Box(NamedTuple):
@@ -76,6 +77,11 @@ class Box(NamedTuple):
     def inside(self, points: Floats) -> Mask:
         return np.asarray(((points >= self[:2]) & (points <= self[2:])).all(axis=1))
 
+    def window(self) -> tuple[slice, slice]:
+        """Its rows and columns in an image."""
+        left, top, right, bottom = (max(0, round(side)) for side in self)
+        return np.s_[top : max(top, bottom), left : max(left, right)]
+
     def corners(self) -> Floats:
         left, top, right, bottom = self
         return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
@@ -93,6 +99,16 @@ def around(boxes: Iterable[Box]) -> Box:
     """The box around boxes."""
     left, top, right, bottom = zip(*boxes, strict=True)
     return Box(min(left), min(top), max(right), max(bottom))
+
+
+def clusters(items: Iterable[Item], linked: Callable[[Item, Item], bool]) -> list[list[Item]]:
+    """Groups in which every item is linked to another, directly or through others."""
+    groups: list[list[Item]] = []
+    for item in items:
+        joined = [group for group in groups if any(linked(item, other) for other in group)]
+        groups = [group for group in groups if group not in joined]
+        groups.append([*(other for group in joined for other in group), item])
+    return groups
 
 
 def turned(points: Floats, degrees: float) -> Floats:
@@ -234,7 +250,6 @@ class Page:
     shapes: list[Shape] = field(default_factory=list)
     letters: list[Glyph] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
-    number: int = 1
 
 
 def uncovered(items: Sequence[Shape | Glyph]) -> list[Shape | Glyph]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rlgauge.figures.calibrate import Tick, best_line
-from rlgauge.figures.page import Box, Text, X, Y
+from rlgauge.figures.page import Box, Text, X, Y, clusters
 from rlgauge.figures.rulers import (
     REACH,
     SHORTEST_AXIS,
@@ -51,7 +51,7 @@ def _frame(scene: Scene, x: Ruler, y: Ruler) -> Box:
         for side, inward in ((axis, 1), (axis + 2, -1)):
             depth = (long - sides[side]) * inward
             close = long[(depth > -2 * scene.grain) & (depth < 0.8 * ruler.size)]
-            if len(close) and scene.grain > 0.1:
+            if len(close) and scene.is_bitmap:
                 sides[side] = float(close.min() if inward > 0 else close.max())
     return Box(*map(float, sides))
 
@@ -189,9 +189,4 @@ def panel_at(scene: Scene, frame: Box) -> Panel:
 
 def figures_of(panels: Sequence[Panel]) -> list[list[Panel]]:
     """Panels of one size that stand together, and so may share a label."""
-    groups: list[list[Panel]] = []
-    for panel in panels:
-        joined = [group for group in groups if any(_in_grid(panel, other) for other in group)]
-        groups = [group for group in groups if group not in joined]
-        groups.append([*(other for group in joined for other in group), panel])
-    return groups
+    return clusters(panels, _in_grid)

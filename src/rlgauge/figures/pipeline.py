@@ -81,7 +81,7 @@ def _read_panel(
     given = [LegendKey(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
     keys = keys_for(frame, [*given, *(k for k in sheet.keys_of(panel) if k.name not in fix.series)])
     traces = scene.traces(frame, keys, panel.insets)
-    if sheet.source == "vector" and all(trace.flat for trace in traces):
+    if not scene.is_bitmap and all(trace.flat for trace in traces):
         traces += trace_rendered(page, frame, keys, panel.insets, scene.texts)
         read.source = "bitmap"
     name_traces(traces, frame, keys, sheet.spare)
@@ -181,7 +181,8 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
     panels = []
     for index in chosen:
         sheet, panel = found[index]
-        read = DigitizedPanel(index + 1, names[index], sheet.frame(panel), sheet.source)
+        source = "bitmap" if sheet.scene.is_bitmap else "vector"
+        read = DigitizedPanel(index + 1, names[index], sheet.frame(panel), source)
         try:
             _read_panel(page, sheet, panel, fixes[index], read)
         except RefusalError as refusal:

@@ -128,7 +128,7 @@ def _rulers_of(scene: Scene, run: list[Tick], axis: int) -> Iterator[Ruler]:
         own = covers[index] & free
         # Curves hide parts of a bitmap's edges; labels that go on at the same scale bridge that.
         fit = best_line(at[own], values[own])
-        if fit and scene.grain > 0.1 and not (fit.log and values.min() <= 0):
+        if fit and scene.is_bitmap and not (fit.log and values.min() <= 0):
             own |= free & (np.abs(fit.positions(values) - at) < 0.5 * size)
             step = float(np.abs(np.diff(at[own])).max())
             low, high = at[own].min(), at[own].max()

@@ -56,6 +56,7 @@ class Scene(Protocol):
 
     texts: list[Text]
     grain: float
+    is_bitmap: bool
 
     def rules(self, axis: int) -> Floats:
         """Straight lines and edges that run along an axis, as rows of (across, start, end)."""

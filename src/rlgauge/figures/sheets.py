@@ -25,7 +25,6 @@ class Sheet:
     """A scene with the panels found in it."""
 
     scene: Scene
-    source: str
     place: Placement
     box: Box
     panels: list[Panel]
@@ -109,10 +108,10 @@ def find_sheets(page: Page) -> list[Sheet]:
         from rlgauge.figures.vector.scene import VectorScene
 
         vector = VectorScene(page)
-        sheets.append(Sheet(vector, "vector", Placement(), page.box, find_panels(vector)))
+        sheets.append(Sheet(vector, Placement(), page.box, find_panels(vector)))
     taken = [panel.frame for sheet in sheets for panel in sheet.panels]
     for scene, place, box in _picture_scenes(page, taken):
-        sheets.append(Sheet(scene, "bitmap", place, box, find_panels(scene)))
+        sheets.append(Sheet(scene, place, box, find_panels(scene)))
     return sheets
 
 

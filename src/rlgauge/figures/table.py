@@ -27,11 +27,16 @@ _PRECISION = {
 COLUMNS = ("panel", "series", "x", "y", "bridged", "unit", *_PRECISION, "aggregate", "version")
 
 
+def precision_cells(precision: Precision) -> dict[str, float | None]:
+    """A curve's reading error, by the names of the columns."""
+    return {column: getattr(precision, key) for column, key in _PRECISION.items()}
+
+
 def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     """One row for each point."""
     for panel in reading.panels:
         for series in panel.series:
-            errors = {column: getattr(series.precision, key) for column, key in _PRECISION.items()}
+            errors = precision_cells(series.precision)
             for x, y, bridged in zip(series.x, series.y, series.bridged, strict=True):
                 yield {
                     "panel": panel.name,

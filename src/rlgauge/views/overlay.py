@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from rlgauge.figures.colours import as_colour
 from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel, DigitizedSeries
 from rlgauge.figures.page import Box, Colour, X, Y, around
 from rlgauge.model.curves import Floats
@@ -36,8 +37,7 @@ def _shown(reading: DigitizedPage) -> Box:
 
 
 def _ink(series: DigitizedSeries) -> Colour:
-    red, green, blue = (round(0.75 * channel) for channel in series.colour)
-    return red, green, blue
+    return as_colour(0.75 * np.array(series.colour))
 
 
 class _Overlay:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rlgauge.figures.colours import as_colour
 from rlgauge.figures.page import Colour, Mask, Pixels
 
 Scores = NDArray[np.float32]
@@ -113,8 +114,7 @@ class Canvas:
         deepest = alike[np.argsort(match.cover[alike])[-enough:]]
         if len(deepest) < enough or np.median(match.cover[deepest]) < 1.3:
             return colour
-        red, green, blue = np.median(self.pixels[deepest], axis=0).round().tolist()
-        return int(red), int(green), int(blue)
+        return as_colour(np.median(self.pixels[deepest], axis=0))
 
     def other_colours(self, known: Sequence[Colour]) -> list[Colour]:
         """Colours of lines that the known ones do not explain, the most used first."""
@@ -132,8 +132,7 @@ class Canvas:
             chosen = near[(near.sum(axis=1) * _norm(sample - self.base) ** 2).argmax()]
             if known and chosen.mean() * len(pool) < 0.2 * self.shape[1]:
                 break
-            red, green, blue = np.median(sample[chosen], axis=0).round().tolist()
-            found.append((int(red), int(green), int(blue)))
+            found.append(as_colour(np.median(sample[chosen], axis=0)))
             free &= ~self._explained(found[-1], 0.08)
             free &= _norm(self.pixels - found[-1]) > 30
         return found

@@ -10,17 +10,13 @@ from scipy import ndimage
 
 from rlgauge.figures.bitmap.ink import find_text
 from rlgauge.figures.bitmap.tracing import runs_of, trace_panel
+from rlgauge.figures.colours import as_colour
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
 from rlgauge.model.curves import Floats
 
 _EDGE = 5
 _WIDEST_PANEL = 1200
-
-
-def _window(box: Box) -> tuple[slice, slice]:
-    left, top, right, bottom = (max(0, round(side)) for side in box)
-    return np.s_[top : max(top, bottom), left : max(left, right)]
 
 
 def _peaks(profile: Floats, least: float, widest: float) -> tuple[Floats, Floats]:
@@ -42,6 +38,8 @@ class BitmapScene:
         coarseness: Pixels here for each pixel of the original, if that was enlarged.
     """
 
+    is_bitmap = True
+
     def __init__(self, pixels: Pixels, coarseness: float = 1.0) -> None:
         self.pixels = pixels
         self.grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
@@ -60,7 +58,7 @@ class BitmapScene:
         view[1:] = cv2.absdiff(grey[1:], grey[:-1]) > _EDGE
         for text in self.texts:
             if text.size > 0.65 * self._size and np.ptp(text.colour) < 60:
-                edges[_window(text.box.grown(1.5))] = 0
+                edges[text.box.grown(1.5).window()] = 0
         marked: NDArray[np.uint8] = np.ascontiguousarray(view)
         # Opening first keeps JPEG noise and tick marks from lengthening a rule.
         for step, length in ((cv2.MORPH_OPEN, 0.9), (cv2.MORPH_CLOSE, 0.45), (cv2.MORPH_OPEN, 4)):
@@ -89,7 +87,7 @@ class BitmapScene:
 
         def ridges(box: Box) -> Floats:
             """How far each pixel stands out from its neighbours along the axis."""
-            strip = self.grey[_window(box)]
+            strip = self.grey[box.window()]
             strip = (strip if axis == X else strip.T).astype(float)
             strip = strip[:: max(1, len(strip) // 80)]
             if not strip.size:
@@ -111,11 +109,11 @@ class BitmapScene:
         if size < 0.45 * self._size or text.length < 0.5 * size:
             return None
         zone = zone._replace(right=zone.right - 2) if beside else zone._replace(top=zone.top + 2)
-        rows, columns = _window(zone)
+        rows, columns = zone.window()
         crop = self.pixels[rows, columns].astype(float)
         if min(crop.shape[:2]) < 4:
             return None
-        ground = np.median(self.pixels[_window(text.box.grown(0.4 * size))].reshape(-1, 3), axis=0)
+        ground = np.median(self.pixels[text.box.grown(0.4 * size).window()].reshape(-1, 3), axis=0)
         contrast = np.linalg.norm(crop - ground, axis=2)
         middle = text.box.middle(Y) - rows.start - 0.5
         found: list[tuple[float, int, int, int]] = []
@@ -152,7 +150,7 @@ class BitmapScene:
         return (style,), box
 
     def has_bars(self, frame: Box) -> bool:
-        crop = self.pixels[_window(frame)]
+        crop = self.pixels[frame.window()]
         if not crop.size:
             return False
         spread = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
@@ -165,7 +163,7 @@ class BitmapScene:
     def traces(
         self, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
     ) -> list[TracedLine]:
-        rows, columns = _window(frame)
+        rows, columns = frame.window()
         crop = self.pixels[rows, columns]
         if min(crop.shape[:2]) < 10:
             return []
@@ -215,5 +213,4 @@ def _sample_style(crop: Floats, contrast: Floats, row: int, size: float) -> Styl
         dash = (on, (pieces[-1][1] - pieces[0][0] - on * len(pieces)) / (len(pieces) - 1))
     if dash and width > 0.6 * size:
         return None  # a noisy curve
-    red, green, blue = (round(channel) for channel in colour)
-    return Style((red, green, blue), 1.0, 0.0 if width > 0.6 * size else max(width, 1.0), dash)
+    return Style(as_colour(colour), 1.0, 0.0 if width > 0.6 * size else max(width, 1.0), dash)

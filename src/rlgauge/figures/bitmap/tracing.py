@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from rlgauge.figures.bitmap.canvas import Canvas, Scores
-from rlgauge.figures.colours import colour_gap, is_tint
-from rlgauge.figures.legend import legends_for
+from rlgauge.figures.colours import as_colour, colour_gap, is_tint
+from rlgauge.figures.legend import find_legends
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Y
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.model.curves import Floats
 
 PALE_SHADE = "is a pale shade of another line, and may follow the edge of that line's band"
 _SEEN = 0.38
-_SAME_COLOUR = 14
+_ONE_COLOUR = 14
 _SLICES = 16
 
 
@@ -218,15 +218,14 @@ def trace_panel(
     """The lines in a panel's pixels, but for what lies in the hidden boxes."""
     mask = np.zeros(pixels.shape[:2], bool)
     for box in hidden:
-        left, top, right, bottom = (max(0, round(side)) for side in box)
-        mask[top:bottom, left:right] = True
+        mask[box.window()] = True
     canvas = Canvas(pixels, mask)
     groups: list[list[Style]] = []
-    for legend in _in_order(keys):
+    for legend in sorted(find_legends(keys), key=lambda legend: min(map(keys.index, legend))):
         earlier = len(groups)
         for style in (key.styles[0] for key in legend):
-            seen = replace(style, colour=_whole(style.seen), alpha=1.0)
-            same = [i for i, g in enumerate(groups) if colour_gap(g[0], seen) < _SAME_COLOUR]
+            seen = replace(style, colour=as_colour(style.seen), alpha=1.0)
+            same = [i for i, g in enumerate(groups) if colour_gap(g[0], seen) < _ONE_COLOUR]
             if not same and not any(colour_gap(g[0], seen) < 40 for g in groups[:earlier]):
                 groups.append([seen])
             elif same and same[0] >= earlier:
@@ -272,15 +271,6 @@ def _has_deeper_shade(sample: Style, samples: Sequence[Style]) -> bool:
     ink = 255 - sample.seen
     deeper = (255 - other.seen for other in samples if other.seen.sum() < sample.seen.sum())
     return any(ink @ full >= 0.975 * np.linalg.norm(ink) * np.linalg.norm(full) for full in deeper)
-
-
-def _whole(colour: Floats) -> tuple[int, int, int]:
-    return round(colour[0]), round(colour[1]), round(colour[2])
-
-
-def _in_order(keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
-    legends = legends_for(Box(0, 0, 0, 0), keys)
-    return sorted(legends, key=lambda legend: min(map(keys.index, legend)))
 
 
 def _stands_alone(

@@ -40,7 +40,7 @@ def load_pdf(path: Path, number: int | None) -> Page:
         if not 1 <= number <= len(document):
             cause = f"there is no page {number} in its {counted(len(document), 'page')}"
             raise InputError(cause, "Pages count from 1.", path)
-        return _PageReader(document[number - 1], path).read(number)
+        return _PageReader(document[number - 1], path).read()
     except pypdfium2.PdfiumError as error:
         if getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             remedy = "Save a copy without the password, for example with qpdf --decrypt."
@@ -129,7 +129,7 @@ class _PageReader:
         self.pictures: list[Picture] = []
         self.text_objects: dict[int | None, tuple[int, Box]] = {}
 
-    def read(self, number: int) -> Page:
+    def read(self) -> Page:
         count = raw.FPDFPage_CountObjects(self.page)
         objects = (raw.FPDFPage_GetObject(self.page, index) for index in range(count))
         self._walk(objects, self.to_page, self.box, 1.0)
@@ -137,7 +137,7 @@ class _PageReader:
         items = uncovered([item for _, item in sorted(self.drawn, key=lambda pair: pair[0])])
         shapes = [item for item in items if isinstance(item, Shape)]
         letters = [item for item in items if isinstance(item, Glyph)]
-        return Page(self.box, self._render, "points", shapes, letters, self.pictures, number)
+        return Page(self.box, self._render, "points", shapes, letters, self.pictures)
 
     def _render(self, box: Box, density: float) -> Pixels:
         width, height = (max(1, round(box.length(axis) * density)) for axis in (0, 1))

@@ -101,6 +101,8 @@ def _with_drawn_signs(page: Page) -> list[Glyph]:
 class VectorScene:
     """The paths and text of a PDF or SVG page."""
 
+    is_bitmap = False
+
     def __init__(self, page: Page) -> None:
         self.shapes = page.shapes
         self.boxes = np.array([shape.box for shape in page.shapes]).reshape(-1, 4)
