@@ -4,6 +4,8 @@ import pytest
 from made_up import ramps, write_table
 
 import rlgauge
+from rlgauge.api.against import is_name
+from rlgauge.catalog.record import load_record
 
 FAST, SLOW = ramps([200], task="Hopper"), ramps([600], task="Hopper", algorithm="slow")
 OWN_FLAGS = {"x": "t", "y": "value", "where": "metric=gain", "unit": "frames", "task": "Hopper"}
@@ -22,6 +24,12 @@ def own_format(path, crossing):
     ]
     path.write_text("\n".join(["t,metric,value", *rows, ""]))
     return path
+
+
+def test_no_name_in_the_record_looks_like_a_path():
+    names = [name for e in load_record().entries for name in (e.name, e.id, *e.aliases)]
+    assert [name for name in names if not is_name(name)] == []
+    assert not any(map(is_name, ("runs/a", "run*", "a.CSV", "a.tar.gz", "~", "-")))
 
 
 @pytest.mark.parametrize("name", ["MR.Q", "mr.q", "gym-mujoco/mr-q"])

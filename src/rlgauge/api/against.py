@@ -17,8 +17,8 @@ CONVERSIONS = ("unit", "action_repeat", "x_multiplier", "episode_length")
 _LAYOUT = ("x", "y", "where", "columns", "pattern", "sheet")
 # These describe one result, and not a way of logging.
 _OURS_ALONE = ("algorithm", "protocol", "warmup")
-# A suffix has two letters or more, since MR.Q is an algorithm.
-_MEANT_AS_PATH = re.compile(r"^-$|^~|[/\\*?]|\.[A-Za-z][A-Za-z0-9]+$")
+# MR.Q and Q*(lambda) are algorithms.
+_MEANT_AS_PATH = re.compile(r"^-$|^~|[/\\?]|\*(?!\()|\.[A-Za-z][A-Za-z0-9]+$")
 
 
 def is_path(source: object) -> bool:
