@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -224,3 +225,10 @@ def test_rows_that_another_column_tells_apart_are_not_pooled_as_runs(write):
         read(path)
     assert column(read(path, columns="algorithm=variant"))["small", "alien"] == 800
     assert column(read(path, where="variant=big"))["table", "alien"] == 900
+
+
+def test_a_folders_compressed_file_is_read_with_the_others(write, tmp_path):
+    write(GAMES, "a.json")
+    (tmp_path / "b.json.gz").write_bytes(gzip.compress(json.dumps(GAMES).encode()))
+    write("".join(json.dumps(record) + "\n" for record in RECORDS), "c.jsonl")
+    assert {row["algorithm"] for row in read(tmp_path)["results"]} == {"a", "b", "c"}

@@ -188,8 +188,11 @@ def test_a_third_party_reader(tmp_path, monkeypatch, request):
     put(site / "lab-1.dist-info" / "entry_points.txt", "[rlgauge.readers]\nlab = lab_reader\n")
     put(
         site / "lab_reader.py",
+        "from rlgauge import RlgaugeError\n"
         "def claims(path): return path.suffix == '.lab'\n"
-        "def read(path): return {'frames': [10, 20], 'score': [*map(int, path.read_text())]}\n",
+        "def read(path):\n"
+        "    if not path.read_text(): raise RlgaugeError('has no digits', 'Add some.')\n"
+        "    return {'frames': [10, 20], 'score': [*map(int, path.read_text())]}\n",
     )
     monkeypatch.syspath_prepend(site)
     plugins._installed.cache_clear()
@@ -199,3 +202,5 @@ def test_a_third_party_reader(tmp_path, monkeypatch, request):
     assert curves.curves[0].origin.format == "lab"
     with pytest.raises(RlgaugeError, match="the reader 'lab' failed: ValueError"):
         read(put(tmp_path / "bad.lab", "x"))
+    with pytest.raises(RlgaugeError, match=r"bad\.lab: has no digits\. Add some\.$"):
+        read(put(tmp_path / "bad.lab", ""))

@@ -151,6 +151,12 @@ def test_one_seed_in_two_files(tmp_path):
             "x/walker-walk.csv": "x walker-walk #1",
             "x/walker-walk-backwards.csv": "x walker-walk-backwards #1",
         },
+        {
+            "x/cheetah-run.csv": "x cheetah-run #1",
+            "x/pendulum-spin.csv": "x pendulum-spin #1",
+            "x/reacher-three-easy.csv": "x reacher-three-easy #1",
+            "x/walker-walk.csv": "x walker-walk #1",
+        },
         {"a/MiniGrid-Empty-8x8-v0/run3.csv": "a MiniGrid-Empty-8x8-v0 3"},
         {
             "dqn_pong_2024-01-31_10-00-00/log.csv": "dqn pong #1",

@@ -95,7 +95,7 @@ SAVED = {
     "unicode minus": NATIVE.replace(",-", ",−"),
     "unsorted": HEADER + "".join(ROWS[i] for i in (2, 4, 0, 5, 1, 3)),
     "joined files": HEADER + "".join(ROWS[:3]) + HEADER + "".join(ROWS[3:]),
-    "no last newline": NATIVE.rstrip(),
+    "no last newline": NATIVE.rstrip() + "0",
     "trailing commas": NATIVE.replace("\n", ",\n"),
     "records": FRAME.write_json(),
     "json lines": FRAME.write_ndjson(),
@@ -349,3 +349,11 @@ def test_arrays_that_do_not_fit(source, message):
 def test_a_misspelt_option_offers_the_nearest():
     with pytest.raises(RlgaugeError, match="Did you mean 'action_repeat'"):
         read(FRAME, action_repeats=2)
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": "comma"}])
+def test_a_decimal_point_among_decimal_commas_is_not_taken_for_thousands(tmp_path, options):
+    rows = "".join(f"{10 * row};{row},5\n" for row in range(60))
+    path = put(tmp_path / "a.csv", f"frames;score\n{rows}600;523.4567\n")
+    with pytest.raises(RlgaugeError, match=r"line 62: '523\.4567'.* is not a number"):
+        read(path, **options)

@@ -15,10 +15,11 @@ MISSING = frozenset(
 _SPACES = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _GROUPED = {
     "point": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
-    "comma": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+    "comma": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?(?![\d.])"),
 }
 EITHER_WAY = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}\s*[kKmM]?$"
 """1,234 and 1.234: a little over one, or over a thousand."""
+_DECIMALS = re.compile(r"[-+−]?\d+[.,](\d+)")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d[\d.,]*")
 
 
@@ -49,6 +50,22 @@ def is_number(cell: str) -> bool:
     """Whether the cell holds a number under either decimal mark."""
     values = (cell_number(cell, decimal) for decimal in _GROUPED)
     return any(value is not None and not math.isnan(value) for value in values)
+
+
+def may_be_cut(cell: str, above: Iterable[str]) -> bool:
+    """Whether the last cell of a file could be the start of a longer number.
+
+    It is whole if it has as many decimals as any cell above it, and those have no exponent.
+    """
+    if not re.fullmatch(r"[-+−\d.,eE]*", cell):
+        return False
+    own = _DECIMALS.fullmatch(cell)
+    if own is None or re.match(EITHER_WAY, cell):
+        return True
+    others = [
+        _DECIMALS.fullmatch(text) for text in map(str.strip, above) if re.search("[.,]", text)
+    ]
+    return not others or any(other is None or len(other[1]) > len(own[1]) for other in others)
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

@@ -10,7 +10,6 @@ from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
-from rlgauge.readers.text import CUT_SHORT
 from rlgauge.readers.trace import Trace
 
 SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
@@ -132,10 +131,8 @@ def log_trace(table: Table, settings: Settings, units: dict[str, Unit]) -> Trace
         x, warnings = choose_x(table, settings)
     names, passed_over = usable_columns(table) if settings.y is None else (table.columns, [])
     y = fields.choose_return(names, settings.y, table.name, "column")
+    table = table.without_cut_row(x, y)
     filled = table.filled(y)
-    if table.unterminated and table.columns[-1] in (x, y) and len(table) > 1:
-        filled[-1] = False
-        warnings.append(CUT_SHORT)
     trace = Trace(
         x=table.numbers(x),
         y=table.numbers(y),

@@ -13,10 +13,10 @@ import polars as pl
 
 from rlgauge.model.errors import InputError
 from rlgauge.readers import limits
-from rlgauge.readers.cells import is_number
+from rlgauge.readers.cells import is_number, may_be_cut
 from rlgauge.readers.fields import is_known_column
 from rlgauge.readers.table import Column, Table, distinct_names
-from rlgauge.readers.text import CUT_SHORT
+from rlgauge.readers.text import CUT_SHORT, MAY_BE_CUT
 
 Row = tuple[int, list[str]]
 _LOOK_AHEAD = 60
@@ -32,8 +32,8 @@ def parse_delimited(text: str, where: str) -> Table:
         cause = f"is damaged, or is not a known kind of log: a zero byte at offset {hole:,}"
         raise InputError(cause, "Mend or delete that line; or save it as UTF-8.", place)
     delimiter = _find_delimiter(text, where)
-    unterminated = not text.rstrip(" ").endswith(("\n", "\r"))
-    table = table_from_rows(_rows(text, delimiter, where), where, delimiter, unterminated)
+    open_line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
+    table = table_from_rows(_rows(text, delimiter, where), where, delimiter, open_line)
     return replace(table, has_commas=delimiter != "," or '"' in text)
 
 
@@ -100,9 +100,13 @@ def _find_header(rows: Sequence[list[str]]) -> int | None:
 
 
 def table_from_rows(
-    rows: Iterator[Row], where: str, delimiter: str | None = None, unterminated: bool = False
+    rows: Iterator[Row], where: str, delimiter: str | None = None, open_line: str = ""
 ) -> Table:
-    """A table from numbered rows of text, none of them blank."""
+    """A table from numbered rows of text, none of them blank.
+
+    Args:
+        open_line: What follows the last line end, where a killed writer would have stopped.
+    """
     word = "line" if delimiter else "row"
     first = list(islice(rows, _LOOK_AHEAD))
     if not first:
@@ -120,17 +124,29 @@ def table_from_rows(
     body = _Body(header, where, word)
     for number, cells in chain(first[start:], rows):
         body.add(number, cells)
-    warnings = body.finish(unterminated)
-    return Table(
+    warnings = body.finish(unterminated=bool(open_line.strip(" ")))
+    table = Table(
         name=where,
         cells=dict(zip(distinct_names(header), body.columns(), strict=True)),
         row_numbers=np.array(body.numbers, dtype=np.int64),
         row_word=word,
         preamble=[cells for _, cells in preamble],
         delimiter=delimiter,
-        unterminated=unterminated and not warnings,
         warnings=warnings,
     )
+    return _with_open_cell(table, body.last, open_line) if open_line and len(table) else table
+
+
+def _with_open_cell(table: Table, last: Row, open_line: str) -> Table:
+    """Typed tables often lack the last line end too, so the number is doubted but kept."""
+    number, cells = last
+    if number != table.row_numbers[-1] or len(cells) > len(table.cells):
+        return table
+    column = table.columns[len(cells) - 1]
+    is_closed = not open_line.endswith(cells[-1] or table.delimiter or "")  # as by a quote
+    if is_closed or not may_be_cut(cells[-1], table.cells[column][-_LOOK_AHEAD:-1]):
+        return table
+    return replace(table, open_cell=(number, column), warnings=(*table.warnings, MAY_BE_CUT))
 
 
 class _Body:
@@ -144,8 +160,10 @@ class _Body:
         self.rows: list[list[str]] = []
         self.batches: list[list[pl.Series]] = []
         self.short: list[Row] = []
+        self.last: Row = (0, [])
 
     def add(self, number: int, cells: list[str]) -> None:
+        self.last = number, cells
         if cells == self.header or (cells[0].startswith("#") and _filled(cells[1:]) == 0):
             return  # files joined end to end repeat their header
         if len(cells) != self.width:

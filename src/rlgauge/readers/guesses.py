@@ -72,6 +72,8 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             for name, segment in others.items():
                 if not segment.has_algorithm:
                     settled[(*parent, name)] = replace(segment, task=segment.rest, rest="")
+            if {parse_task(task).family for task in tasks} - {None} == {"dmc"}:
+                settled |= {(*parent, n): _as_one_task(n, s) for n, s in segments.items() if s.task}
             continue
         families: dict[tuple[str | None, str], dict[str, int]] = defaultdict(dict)
         for name, segment in segments.items():
@@ -83,6 +85,13 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             if len(ordered) > 1 and ordered == list(range(ordered[0], ordered[0] + len(ordered))):
                 settled |= {(*parent, n): Segment(task, str(i), stem) for n, i in numbers.items()}
     return settled
+
+
+def _as_one_task(name: str, segment: Segment) -> Segment:
+    """Among tasks of the Control Suite, reacher-three-easy is one too, and not Gym's Reacher."""
+    whole = f"{segment.task}-{segment.rest}"
+    is_task = segment.rest and whole in name and whole.islower() and not segment.has_algorithm
+    return replace(segment, task=whole, rest="") if is_task else segment
 
 
 def _task(own: list[Segment], parents: list[Segment]) -> str | None:

@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from rlgauge.model.errors import InputError
+from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.readers.content import Content
 from rlgauge.readers.memory import read_object
 from rlgauge.readers.options import Settings
@@ -35,8 +35,12 @@ def read_by_plugin(file: Content, settings: Settings) -> tuple[str, list[Trace]]
                 if not reader.claims(path):
                     continue
                 table = reader.read(path)
+            except RlgaugeError as error:  # the file is at fault, not the reader
+                raise InputError(error.cause, error.remedy, error.where or file.name) from error
             except Exception as error:
                 cause = f"the reader {plugin.name!r} failed: {type(error).__name__}: {error}"
-                raise InputError(cause, "Mend or uninstall it.", file.name) from error
+                raise InputError(
+                    cause, "Check the file, or mend or uninstall the reader.", file.name
+                ) from error
             return plugin.name, read_object(table, settings, file.name)
     return None

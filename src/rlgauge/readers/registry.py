@@ -15,6 +15,7 @@ from rlgauge.readers.formats.event_records import is_record_start
 from rlgauge.readers.options import Settings
 from rlgauge.readers.places import metric_name, place_of
 from rlgauge.readers.plugins import read_by_plugin
+from rlgauge.readers.text import CUT_SHORT
 from rlgauge.readers.trace import Format, Trace
 from rlgauge.storage.files import sha256_of
 
@@ -86,18 +87,21 @@ def _looks_like_a_log(file: Content) -> bool:
 
 def _read(candidate: Candidate, settings: Settings) -> tuple[str, list[Trace]] | None:
     file = Content(candidate.member, settings.decimal, settings.sheet)
-    if read := read_by_plugin(file, settings):
-        return read
-    if not (
-        candidate.named or _SURELY_DATA.fullmatch(file.member.parts[-1]) or _looks_like_a_log(file)
-    ):
+    read = read_by_plugin(file, settings) or _read_built_in(file, candidate.named, settings)
+    if read:
+        require_a_number(read[1], file.name)
+    return read
+
+
+def _read_built_in(
+    file: Content, is_named: bool, settings: Settings
+) -> tuple[str, list[Trace]] | None:
+    if not (is_named or _SURELY_DATA.fullmatch(file.member.parts[-1]) or _looks_like_a_log(file)):
         return None
     if not file.head:
         raise fields.NoReturnError("is empty", "Name a file that holds data.", file.name)
     kind = next(kind for kind in FORMATS.values() if kind.claims(file))
-    traces = kind.read(file, settings)
-    require_a_number(traces, file.name)
-    return kind.name, traces
+    return kind.name, kind.read(file, settings)
 
 
 def require_a_number(traces: list[Trace], where: str) -> None:
@@ -124,6 +128,8 @@ def read_file(candidate: Candidate, settings: Settings) -> Outcome:
     for trace in traces:
         trace.source, trace.format, trace.root = member.name, name, candidate.root
         trace.parts, trace.place = member.parts, place_of(member.parts)
+        if member.cut_short:
+            trace.warnings += (CUT_SHORT,)
         if trace.returns == "unknown" and "".join(member.parts[-2:-1]) in ("train", "eval"):
             trace.returns = fields.returns_of(member.parts[-2])
     return Outcome(traces, sha256=sha256_of(member.path) if traces and not member.packed else None)

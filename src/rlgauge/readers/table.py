@@ -16,6 +16,7 @@ from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.text import name_key
 from rlgauge.readers import limits
 from rlgauge.readers.cells import EITHER_WAY, cell_number, decimal_marks
+from rlgauge.readers.text import CUT_SHORT, MAY_BE_CUT
 
 Column = pl.Series | Sequence[Any]
 _EVIDENCE_ROWS = 2000
@@ -50,7 +51,7 @@ class Table:
         decimal: `point` or `comma`, where the user or the format states it.
         delimiter: What separates the cells of a text file.
         has_commas: False where no cell can hold a comma, so that a point is a decimal point.
-        unterminated: Whether the last line has no line end, so that its last cell may be cut.
+        open_cell: The line and column of a number that the end of the file may have cut.
     """
 
     name: str
@@ -61,7 +62,7 @@ class Table:
     decimal: str | None = None
     delimiter: str | None = None
     has_commas: bool = True
-    unterminated: bool = False
+    open_cell: tuple[int, str] | None = None
     warnings: tuple[str, ...] = ()
     sha256: str = ""
     _series: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
@@ -193,6 +194,17 @@ class Table:
         """The rows at these indices."""
         cells = {name: self.series(name).gather(rows) for name in self.columns}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
+
+    def without_cut_row(self, *used: str) -> Self:
+        """For a log whose writer ends every line: leave out a row that may be cut in `used`."""
+        if self.open_cell is None or len(self) < 2:
+            return self
+        warnings = tuple(text for text in self.warnings if text != MAY_BE_CUT)
+        table = replace(self, open_cell=None, warnings=warnings)
+        line, column = self.open_cell
+        if column not in used or line != self.row_numbers[-1]:
+            return table
+        return replace(table.take(np.arange(len(self) - 1)), warnings=(*warnings, CUT_SHORT))
 
     def where(self, wanted: Mapping[str, Sequence[str]]) -> Self:
         """The rows that have, in each named column, one of the values given for it."""

@@ -15,6 +15,10 @@ from rlgauge.model.errors import InputError
 from rlgauge.readers import limits
 
 CUT_SHORT = "the file is cut short or still being written; its unfinished end was left out"
+MAY_BE_CUT = (
+    "the last line has no line end, so its last number may be cut short; it was read as it stands."
+    " If it is whole, end the line"
+)
 # In order of preference. A table has too few words for the library's own ranking to be safe.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 

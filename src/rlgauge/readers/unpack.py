@@ -27,7 +27,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_PACKED_SUFFIX = re.compile(r"(\.(gz|gzip|bz2|xz|tar|tgz|zip))+$", re.IGNORECASE)
+PACKED_SUFFIX = re.compile(r"(\.(gz|gzip|bz2|xz|tar|tgz|zip))+$", re.IGNORECASE)
 ARCHIVE_ERRORS = (
     OSError,
     EOFError,
@@ -145,7 +145,7 @@ class Unpacker:
         if depth >= limits.ARCHIVE_DEPTH:
             cause = f"has archives nested more than {limits.ARCHIVE_DEPTH} deep, which is the limit"
             raise InputError(cause, "Unpack it yourself and name the result.", self._top.name)
-        bare = (*member.parts[:-1], _PACKED_SUFFIX.sub("", member.parts[-1]) or member.parts[-1])
+        bare = (*member.parts[:-1], PACKED_SUFFIX.sub("", member.parts[-1]) or member.parts[-1])
         member = replace(member, parts=bare)
         try:
             if is_zip:

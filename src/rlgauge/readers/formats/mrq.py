@@ -43,6 +43,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         body = re.sub(r"\t+", "\t", text[block.end() : end])
         _require_full_rows(body, text.count("\n", 0, block.end()) + 1, file.name)
         table = parse_delimited(body, f"{file.name}, block {task}")
+        table = table.without_cut_row(*table.columns)
         is_states = task.startswith("Dmc-") and not task.startswith("Dmc-visual")
         for trace in read_rows(replace(table, decimal=settings.decimal), settings):
             trace.task, trace.unit = task, Unit.AGENT_STEPS

@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.options import Settings
-from rlgauge.readers.text import CUT_SHORT
 from rlgauge.readers.trace import Format, Trace, join_traces
 
 _X = "cumsum(l)"
@@ -54,9 +52,11 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     y = fields.find_name(settings.y or "r", table.columns, file.name, "column")
     if not len(table):
         raise fields.NoReturnError("holds no finished episode", "Wait for one.", file.name)
-    lengths, times = (table.numbers(table.column(column)) for column in "lt")
+    counted = [table.column(name) for name in "lt"]
+    table = table.without_cut_row(y, *counted)
+    lengths, times = map(table.numbers, counted)
     bad = np.flatnonzero(~((lengths > 0) & np.isfinite(lengths + times)))
-    if bad.size and not (bad[0] == len(table) - 1 > 0 and table.unterminated):
+    if bad.size:
         cause = "an episode lacks its length or time, so later steps cannot be counted"
         raise InputError(cause, "Mend that line.", table.place(int(bad[0])))
     started, env_id = header.get("t_start"), header.get("env_id")
@@ -77,8 +77,6 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         started=started,
         warnings=table.warnings,
     )
-    if table.unterminated and len(table) > 1 and not times[-1] >= times[-2]:
-        trace = replace(trace.take(slice(-1)), warnings=(CUT_SHORT,))
     return [trace]
 
 

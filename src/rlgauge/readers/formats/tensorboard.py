@@ -35,7 +35,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         raise unreadable(error, file.name) from error
     trace = tagged_trace(scalars.series, list(scalars.tags), settings, file.name)
     trace.started = scalars.started
-    if scalars.cut_at is not None or file.member.cut_short:
+    if scalars.cut_at is not None:
         trace.warnings += (CUT_SHORT,)
     library = next((name for tag, name in _AGENT_STEP_TAGS.items() if tag in scalars.tags), None)
     is_open = trace.x_field == "step" and trace.unit == Unit.AS_LOGGED

@@ -16,6 +16,7 @@ from rlgauge.model.scores import Scores, split_label
 from rlgauge.model.text import counted, listing, name_key
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.found import Found, Item
+from rlgauge.readers.unpack import PACKED_SUFFIX
 
 _SAYS_NOTHING = ("scores", "score", "results", "result", "data", "eval", "final", "finalscores")
 
@@ -62,7 +63,7 @@ def assemble(sources: Sequence[Found], settings: Settings) -> Assembled:
 
 def file_labels(names: Sequence[str]) -> list[str]:
     """Each file's name without its ending, or with its folder's if that alone tells it apart."""
-    paths = [PurePath(name.removesuffix(".gz")) for name in names]
+    paths = [PurePath(PACKED_SUFFIX.sub("", name)) for name in names]
     stems = Counter(path.stem for path in paths)
     labels = []
     for path in paths:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from rlgauge.model.scores import Spread
+from rlgauge.readers.table import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +45,7 @@ class Found:
     sha256: str = ""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def add_warnings_of(self, table: Table) -> None:
+        """Pass on what decoding had to say, such as that the file is cut short."""
+        self.warnings += [f"{table.name}: {text}." for text in table.warnings]

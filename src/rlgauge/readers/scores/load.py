@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,7 +29,7 @@ from rlgauge.readers.table import Table
 from rlgauge.storage.files import sha256_of
 
 _LARGEST_BYTES = 50 * 2**20  # anything larger is a log, and is not worth decoding twice
-_DATA_SUFFIXES = (".json", ".csv", ".tsv", ".npy", ".npz", ".xlsx", ".parquet")
+_DATA_NAME = re.compile(r".+\.(jsonl?|csv|tsv|npy|npz|xlsx|parquet)(\.(gz|bz2|xz))?", re.IGNORECASE)
 _IN_MEMORY = "scores"
 
 
@@ -57,7 +58,7 @@ def _data_files(folder: Path) -> list[Path]:
         return [Path(name) for name in sorted(glob.glob(str(folder), recursive=True))]  # noqa: PTH207
     files = sorted(folder.rglob("*")) if os.path.isdir(folder) else []  # noqa: PTH112
     shown = (f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts))
-    return [file for file in shown if file.suffix.lower() in _DATA_SUFFIXES and file.is_file()]
+    return [file for file in shown if _DATA_NAME.fullmatch(file.name) and file.is_file()]
 
 
 def _wants_curves(settings: Settings, tasks: TaskNames) -> bool:
@@ -123,7 +124,9 @@ def _in_table(table: Table, settings: Settings, tasks: TaskNames) -> Found | Non
         if len(table.columns) < 3 or not len(table):
             return None
         array = np.column_stack([table.numbers(name) for name in table.columns])
-        return _in_value(array, table.name, settings, tasks)
+        if found := _in_value(array, table.name, settings, tasks):
+            found.add_warnings_of(table)
+        return found
     return scores_in_table(table, settings)
 
 

@@ -34,7 +34,7 @@ def scores_in_table(table: Table, settings: Settings) -> Found | None:
     if not (roles.task or tasks_across or roles.seed or roles.algorithm):
         return None
     found = Found(table.name, has_seeds=bool(roles.seed), sha256=table.sha256)
-    found.warnings += [f"{table.name}: {text}." for text in table.warnings]
+    found.add_warnings_of(table)
     table = _data_rows(table.where(settings.where), roles, found)
     in_percent = {name for name in table.columns if any("%" in c for c in table.texts(name)[:20])}
     table = split_cells(table)
