@@ -15,7 +15,7 @@ from rlgauge.readers.formats.event_records import is_record_start
 from rlgauge.readers.options import Settings
 from rlgauge.readers.places import metric_name, place_of
 from rlgauge.readers.plugins import read_by_plugin
-from rlgauge.readers.text import CUT_SHORT
+from rlgauge.readers.text import CUT_SHORT, decode
 from rlgauge.readers.trace import Format, Trace
 from rlgauge.storage.files import sha256_of
 
@@ -74,7 +74,7 @@ def _looks_like_a_log(file: Content) -> bool:
         return True
     if re.match(rb"PAR1|\d{13} \S+ \d+\s|-{4,}\s+Env: ", file.head):
         return True
-    for line in file.head.replace(b"\0", b"").decode(errors="ignore").splitlines()[:10]:
+    for line in decode(file.head, file.name).splitlines()[:10]:
         cells = [
             cell.strip()
             for cell in re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)

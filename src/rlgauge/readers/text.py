@@ -19,14 +19,20 @@ MAY_BE_CUT = (
     "the last line has no line end, so its last number may be cut short; it was read as it stands."
     " If it is whole, end the line"
 )
-# In order of preference. A table has too few words for the library's own ranking to be safe.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 
 
 def decode(data: bytes, where: str) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252, without its byte-order mark."""
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, steps=1, chunk_size=64)
-    best = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    # A table has too few words to be judged as a language, so the library is given no sample.
+    best = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
     if best is None:
         raise InputError("is neither text nor a known kind of log", "Save it as UTF-8.", where)
     return str(best).lstrip("\ufeff")
