@@ -89,7 +89,11 @@ def main():
     parser.add_argument("--tiny", action="store_true", help="a few seconds, to check the install")
     arguments = parser.parse_args()
     plan, out = TINY if arguments.tiny else Plan(), arguments.out
-    runs = out / "runs"
+    runs, stamp = out / "runs", out / "plan.txt"
+    if stamp.exists() and stamp.read_text() != repr(plan):
+        parser.error(f"{out} holds runs of another size. Give an empty folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    stamp.write_text(repr(plan))
     torch.set_num_threads(1)
     started = time.monotonic()
 

@@ -1,10 +1,8 @@
-"""Print the tables of docs/atari-results.md. It takes about 25 CPU-minutes, and resumes.
+"""Print the tables of docs/atari-results.md. It takes about 25 CPU-minutes, and resumes."""
 
-python benchmarks/atari/tables.py FOLDER [agents|random]
-"""
-
+import argparse
 import math
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 import rlgauge
@@ -12,8 +10,7 @@ from rlgauge.benchmarks.references import choose_reference
 
 AGENT = f"{Path(__file__).with_name('a3c.py')}:A3c"
 GAMES = ("pong", "breakout", "space_invaders")
-AGENT_EPISODES = 10
-RANDOM_EPISODES = 30
+TINY_CAP_FRAMES = 40
 AS_TRAINED = rlgauge.Protocol(
     name="as trained",
     starts="none",
@@ -33,10 +30,15 @@ def print_table(columns, rows):
     print()
 
 
-def agents(folder):
-    result = rlgauge.evaluate(
-        AGENT, protocol=PROTOCOLS, games=GAMES, episodes=AGENT_EPISODES, out=folder
-    )
+def shortened(protocol):
+    if isinstance(protocol, str):
+        return f"{protocol},cap_frames={TINY_CAP_FRAMES}"
+    return replace(protocol, cap_frames=TINY_CAP_FRAMES)
+
+
+def agents(folder, tiny):
+    protocols, episodes = (list(map(shortened, PROTOCOLS)), 2) if tiny else (PROTOCOLS, 10)
+    result = rlgauge.evaluate(AGENT, protocol=protocols, games=GAMES, episodes=episodes, out=folder)
     cells = {}
     for row in result.results:
         differs = row["change"] is not None and row["change_low"] * row["change_high"] > 0
@@ -46,9 +48,11 @@ def agents(folder):
     print(*result.warnings, sep="\n")
 
 
-def random(folder):
+def random(folder, tiny):
+    protocol = shortened("nature-2015") if tiny else "nature-2015"
+    games, episodes = (GAMES, 2) if tiny else ("atari-57", 30)
     result = rlgauge.evaluate(
-        "random", protocol="nature-2015", games="atari-57", episodes=RANDOM_EPISODES, out=folder
+        "random", protocol=protocol, games=games, episodes=episodes, out=folder
     )
     rows = []
     for row in result.results:
@@ -62,7 +66,16 @@ def random(folder):
     print_table(["Game", "Mean", "SD", "SEM", "Capped", "Published mean"], rows)
 
 
+def main():
+    tables = {"agents": agents, "random": random}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="keeps the episodes")
+    parser.add_argument("table", nargs="?", choices=tables, help="by default both")
+    parser.add_argument("--tiny", action="store_true", help="a few short episodes of three games")
+    arguments = parser.parse_args()
+    for name in [arguments.table] if arguments.table else tables:
+        tables[name](arguments.folder / name, arguments.tiny)
+
+
 if __name__ == "__main__":
-    for table in (agents, random):
-        if sys.argv[2:] in ([], [table.__name__]):
-            table(Path(sys.argv[1]) / table.__name__)
+    main()
