@@ -1,7 +1,16 @@
+# ruff comes from the package index, at the version in constraints.txt, so nothing is cloned.
 repos:
-  - repo: https://github.com/astral-sh/ruff-pre-commit
-    rev: v0.17.8
+  - repo: local
     hooks:
       - id: ruff-check
-        args: [--fix]
+        name: ruff check
+        entry: ruff check --force-exclude --fix
+        language: python
+        additional_dependencies: &ruff [ruff==0.17.8]
+        types: [python]
       - id: ruff-format
+        name: ruff format
+        entry: ruff format --force-exclude
+        language: python
+        additional_dependencies: *ruff
+        types_or: [python, markdown]
