@@ -106,3 +106,8 @@ def test_a_cut_row_that_where_leaves_out_takes_no_other_with_it(tmp_path):
 def test_cut_final_scores_get_a_warning(tmp_path, text):
     options = {} if "game" in text else {"normalised": "fraction"}
     assert said(scores(put(tmp_path / "a.csv", text), reps=100, **options).warnings, "cut short")
+
+
+def test_a_monitors_last_episode_stays_if_only_its_time_may_be_cut(tmp_path):
+    curves = read(put(tmp_path / "log.txt", LOGS["monitor"].rstrip()), episode_window=1)
+    assert (points(curves), curves.warnings) == ([SERIES], ())

@@ -7,7 +7,7 @@ import pytest
 from made_up import curve, together
 from sample_logs import csv, events, monitor, put, said
 
-from rlgauge import read
+from rlgauge import read, scores
 
 LOG = "frames,train_return,eval_return\n10,1,2\n20,2,3\n"
 
@@ -101,3 +101,10 @@ def test_one_kind_of_choice_is_one_line_that_keeps_each_case(tmp_path):
         "took 'eval_return' over train_return (a/log.csv),"
         " 'eval/mean_reward' over rollout/ep_rew_mean (b): evaluation comes before training"
     )
+
+
+def test_nothing_is_said_of_final_scores_that_were_not_selected(tmp_path):
+    put(tmp_path / "plain.csv", "game,score\npong,1\n")
+    put(tmp_path / "rich.csv", "game,score,max score\npong,1,2\n")
+    assert said(scores(tmp_path, reps=100).notes, "max score")
+    assert not said(scores(tmp_path, algorithm="plain", reps=100).notes, "max score")

@@ -156,6 +156,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("frames,score\n", "no rows"),
         ("frames,score\n1,nan\n2,\n", "no usable score"),
         ("step,loss\n1,2\n2,1\n", "holds no return.*loss"),
+        ("step,seed\n1,2\n", "holds no return: its columns are step, seed"),
         ("step,loss,entropy,lr\n1,2,3,4\n2,1,3,4\n", "holds no return"),
         ("step,reward_std,batch_reward,reward_loss\n1,2,3,4\n", "holds no return"),
         ("step,metric,value\n1,loss,3\n2,loss,2\n", "holds no return"),
@@ -357,3 +358,9 @@ def test_a_decimal_point_among_decimal_commas_is_not_taken_for_thousands(tmp_pat
     path = put(tmp_path / "a.csv", f"frames;score\n{rows}600;523.4567\n")
     with pytest.raises(RlgaugeError, match=r"line 62: '523\.4567'.* is not a number"):
         read(path, **options)
+
+
+def test_one_name_in_two_unicode_forms_is_one_algorithm():
+    table = {"algorithm": ["Zo\u00e9", "Zoe\u0301"] * 2, "seed": [1, 1, 1, 2]}
+    curves = read(table | {"frames": [10, 20, 30, 10], "score": [1, 2, 3, 4]})
+    assert (curves.algorithms, [len(curve.x) for curve in curves]) == (["Zo\u00e9"], [3, 1])

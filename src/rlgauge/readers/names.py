@@ -1,5 +1,7 @@
 """Give each series its algorithm, task and seed."""
 
+from unicodedata import normalize
+
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
 from rlgauge.model.remarks import Remark, Remarks
@@ -128,7 +130,7 @@ def _one_spelling(traces: list[Trace]) -> None:
     spellings: dict[str, str] = {}
     for trace in traces:
         name = trace.algorithm or UNNAMED
-        trace.algorithm = spellings.setdefault(name.casefold(), name)
+        trace.algorithm = spellings.setdefault(normalize("NFKC", name).casefold(), name)
         if trace.algorithm != name:
             trace.notes += (f"{name!r} was taken to be {trace.algorithm!r}",)
 

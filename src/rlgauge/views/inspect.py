@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from rlgauge.model.curves import Curve, Curves
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, format_count, format_number, listing
-from rlgauge.model.units import Unit
 from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, whole_cell
 from rlgauge.views.style import count_ticks, line_style, plain
 
@@ -24,9 +23,7 @@ def inspect_document(curves: Curves, rows: Rows) -> Document:
     """A terminal lists a few dozen runs; of more, it lists each algorithm and task."""
     is_long = len(rows) > _MOST_RUNS
     tables = [_runs(rows, detail=is_long), *([_groups(rows)] if is_long else []), _fields(rows)]
-    panels: dict[tuple[str, Unit], list[Curve]] = {}
-    for curve in curves:
-        panels.setdefault((curve.task, curve.unit), []).append(curve)
+    panels = grouped(curves, lambda curve: (curve.task, curve.unit))
     shown = [partial(_draw, runs, curves.algorithms) for runs in panels.values()][:_MOST_PANELS]
     caption = "Each run as it will be measured."
     if len(shown) < len(panels):

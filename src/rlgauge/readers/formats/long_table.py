@@ -81,10 +81,11 @@ def group_rows(table: Table, settings: Settings) -> list[tuple[dict[str, str], R
                 names[role] = series.str.replace(r"^(\d+)[.,]0+$", "${1}")
     if not names:
         return [({}, np.arange(len(table)))]
+    keys = [pl.col(r).str.normalize("NFKC").str.to_lowercase().alias(f"_{r}") for r in names]
     groups = (
         pl.DataFrame(names)
         .with_row_index("row")
-        .group_by([pl.col(r).str.to_lowercase().alias(f"_{r}") for r in names], maintain_order=True)
+        .group_by(keys, maintain_order=True)
         .agg(*(pl.first(role) for role in names), "row")
     )
     ends = groups["row"].list.len().cum_sum().to_numpy()
@@ -192,7 +193,7 @@ def _choose_y(table: Table, names: list[str], settings: Settings, warnings: list
             )
             return nameless[0]
     return fields.choose_return(
-        names if settings.y is None else table.columns, settings.y, table.name, "column"
+        names if names and settings.y is None else table.columns, settings.y, table.name, "column"
     )
 
 

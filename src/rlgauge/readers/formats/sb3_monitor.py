@@ -52,9 +52,11 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     y = fields.find_name(settings.y or "r", table.columns, file.name, "column")
     if not len(table):
         raise fields.NoReturnError("holds no finished episode", "Wait for one.", file.name)
-    counted = [table.column(name) for name in "lt"]
-    table = table.without_cut_row(y, *counted)
-    lengths, times = map(table.numbers, counted)
+    length, time = (table.column(column) for column in "lt")
+    # A time that is cut only matters if it puts its episode out of turn.
+    is_in_turn = (np.diff(table.numbers(time)[-2:]) >= 0).all()
+    table = table.without_cut_row(y, length, *(() if is_in_turn else (time,)))
+    lengths, times = table.numbers(length), table.numbers(time)
     bad = np.flatnonzero(~((lengths > 0) & np.isfinite(lengths + times)))
     if bad.size:
         cause = "an episode lacks its length or time, so later steps cannot be counted"

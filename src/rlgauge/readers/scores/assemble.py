@@ -46,10 +46,20 @@ def _key(name: str) -> str:
 
 
 def assemble(sources: Sequence[Found], settings: Settings) -> Assembled:
-    """Name, select and check what was found."""
+    """Name, select and check what was found.
+
+    The result takes over each source's warnings and notes, unless none of its scores is selected.
+    """
     result = Assembled()
     groups: dict[str, list[tuple[Found, Item]]] = {}
-    for found, item in _selected(_named(sources, settings), settings):
+    selected = _selected(_named(sources, settings), settings)
+    used = {id(found) for found, _ in selected}
+    for found in sources:
+        if id(found) in used or not found.items:
+            result.warnings += found.warnings
+            result.notes += found.notes
+        found.warnings, found.notes = [], []
+    for found, item in selected:
         groups.setdefault(item.algorithm or "", []).append((found, item))
     scored = {i.task for pairs in groups.values() for _, i in pairs if not math.isnan(i.score)}
     for algorithm, pairs in groups.items():
