@@ -123,11 +123,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     if not groups[0][0]:
         warnings += sampling_warnings(len(table))
     whole.notes, whole.warnings = (*whole.notes, *notes), tuple(warnings)
-    words = {
-        name: table.series(name).str.to_lowercase()
-        for name in table.columns[:100]
-        if name not in (y, *named) and not table.is_numeric(name)
-    }
+    words = _varying_words(table, {y, *named})
     episodes = table.find("episode")
     numbers = table.numbers(episodes) if episodes and table.is_numeric(episodes) else None
     # `Curves.to_frame` calls its x plain x, and states the unit beside it.
@@ -214,6 +210,13 @@ def _add_optional_columns(trace: Trace, table: Table, y: str, settings: Settings
         trace.task = found[1]
         trace.stated |= {"summary_runs": 0, "reference": DEFAULT_REFERENCE}
         trace.notes += (f"{y!r} was taken as normalised with the {DEFAULT_REFERENCE} table",)
+
+
+def _varying_words(table: Table, used: set[str | None]) -> dict[str, pl.Series]:
+    """The other columns of text that hold more than one value, in lower case."""
+    names = (name for name in table.columns[:100] if name not in used)
+    texts = {name: table.series(name) for name in names if not table.is_numeric(name)}
+    return {name: text.str.to_lowercase() for name, text in texts.items() if text.n_unique() > 1}
 
 
 def _mixed(words: dict[str, pl.Series], rows: Rows) -> tuple[str, ...]:
