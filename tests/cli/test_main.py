@@ -97,3 +97,7 @@ def test_other_shells_get_every_command(shell, cli):
 def test_a_misspelt_flag_is_one_message(cli):
     message = cli("measure", RUNS, "--scor", 1).error
     assert message.count("\n") == 1 and "--score" in message
+
+
+def test_a_zero_is_not_taken_for_a_flag_left_out(cli):
+    assert "--page" in cli("measure", RUNS, "--page", 0).error

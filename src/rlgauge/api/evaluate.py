@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rlgauge.analysis.evaluate import Played, methods_of, summarise_tests, warnings_of
+from rlgauge.api.references import open_reference
 from rlgauge.api.result import Result
 from rlgauge.evaluation.matches import MakeArena, make_matches
 from rlgauge.evaluation.model_files import AgentOptions
@@ -113,12 +114,7 @@ def evaluate(
         raise InputError("cannot be negative", "Give seconds, or 0 for no limit.", "--timeout")
     if scheduler is not None and executor is not None:
         raise InputError("both a scheduler and an executor are given", "Give one of them.")
-    table = None
-    table_inputs: Sequence[tuple[str, str]] = ()
-    if reference is not None:
-        from rlgauge.api.references import open_reference
-
-        table, table_inputs = open_reference(reference)
+    table, table_inputs, table_warnings = open_reference(reference)
     presets = _presets(protocol, episodes, needed=env is None)
     tasks, make_arena = _tasks(presets, games, env, starts, pipeline)
     agent_options = AgentOptions(sample_actions=sample_actions, scale_pixels=scale_pixels)
@@ -165,6 +161,7 @@ def evaluate(
         ],
         warnings=[
             *(text for arena in arenas for text in arena.warnings),
+            *table_warnings,
             *_action_set_warnings(matches),
             *warnings_of(summaries),
             *done.warnings,

@@ -13,7 +13,7 @@ from rlgauge.benchmarks.references import Reference, choose_reference
 from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
-from rlgauge.model.curves import Curves
+from rlgauge.model.curves import Curves, merge_curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.stats.crossing import RULES
@@ -73,6 +73,7 @@ class Grouping:
     smooth: int | None
     options: ReadOptions
     inputs: tuple[tuple[str, str], ...]
+    warnings: tuple[str, ...]
 
 
 def parse_grouping(
@@ -90,12 +91,13 @@ def parse_grouping(
         aggregate = one_of(aggregate, AGGREGATES, "aggregate")
     if aggregate and per_task:
         raise InputError(f"--per-task and the {aggregate} exclude each other", "Give one of them.")
-    table, inputs = (None, ()) if reference is None else open_reference(reference)
+    table, inputs, warnings = open_reference(reference)
     return Grouping(
         aggregate=aggregate,
         per_task=per_task,
         reference=table,
         inputs=inputs,
+        warnings=warnings,
         smooth=None if smooth is None else parse_count(smooth, "--smooth", least=1),
         options=options,
     )
@@ -118,7 +120,7 @@ def method_options(method: Method, grouping: Grouping, study: object) -> dict[st
 def read_runs(source: Source, grouping: Grouping) -> Curves:
     """Read the source. One curve of no known task is taken as the aggregate that was asked for."""
     curves = read(source, **grouping.options)
-    curves = replace(curves, inputs=curves.inputs + grouping.inputs)
+    curves = merge_curves([curves, Curves((), grouping.warnings, (), grouping.inputs)])
     (task, *others), aggregate = curves.tasks, grouping.aggregate
     if aggregate and not others and task not in AGGREGATES and not parse_task(task).family:
         note = f"The curve of {task!r} is taken to be the {aggregate} already."

@@ -2,24 +2,36 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from rlgauge.api.against import is_name
 from rlgauge.benchmarks.references import Reference, choose_reference, reference_tables
-from rlgauge.readers.content import read_table
-from rlgauge.readers.scores.references import reference_from_table
 
 
-def open_reference(reference: Any) -> tuple[Reference, tuple[tuple[str, str], ...]]:
-    """The table, and the name and SHA-256 of its file if it has one.
+class OpenedReference(NamedTuple):
+    """A table, if one was asked for, with its file's name and SHA-256 and any doubts about it."""
 
-    A file, frame or list of records has the columns task, random and human.
-    """
+    table: Reference | None = None
+    inputs: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def open_reference(reference: Any) -> OpenedReference:
+    """A file, frame or list of records has the columns task, random and human."""
+    if reference is None:
+        return OpenedReference()
+    if isinstance(reference, str) and (
+        reference.lower() in reference_tables() or is_name(reference)
+    ):
+        return OpenedReference(choose_reference(reference))
+    from rlgauge.readers.content import read_table
+    from rlgauge.readers.scores.references import reference_from_table
+
     is_path = isinstance(reference, str | os.PathLike)
-    if isinstance(reference, str):
-        is_file = os.path.isfile(reference) or "." in reference or os.sep in reference  # noqa: PTH113
-        if reference.lower() in reference_tables() or not is_file:
-            return choose_reference(reference), ()
     table = read_table(reference)
     name = Path(reference).name if is_path else "own table"
-    inputs = ((os.fspath(reference), table.sha256),) if is_path else ()
-    return reference_from_table(table, name), inputs
+    return OpenedReference(
+        reference_from_table(table, name),
+        ((os.fspath(reference), table.sha256),) if is_path else (),
+        tuple(f"{table.name}: {warning}" for warning in table.warnings),
+    )

@@ -60,7 +60,7 @@ class Reading:
 
     def options(self) -> "ReadOptions":
         """The flags that were given, as keywords of `rlgauge.read`."""
-        given = {name: value for name, value in asdict(self).items() if value not in (None, False)}
+        given = {k: v for k, v in asdict(self).items() if v is not None and v is not False}
         for name in ("algorithm", "task"):
             if len(given.get(name, ())) == 1:
                 given[name] = given[name][0]

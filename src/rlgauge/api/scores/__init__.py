@@ -100,7 +100,7 @@ def scores(
     aggregate, view = _choice(aggregate, AGGREGATES, "aggregate"), _choice(view, VIEWS, "view")
     subset, counts = selection.parse_subset(subset), _counts(episodes, runs)
     is_raw = isinstance(reference, str) and reference.lower() == "none"
-    table, inputs = (None, ()) if reference is None or is_raw else open_reference(reference)
+    table, inputs, doubts = open_reference(None if is_raw else reference)
 
     tasks = _task_names(settings, subset, is_raw or normalised in SCALES)
     given_sources = sources.several(source)
@@ -145,7 +145,7 @@ def scores(
         options={**given, "seed": None, "reps": how.reps, "exclude": exclude or None, **options},
         seed=how.seed,
         inputs=[*gathered.inputs, *inputs],
-        warnings=remarks.warnings,
+        warnings=[*doubts, *remarks.warnings],
         notes=remarks.notes,
         extra=extra_rows(report),
     )

@@ -130,8 +130,6 @@ def _add_tables(
     tables = list(distinct.values())
     assembled = assemble(tables, parse_options(options))
     gathered.scores += assembled.scores
-    for found in tables:
-        _pass_on(found.warnings, found.notes, remarks)
     _pass_on(assembled.warnings, assembled.notes, remarks)
     gathered.inputs += [(found.name, found.sha256) for found in tables if found.sha256]
     gathered.own_references |= {f.name: f.own_reference for f in tables if f.own_reference}

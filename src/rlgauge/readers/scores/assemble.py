@@ -58,7 +58,6 @@ def assemble(sources: Sequence[Found], settings: Settings) -> Assembled:
         if id(found) in used or not found.items:
             result.warnings += found.warnings
             result.notes += found.notes
-        found.warnings, found.notes = [], []
     for found, item in selected:
         groups.setdefault(item.algorithm or "", []).append((found, item))
     scored = {i.task for pairs in groups.values() for _, i in pairs if not math.isnan(i.score)}
