@@ -38,6 +38,16 @@ def test_a_folder_without_the_files(cli, tmp_path):
     assert "lacks 1 file" in cli("catalog", "build", "--from", tmp_path).error
 
 
+def test_a_result_is_rebuilt_without_the_figures_that_cannot_be_fetched(cli, data, tmp_path):
+    assert "fetch drq-2020" in cli("catalog", "build", "DrQ", "--from", tmp_path).error
+    assert "fetch" not in cli("catalog", "build", "slac-dmc-v4", "--from", tmp_path).error
+    (tmp_path / "control").mkdir()
+    (tmp_path / "control/drq-2020").symlink_to(data.resolve() / "control/drq-2020")
+    built = cli("catalog", "build", "dmc-pixels/drq", "--from", tmp_path, "--json").json
+    assert {row["source"] for row in built["results"]} == {"drq-2020"}
+    assert "slac-dmc-v4" in built["warnings"][0]
+
+
 def first_crossing(x, y, score):
     at = next(i for i in range(1, len(x)) if y[i] >= score)
     return np.interp(score, y[at - 1 : at + 1], x[at - 1 : at + 1])

@@ -98,11 +98,13 @@ def build(folder: PathLike, names: Sequence[str] = (), *, out: PathLike | None =
         raise missing_file(root)
     asked = _sources(record, names) or [record.sources[name] for name in checksums()]
     absent = [source for source in asked if not (root / (source.folder or source.name)).is_dir()]
-    if absent and (names or absent == asked):
-        remedy = (
-            f"Name the data folder, or run: rlgauge catalog fetch {absent[0].name} --out {root}"
-        )
-        lacking = f"no folder {absent[0].folder}" if names else "none of the record's raw files"
+    # A named result is rebuilt from its runs even without its figures, which cannot be fetched.
+    fetchable = [source for source in absent if not source.extracted]
+    if absent == asked or (names and fetchable):
+        first = (fetchable or absent)[0]
+        get = f"run: rlgauge catalog fetch {first.name} --out {root}"
+        remedy = f"Name the data folder, or {get if fetchable else f'copy it from {first.url}'}"
+        lacking = f"no folder {first.folder}" if names else "none of the record's raw files"
         raise InputError(f"has {lacking}", remedy, root)
     with progress_bar("summaries") as report:
         rebuilt = rebuild([source for source in asked if source not in absent], root, report)
