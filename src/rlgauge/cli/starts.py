@@ -37,7 +37,7 @@ def record(
 
     At the keyboard, Enter marks a start. If you mark none, they are drawn from your play.
 
-    Example: `rlgauge starts record pong --agent random --out starts/`
+    Example: `rlgauge starts record pong --agent random --episodes 2 --count 5 --out starts/`
 
     Args:
         game: The Atari game.
