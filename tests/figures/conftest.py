@@ -31,3 +31,24 @@ def drawn(tmp_path, digitize):
         return path
 
     return draw
+
+
+@pytest.fixture
+def pair(tmp_path, digitize):
+    """`pair(edit, "pdf")` saves Hopper, whose line ends at 4000, and Ant, whose ends at 700."""
+
+    def draw(edit=None, suffix="pdf", grid=(1, 2)):
+        figure = Figure(figsize=(4.8 * grid[1], 3.5 * grid[0]), layout="constrained")
+        both = figure.subplots(*grid)
+        x = np.linspace(0, 1e6, 21)
+        for axes, title, top in zip(both, ("Hopper", "Ant"), (4000, 700), strict=True):
+            axes.plot(x, top * np.sqrt(x / 1e6), label="ours")
+            axes.set(title=title, xlabel="Frames", ylabel="Return")
+            axes.legend(loc="lower right")
+        if edit:
+            edit(*both)
+        path = tmp_path / f"pair.{suffix}"
+        figure.savefig(path)
+        return path
+
+    return draw

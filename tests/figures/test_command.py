@@ -99,11 +99,28 @@ def test_corrections_to_a_panel_that_was_found(drawn, digitize):
     assert result.to_frame()["x"].max() == pytest.approx(4e6, rel=1e-4)
 
 
+def test_a_flag_wins_over_a_panels_entry_in_the_recipe(drawn, digitize, tmp_path):
+    recipe = tmp_path / "plot.toml"
+    recipe.write_text('version = 1\n[[panel]]\nat = 1\nname = "Pong"\nx_multiplier = 1e3\n')
+    for choice in ({}, {"panel": 1}, {"panel": "Pong"}):
+        result = digitize(drawn(), recipe=recipe, x_multiplier="4M", **choice)
+        assert result.results[0]["panel"] == "Pong"
+        assert result.to_frame()["x"].max() == pytest.approx(4e6, rel=1e-4)
+
+
+def test_a_saved_correction_stays_with_its_panel(pair, digitize, tmp_path):
+    figure, recipe = pair(), tmp_path / "pair.toml"
+    digitize(figure, panel=1, x_multiplier="4M", save_recipe=recipe)
+    assert digitize(recipe).to_frame()["x"].max() == pytest.approx(4e6, rel=1e-4)
+    assert digitize(recipe, panel=2).to_frame()["x"].max() == pytest.approx(1e6, rel=1e-4)
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
         ({"rename": {"fsat": "SAC"}}, "Did you mean 'fast'"),
         ({"rename": {"fast": "slow"}}, "2 series of Hopper would be called 'slow'"),
+        ({"rename": ["fast="]}, "--rename OLD=NEW"),
         ({"panel": 2}, "no panel 2"),
         ({"panel": "Hoper"}, "Did you mean 'Hopper'"),
         ({"box": "1,2,3"}, "four sides"),

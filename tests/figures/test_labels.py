@@ -64,6 +64,8 @@ def test_corner_offsets(label, offset):
         ("Mean of 100 episodes", None),
         ("Time (min)", None),
         ("Max return", None),
+        ("Steps (0.1 million)", 1e5),
+        ("Return (10 seeds x 100 episodes)", None),
     ],
 )
 def test_multipliers_in_labels(label, multiplier):
@@ -82,6 +84,7 @@ def test_multipliers_in_labels(label, multiplier):
         ("Environment steps", "steps as logged"),
         ("Steps (4 frames each)", "steps as logged"),
         ("Epoch", "steps as logged"),
+        ("Training time (frames)", "frames"),
     ],
 )
 def test_a_unit_is_taken_only_where_the_label_states_it(label, unit):

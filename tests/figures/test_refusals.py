@@ -48,6 +48,24 @@ def second_axis(axes):
     axes.twinx().plot([0, 5e5, 1e6], [3, 9, 4], color="C2")
 
 
+def second_axis_with_two_ticks(axes):
+    second_axis(axes)
+    axes.figure.axes[1].set(ylim=(0, 10), yticks=[0, 10])
+
+
+def second_axis_in_colour(axes):
+    second_axis(axes)
+    axes.figure.axes[1].tick_params(labelcolor="C3")
+
+
+def top_axis(axes):
+    axes.twiny().plot([0, 50, 100, 200], [0, 900, 2000, 2500], color="C2")
+
+
+def thousandths(axes):
+    axes.set_yticks([0, 2000, 4000], ["0", "200 m", "400 m"])
+
+
 def no_multiplier(axes):
     axes.xaxis.get_offset_text().set_visible(False)
 
@@ -65,6 +83,11 @@ def no_multiplier(axes):
         (uneven, "png", "fit no linear or log axis: the residual is"),
         (zero_on_log, "pdf", "zero or less on a log axis"),
         (second_axis, "pdf", "second y axis"),
+        (second_axis_with_two_ticks, "pdf", "second y axis"),
+        (second_axis_in_colour, "svg", "second y axis"),
+        (top_axis, "pdf", "second x axis, and nothing shows which lines use which"),
+        (thousandths, "pdf", "thousandths or millions. Correct that with --y-ticks."),
+        (lambda axes: axes.set_ylabel("Return (×10)"), "pdf", "an exponent that was not seen"),
         (no_multiplier, "pdf", "multiplier is missing"),
         (lambda axes: axes.invert_yaxis(), "pdf", "runs backwards"),
     ],

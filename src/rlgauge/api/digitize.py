@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from rlgauge.api.result import Result
 from rlgauge.figures.digitized import DigitizedPage
 from rlgauge.figures.read import figure_and_recipe, read_page, to_curves
-from rlgauge.figures.recipe import Recipe, make_recipe
 from rlgauge.figures.table import point_rows, precision_cells, to_csv
 from rlgauge.model.arguments import as_list, split_pair
 from rlgauge.model.curves import Curves
@@ -112,33 +111,6 @@ def _box(typed: str | Sequence[float] | None) -> list[float] | None:
     return [parse_number(side, "--box") for side in sides]
 
 
-def _amended(
-    recipe: Recipe, panels: list[int | str], own: dict[str, Any], common: dict[str, Any]
-) -> Recipe:
-    """A recipe with the flags on top. They correct the chosen panel, or else every panel."""
-    fields = recipe.model_dump(exclude_defaults=True)
-    own = {key: value for key, value in own.items() if value is not None}
-    common = {key: value for key, value in common.items() if value not in (None, {}, [])}
-    target = fields
-    if own and len(panels) > 1:
-        raise InputError("a box, ticks or a name fit one panel", "Give --panel once.", "--panel")
-    if own:
-        fixes = fields["panel"] = list(fields.get("panel", ()))
-        at = panels[0] if panels and "box" not in own else None
-        same = [
-            f for f in fixes if f.get("at") == at and list(f.get("box", ())) == own.get("box", [])
-        ]
-        target = same[0] if same else {"at": at}
-        fixes += [] if same else [target]
-    for key, value in (own | common).items():
-        if key in ("series", "rename"):
-            value = {**target.get(key, {}), **value}
-        target[key] = [*target.get(key, ()), *value] if key == "exclude" else value
-    if panels:
-        fields["only"] = [own.get("name", wanted) for wanted in panels]
-    return make_recipe(fields)
-
-
 def _check_outputs(outputs: Mapping[str, Path | None], inputs: Sequence[Path | None]) -> None:
     suffixes = {"--out": ("csv",), "--overlay": PLOT_FORMATS, "--save-recipe": ("toml",)}
     for flag, path in outputs.items():
@@ -210,16 +182,15 @@ def digitize(
         "--save-recipe": Path(save_recipe) if save_recipe else None,
     }
     _check_outputs(outputs, [path])
-    plan = _amended(
-        saved if page is None else saved.model_copy(update={"page": page}),
+    if page is not None:
+        saved = saved.model_copy(update={"page": page})
+    plan = saved.amended(
         [int(p) if isinstance(p, str) and p.isdecimal() else p for p in as_list(panel)],
         {
             "box": _box(box),
             "name": name,
             "x_ticks": _ticks(x_ticks, "--x-ticks"),
             "y_ticks": _ticks(y_ticks, "--y-ticks"),
-        },
-        {
             "x_scale": x_scale,
             "y_scale": y_scale,
             "x_multiplier": x_multiplier,

@@ -3,6 +3,9 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
+from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.figures import labels
 from rlgauge.figures.calibrate import NAMES, Scale, calibrate, from_given
 from rlgauge.figures.captions import Captions
@@ -10,7 +13,9 @@ from rlgauge.figures.digitized import DigitizedPanel
 from rlgauge.figures.page import Box, X, Y
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix
+from rlgauge.figures.rulers import Ruler
 from rlgauge.figures.scene import Placement, RefusalError, Scene
+from rlgauge.model.text import format_count
 from rlgauge.model.units import Unit
 
 # No run of an agent is this short, so an axis of steps that ends below it lacks its multiplier.
@@ -30,11 +35,91 @@ def _own_frame(panel: Panel, axis: int) -> Box:
     return frame._replace(left=ruler.edge, right=ruler.edge + frame.width)
 
 
+def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
+    """A neighbour's scale, if the panel's own marks stand where the neighbour's ticks do."""
+    axis, frame, name = ruler.axis, panel.frame, NAMES[ruler.axis]
+    moved = np.subtract(frame, _own_frame(panel, axis))
+    sets = scene.marks(frame, axis, Box(*(ruler.box + moved).tolist()))
+    give, (low, high) = max(4 * scene.grain, 0.008 * frame.length(axis)), frame.span(axis)
+    ticks, *sets = (
+        at[(at > low + 2 * give) & (at < high - 2 * give)]
+        for at in (np.array(scale.ticks)[:, 0], *sets)
+    )
+    for marks in sets:
+        if (np.abs(marks - ticks[:, None]) < give).any(axis=1).sum() > 0.7 * len(ticks):
+            return replace(scale, notes=(*scale.notes, f"the {name} axis is a neighbour's"))
+    if not scene.is_bitmap and len(ticks) and max(map(len, sets[:2])) >= 2:
+        cause = f"its {name} axis has no numbers, and its marks differ from its neighbour's"
+        raise RefusalError(cause)
+    doubt = (
+        f"the {name} axis was taken from a neighbour, and no marks confirm that they share it;"
+        f" if they do not, give --{name}-ticks"
+    )
+    return replace(scale, doubts=(*scale.doubts, doubt))
+
+
+def _from_labels(
+    scene: Scene, place: Placement, panel: Panel, axis: int, log: bool | None
+) -> Scale:
+    name, ruler = NAMES[axis], panel.rulers[axis]
+    if panel.doubled[axis]:
+        cause = f"it has a second {name} axis, and nothing shows which lines use which"
+        raise RefusalError(cause, f"--{name}-ticks, and --exclude for the other axis's lines")
+    if ruler is None or len(ruler.ticks) < 2:
+        box = ",".join(f"{side:.0f}" for side in place.box_to_page(panel.frame))
+        raise RefusalError(f"the {name} axis of the plot at {box} has no two readable numbers")
+    if axis == Y and any(tick.text.string.endswith("m") for tick in ruler.ticks):
+        raise RefusalError("the m in its y ticks may mean thousandths or millions")
+    scale = calibrate(scene, ruler.ticks, _own_frame(panel, axis), axis, log)
+    return scale if panel.owns(axis) else _confirmed(scene, panel, ruler, scale)
+
+
+def _multiplied(scale: Scale, frame: Box, captions: Captions, axis: int) -> Scale:
+    """With the multiplier that the axis's corner or its label gives."""
+    name, label = NAMES[axis], captions.labels[axis]
+    flag = f"--{name}-multiplier"
+
+    def doubted(doubt: str) -> Scale:
+        return replace(scale, doubts=(*scale.doubts, doubt))
+
+    if captions.unread[axis]:
+        cause = f"{captions.unread[axis]!r} by the {name} axis may be a multiplier, but is unclear"
+        raise RefusalError(cause, flag)
+    largest = max(abs(value) for _, value in scale.ticks)
+    corner, shift = captions.offsets[axis] or (1.0, 0.0)
+    written = labels.label_multiplier(label) or 1.0
+    scale = replace(scale, multiplier=corner, shift=shift)
+    if axis == Y and labels.may_be_budget(label):
+        return doubted(f"the number in {label!r} was taken as a budget; if it is not, give {flag}")
+    if written == 10:
+        raise RefusalError(f"the 10 in {label!r} may have an exponent that was not seen", flag)
+    if written != 1 and corner not in (1, written):
+        cause = f"the {name} axis has one multiplier in its label and one in its corner"
+        raise RefusalError(cause, flag)
+    if written != 1 and corner == 1:
+        if largest >= max(written / 10, 1e4):
+            cause = f"the {name} ticks are already large"
+            return doubted(f"{cause}, so the multiplier in {label!r} was not applied")
+        note = f"{name} was multiplied by {format_count(written)}, as {label!r} says"
+        scale = replace(scale, multiplier=written, notes=(*scale.notes, note))
+        if captions.borrowed[axis] and largest >= 1000:
+            return doubted(f"{note} at a neighbour; if that does not hold here, give {flag} 1")
+    end = scale.value(frame.right)
+    if axis == X and end < _FEW_STEPS and labels.x_unit(label) != Unit.TIME:
+        if end < _FEWEST_STEPS and labels.counts_samples(label):
+            cause = f"{label!r} would end at {end:.3g}, so a multiplier is missing or was missed"
+            raise RefusalError(cause, flag)
+        if labels.counts_samples(label) or end < _FEWEST_STEPS:
+            return doubted(f"x ends at {end:.3g}; if the caption states a multiplier, give {flag}")
+    if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
+        return doubted(f"no multiplier was taken from {label!r}; if it states one, give {flag}")
+    return scale
+
+
 def scale_of(
     scene: Scene, place: Placement, panel: Panel, captions: Captions, fix: PanelFix, axis: int
 ) -> Scale:
     """One axis, calibrated and with its multiplier, or a refusal."""
-    name, ruler = NAMES[axis], panel.rulers[axis]
     given, kind = (fix.x_ticks, fix.y_ticks)[axis], (fix.x_scale, fix.y_scale)[axis]
     stated = (fix.x_multiplier, fix.y_multiplier)[axis]
     if given:
@@ -42,35 +127,14 @@ def scale_of(
         grain = max(scene.grain, _GIVEN_GRAIN * place.density)
         scale = from_given(ticks, panel.frame, axis, kind == "log", grain)
         return replace(scale, multiplier=stated or 1.0)
-    if axis == Y and panel.second_y:
-        raise RefusalError("it has a second y axis, and nothing shows which lines use which")
-    log = None if kind is None else kind == "log"
-    scale = calibrate(scene, ruler.ticks if ruler else [], _own_frame(panel, axis), axis, log)
+    try:
+        scale = _from_labels(scene, place, panel, axis, None if kind is None else kind == "log")
+    except RefusalError as refusal:
+        refusal.flags = refusal.flags or f"--{NAMES[axis]}-ticks"
+        raise
     if stated:
         return replace(scale, multiplier=stated)
-    if captions.unread[axis]:
-        cause = f"{captions.unread[axis]!r} by the {name} axis may be a multiplier, but is unclear"
-        raise RefusalError(cause)
-    label, largest = captions.labels[axis], max(abs(value) for _, value in scale.ticks)
-    corner, shift = captions.offsets[axis] or (1.0, 0.0)
-    written = labels.label_multiplier(label) or 1.0
-    if written != 1 and corner not in (1, written):
-        raise RefusalError(f"the {name} axis has one multiplier in its label and one in its corner")
-    if written != 1 and corner == 1 and largest >= max(written / 10, 1e4):
-        doubt = (
-            f"the {name} ticks are already large, so the multiplier in {label!r} was not applied"
-        )
-        return replace(scale, doubts=(*scale.doubts, doubt))
-    scale = replace(scale, multiplier=written if corner == 1 else corner, shift=shift)
-    end = scale.value(panel.frame.right)
-    if axis == X and end < _FEW_STEPS and labels.x_unit(label) != Unit.TIME:
-        if end < _FEWEST_STEPS and labels.counts_samples(label):
-            cause = f"{label!r} would end at {end:.3g}, so a multiplier is missing or was missed"
-            raise RefusalError(cause)
-        if labels.counts_samples(label) or end < _FEWEST_STEPS:
-            doubt = f"x ends at {end:.3g}; if the caption states a multiplier, give --x-multiplier"
-            return replace(scale, doubts=(*scale.doubts, doubt))
-    return scale
+    return _multiplied(scale, panel.frame, captions, axis)
 
 
 def describe_axes(read: DigitizedPanel, panel: Panel, captions: Captions, fix: PanelFix) -> None:
@@ -93,7 +157,9 @@ def describe_axes(read: DigitizedPanel, panel: Panel, captions: Captions, fix: P
     aggregate = labels.aggregate_named(y_label) or labels.aggregate_named(captions.title)
     read.aggregate = fix.aggregate
     if not fix.aggregate and re.search(r"\bhuman(?!oid)|\bHNS\b", said, re.IGNORECASE):
-        if percent and aggregate:
+        if parse_task(captions.title).family:
+            read.notes.append("y is kept as drawn: it looks normalised, but is of one task")
+        elif percent and aggregate:
             read.aggregate = aggregate
         else:
             lacking = "which aggregate it is" if percent else "that it is in percent"

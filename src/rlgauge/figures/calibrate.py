@@ -80,6 +80,12 @@ def best_line(positions: Floats, values: Floats, log: bool | None = None) -> Sca
     return min(fits, key=lambda fit: fit.error + (slack if fit.log else 0), default=None)
 
 
+def line_through(ticks: Sequence[Tick], axis: int) -> Scale | None:
+    """The axis that fits the centres of labels best."""
+    at = np.array([tick.text.box.middle(axis) for tick in ticks])
+    return best_line(at, np.array([tick.value for tick in ticks]))
+
+
 def _misfit(axis: int, positions: Floats, values: Floats, log: bool | None) -> RefusalError:
     shown = f"the {NAMES[axis]} ticks ({listing((f'{v:g}' for v in values), most=12)})"
     above = values > 0
@@ -173,14 +179,17 @@ def _signed(values: Floats, ticks: Sequence[Tick]) -> Floats:
 
 
 def _with_points(ticks: Sequence[Tick]) -> Floats:
-    """The values, with a decimal point put back where OCR lost one that the other labels have."""
-    decimals = [re.fullmatch(r"-?\d+\.(\d+)", tick.text.string) for tick in ticks]
+    """The values, with decimal points put back where OCR lost them."""
+    strings = [tick.text.string for tick in ticks]
+    # Nobody writes 02 for two, so that was 0.2.
+    decimals = [re.fullmatch(r"-?(?:\d+\.|0)(\d+)[kKM]?", string) for string in strings]
     places = {len(found[1]) for found in decimals if found}
     values = np.array([tick.value for tick in ticks])
-    if len(places) == 1 and (np.diff(values) <= 0).any():
+    padded = any(re.fullmatch(r"-?0(\.0+|\d+)[kKM]?", string) for string in strings)
+    if len(places) == 1 and (padded or (np.diff(values) <= 0).any()):
         count = places.pop()
         for index, tick in enumerate(ticks):
-            if not tick.text.exact and re.fullmatch(rf"-?\d{{{count + 1},}}", tick.text.string):
+            if not tick.text.exact and re.fullmatch(rf"-?\d{{{count + 1},}}[kKM]?", strings[index]):
                 values[index] /= 10**count
     return values
 
@@ -208,10 +217,7 @@ def _two_ticks_are_log(ticks: Sequence[Tick], at: Floats, sets: Sequence[Floats]
 def calibrate(
     scene: Scene, ticks: Sequence[Tick], frame: Box, axis: int, log: bool | None = None
 ) -> Scale:
-    """Fit an axis to all its ticks, or refuse. `frame` is the panel that the labels stand at."""
-    name = NAMES[axis]
-    if len(ticks) < 2:
-        raise RefusalError(f"the {name} axis has fewer than two tick labels that read as numbers")
+    """Fit an axis to two or more ticks, or refuse. `frame` is the panel that they stand at."""
     ticks = sorted(ticks, key=lambda tick: tick.text.box.middle(axis), reverse=axis == Y)
     sets = scene.marks(frame, axis, around(tick.text.box for tick in ticks))
     refusals = []
@@ -243,6 +249,8 @@ def _fitted(
     values = _signed(printed, ticks) if axis == Y else printed
     exact = all(tick.text.exact for tick in ticks)
     notes, doubts = [], []
+    if (printed != [tick.value for tick in ticks]).any():
+        notes.append(f"decimal points were not seen in the {name} labels and were put back")
     if (values != printed).any():
         notes.append(f"minus signs were missing from the {name} labels and were put back")
     if (
@@ -254,7 +262,8 @@ def _fitted(
     if len(ticks) == 2:
         log = _two_ticks_are_log(ticks, positions, sets) if log is None else log
         if log is None:
-            raise RefusalError(f"two {name} ticks cannot show whether the axis is linear or log")
+            cause = f"two {name} ticks cannot show whether the axis is linear or log"
+            raise RefusalError(cause, f"--{name}-scale")
         if not exact and min(tick.text.confidence for tick in ticks) < 0.8:
             raise RefusalError(f"the {name} axis has only two labels, and they are hard to read")
         if values.min() > 0 or not exact:

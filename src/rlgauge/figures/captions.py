@@ -18,12 +18,14 @@ class Captions:
 
     Attributes:
         offsets: The multiplier and added constant in each axis's corner.
+        borrowed: The label stands at another panel, though the ticks stand at this one.
         unread: Text that stands where an offset would, but does not read as one.
     """
 
     title: str = ""
     labels: list[str] = field(default_factory=lambda: ["", ""])
     offsets: list[tuple[float, float] | None] = field(default_factory=lambda: [None, None])
+    borrowed: list[bool] = field(default_factory=lambda: [False, False])
     unread: list[str] = field(default_factory=lambda: ["", ""])
     texts: list[Text] = field(default_factory=list)
 
@@ -189,3 +191,4 @@ def _share(group: Sequence[Panel], found: dict[Panel, Captions], free: Sequence[
             choices = in_line or set(written.values()) or set(common[axis])
             if len({re.sub(r"\W", "", choice).lower() for choice in choices}) == 1:
                 own.labels[axis] = min(choices)
+                own.borrowed[axis] = bool(written) and panel.owns(axis)

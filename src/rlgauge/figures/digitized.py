@@ -40,6 +40,7 @@ class DigitizedPanel:
         levels: The name and score of each level line.
         listed: The entries of its legend.
         refusal: Why the panel was not read.
+        flags: The corrections with which a refused panel can be read.
     """
 
     number: int
@@ -55,8 +56,16 @@ class DigitizedPanel:
     levels: list[tuple[str, float]] = field(default_factory=list)
     listed: list[str] = field(default_factory=list)
     refusal: str | None = None
+    flags: str = ""
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.refusal:
+            return self.doubts
+        remedy = f"; choose it with --panel and give {self.flags}" if self.flags else ""
+        return [f"not read, since {self.refusal}{remedy}"]
 
     def curves(self, path: str) -> list[Curve]:
         """The series as summary curves."""
@@ -133,9 +142,7 @@ class DigitizedPage:
 
     @property
     def warnings(self) -> list[str]:
-        return self._gathered(
-            [[f"not read, since {p.refusal}"] if p.refusal else p.doubts for p in self.panels]
-        )
+        return self._gathered([panel.warnings for panel in self.panels])
 
     @property
     def notes(self) -> list[str]:

@@ -69,11 +69,13 @@ def label_multiplier(label: str) -> float | None:
     label = _tidy(label)
     # "Return at 1M steps" or "mean of 100 episodes" state no multiplier.
     label = re.sub(r"\b(at|after|over|last|@)\s*\S*\d\S*( million)?", "", label, flags=re.I)
+    # Nor does "10 seeds x 100 episodes".
+    label = re.sub(r"\b\d+ [a-z]+ ?[x×*] ?\d+ [a-z]+", "", label, flags=re.I)
     word = re.search(
-        r"(?:(ten|hundred)s?(?: of)? ?|(\d+) ?)?(thousand|million|billion)", label, re.I
+        r"(?:(ten|hundred)s?(?: of)? ?|(\d+(?:\.\d+)?) ?)?(thousand|million|billion)", label, re.I
     )
     if word:
-        return _WORDS[word[3].lower()] * _TENS.get((word[1] or "").lower(), int(word[2] or 1))
+        return _WORDS[word[3].lower()] * _TENS.get((word[1] or "").lower(), float(word[2] or 1))
     if power := re.search(r"(?<![\d.])(\d(?:\.\d+)?|[lI]) ?[eE]\+?(-?\d{1,2})(?!\d)", label):
         return float(f"{power[1].translate(_LOOKALIKES)}e{power[2]}")
     if power := re.search(r"(?:(\d(?:\.\d+)?) ?[x×·*] ?)?10 ?(?:\^|\*\*)\{?(-?\d{1,2})", label):
@@ -95,6 +97,17 @@ def label_multiplier(label: str) -> float | None:
     return float(next(filter(None, plain.groups())).replace(",", "")) if plain else None
 
 
+def may_be_budget(label: str) -> bool:
+    """Whether a y label is like `Score (100k)`, which mostly means the score after 100k steps."""
+    counted = re.search(r"[(\[] ?\d+ ?[kKM]\b", label)
+    return bool(counted) and (label_multiplier(label) or 1) > 1000
+
+
+def has_large_number(label: str) -> bool:
+    """Whether a label holds a number that could be meant as a multiplier."""
+    return bool(re.search(r"\b1[, ]?000|\d ?[kKM]\b", label))
+
+
 def names_x_axis(label: str) -> bool:
     """Whether this reads like the label of a learning curve's x axis."""
     return bool(re.search(f"{_COUNTED}|{_TIME}", label, re.IGNORECASE))
@@ -103,7 +116,9 @@ def names_x_axis(label: str) -> bool:
 def x_unit(label: str) -> Unit:
     """What x counts, only where the label says so: papers mean different things by steps."""
     label = label.lower()
-    if re.search(_TIME, label) or (re.search(r"\btime\b", label) and "step" not in label):
+    if re.search(_TIME, label) or (
+        re.search(r"\btime\b", label) and not re.search("step|frame", label)
+    ):
         return Unit.TIME
     if "frame" in label and not re.search("step|episode", label):
         return Unit.FRAMES

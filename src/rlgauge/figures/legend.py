@@ -34,15 +34,47 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
         if key := entry(text, left._replace(left=max([left.left, *before]))):
             keys.append(key)
     keys = [key for key in keys if _is_credible(key, keys)]
-    if not keys:
-        # Some legends write the name over its sample. Inside a plot, that labels a level line.
-        for text in (t for t in level if not any(f.grown(t.size).meets(t.box) for f in frames)):
-            box, size = text.box, text.size
-            under = Box(box.left - size, box.bottom, box.right + size, box.bottom + 1.6 * size)
-            if key := entry(text, under):
-                keys.append(key)
-        keys = [key for key in keys if len(keys) > 1 and _is_credible(key, keys)]
-    return keys
+    if keys:
+        return [key for one in find_legends(keys) if not _is_mirrored(one, level) for key in one]
+    # Some legends write the name over its sample. Inside a plot, that labels a level line.
+    for text in (t for t in level if not any(f.grown(t.size).meets(t.box) for f in frames)):
+        box, size = text.box, text.size
+        under = Box(box.left - size, box.bottom, box.right + size, box.bottom + 1.6 * size)
+        if key := entry(text, under):
+            keys.append(key)
+    return [key for key in keys if len(keys) > 1 and _is_credible(key, keys)]
+
+
+def without_sample(scene: Scene, legend: Sequence[LegendKey], texts: Sequence[Text]) -> list[str]:
+    """Names in a column of a legend whose samples were not made out. Its title has none."""
+
+    def in_column(text: Text, key: LegendKey) -> bool:
+        own, box = key.text, text.box
+        return (
+            own is not None
+            and abs(box.left - own.box.left) < 0.3 * text.size
+            and 0 < box.gap(own.box, Y) < 1.5 * text.size
+            and 0.7 < text.size / own.size < 1.4
+            and not scene.is_blank(box._replace(left=key.box.left, right=box.left - text.size / 2))
+        )
+
+    near = (text for text in texts if text.level and any(in_column(text, key) for key in legend))
+    return [t.string for t in near if t.confidence > 0.7 and re.match(r"\w\w", t.string)]
+
+
+def _is_mirrored(legend: Sequence[LegendKey], texts: Sequence[Text]) -> bool:
+    """Whether samples follow their names, so that each was paired with the next column's name."""
+
+    def follows(key: LegendKey, text: Text) -> bool:
+        own = key.text
+        if own is None or abs(text.box.middle(Y) - own.box.middle(Y)) > 0.4 * own.size:
+            return False
+        gap = key.box.left - text.box.right
+        return 0 < gap < 1.6 * own.size and text.confidence > 0.6 and text.length > text.size
+
+    named = {key.text for key in legend}
+    before = [[text for text in texts if follows(key, text)] for key in legend]
+    return all(before) and any(text not in named for found in before for text in found)
 
 
 def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:

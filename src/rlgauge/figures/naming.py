@@ -1,6 +1,7 @@
 """Give each line its name: by a legend, by a label beside it, or by its colour."""
 
-from collections import Counter
+import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from rlgauge.figures.colours import SAME_COLOUR, colour_gap, colour_name
 from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Style, Text, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.model.groups import grouped
+from rlgauge.model.text import name_key
 
 UNNAMED = "is named by its colour, as no legend names it; use --rename"
 
@@ -56,11 +59,16 @@ def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
         text
         for text in texts
         if (
-            (coloured and colour_gap(Style(text.colour), style) < 2.5 * SAME_COLOUR)
+            (
+                coloured
+                and np.ptp(text.colour) > 20
+                and colour_gap(Style(text.colour), style) < 2.5 * SAME_COLOUR
+            )
             or (trace.flat and distance(text) < 0.8 * text.size)
         )
         and text.confidence > 0.6
         and len(text.string) > 1
+        and text.string.strip("1Iil|.:' ")  # not a few dots of a line
     ]
     return min(found, key=distance, default=None)
 
@@ -97,6 +105,30 @@ def _from_legend(
     return list(dict.fromkeys(key.name for key, cost in costs.items() if cost < least + 0.02))
 
 
+def _from_legends(
+    trace: TracedLine,
+    traces: Sequence[TracedLine],
+    frame: Box,
+    legends: Sequence[Sequence[LegendKey]],
+) -> list[str]:
+    """What the nearest legend with its style calls a line, and any other that is about as near."""
+    names: list[str] = []
+    reach = math.inf
+    for legend in legends:
+        away = min(key.box.distance(frame) for key in legend)
+        if away > reach:
+            break
+        own = _from_legend(trace, traces, legend)
+        if own and not names:
+            names, text = own, legend[0].text
+            reach = 2 * away + 3 * text.size if text and away else -1
+            trace.doubts += ["could be either: the legend draws them alike"] * (len(own) > 1)
+        elif own and name_key(own[0]) not in map(name_key, names):
+            names += own
+            trace.doubts.append("could be either: several legends are near; use --rename")
+    return names
+
+
 def name_traces(
     traces: Sequence[TracedLine], frame: Box, keys: Sequence[LegendKey], texts: Sequence[Text]
 ) -> None:
@@ -105,20 +137,23 @@ def name_traces(
     for legend in legends[:1]:
         _name_by_near_colour(traces, legend)
     for trace in (trace for trace in traces if not trace.name):
-        names = next(filter(None, (_from_legend(trace, traces, one) for one in legends)), [])
-        if names:
+        if names := _from_legends(trace, traces, frame, legends):
             trace.name = " or ".join(names)
-            trace.doubts += ["could be either: the legend draws them alike"] * (len(names) > 1)
         elif label := _written_beside(trace, texts):
             trace.name = label.string
         else:
             style = trace.styles[0]
             trace.name = colour_name(style.colour) + " dashed" * bool(style.dash)
             trace.doubts.append(UNNAMED)
-    seen: Counter[str] = Counter()
-    for trace in (trace for trace in traces if not trace.flat):
-        seen[trace.name] += 1
-        if seen[trace.name] > 1:
-            trace.name = f"{trace.name} ({seen[trace.name]})"
+    # None of several lines keeps the plain name: the first may be a band's edge or a single run.
+    for alike in grouped((trace for trace in traces if not trace.flat), lambda t: t.name).values():
+        for number, trace in enumerate(alike if len(alike) > 1 else (), 1):
+            trace.name = f"{trace.name} ({number})"
             if UNNAMED not in trace.doubts:
-                trace.doubts.append("is drawn like another line, so the two were numbered")
+                trace.doubts.append("is drawn like another line, so they were numbered")
+
+
+def is_named_after(name: str, entry: str) -> bool:
+    """Whether `name_traces` may have made this name of that legend entry."""
+    pattern = rf"(.* or )?{re.escape(entry)}( or .*)?( \((\d+|dashed|solid)\))*"
+    return re.fullmatch(pattern, name) is not None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rlgauge.figures.calibrate import Tick, best_line
+from rlgauge.figures.calibrate import line_through
 from rlgauge.figures.page import Box, Text, X, Y, clusters
 from rlgauge.figures.rulers import (
     REACH,
@@ -14,19 +14,25 @@ from rlgauge.figures.rulers import (
     aligned,
     find_rulers,
     find_ticks,
+    in_black,
     runs_one_way,
 )
 from rlgauge.figures.scene import Scene
+from rlgauge.model.curves import Floats
 
 
 @dataclass(eq=False)
 class Panel:
-    """A plot area with the rulers that serve it, which may stand at a neighbour."""
+    """A plot area with the rulers that serve it, which may stand at a neighbour.
+
+    Attributes:
+        doubled: Whether a second x axis, and a second y axis, stands at the far side.
+    """
 
     frame: Box
     rulers: tuple[Ruler | None, Ruler | None]
     insets: list[Box] = field(default_factory=list)
-    second_y: bool = False
+    doubled: tuple[bool, bool] = (False, False)
 
     @property
     def size(self) -> float:
@@ -68,7 +74,7 @@ def _is_drawn(scene: Scene, frame: Box, size: float) -> bool:
 
 def find_panels(scene: Scene) -> list[Panel]:
     """Every panel with numbers along both axes. Insets are left out."""
-    ticks = find_ticks(scene.texts)
+    ticks = find_ticks(in_black(scene.texts))
     rows, columns = find_rulers(scene, ticks, X), find_rulers(scene, ticks, Y)
     direct: list[Panel] = []
     shared: list[Panel] = []
@@ -110,11 +116,11 @@ def find_panels(scene: Scene) -> list[Panel]:
             if beside and (anchored & set(panel.rulers) or not any(map(panel.owns, (X, Y)))):
                 panels.append(_without_borrowed(panel, scene.texts))
     outer = [p for p in panels if not any(_is_inset(p, other) for other in panels)]
-    used = {tick for panel in panels for ruler in panel.rulers if ruler for tick in ruler.ticks}
-    spare = [tick for tick in ticks if tick not in used]
+    used = {tick.text for p in panels for ruler in p.rulers if ruler for tick in ruler.ticks}
+    spare = [text for text in scene.texts if text not in used]
     for panel in outer:
         panel.insets = [other.frame for other in panels if _is_inset(other, panel)]
-        panel.second_y = _has_second_y(panel, spare)
+        panel.doubled = (_is_doubled(panel, X, spare), _is_doubled(panel, Y, spare))
         panel.frame = scene.plot_area(panel.frame)
     return outer
 
@@ -151,25 +157,33 @@ def _is_inset(inner: Panel, outer: Panel) -> bool:
     return a.area < b.area and a.cut(b).area > 0.6 * a.area
 
 
-def _has_second_y(panel: Panel, spare: Sequence[Tick]) -> bool:
-    frame, size, own = panel.frame, panel.size, panel.rulers[Y]
-    strip = Box(frame.right, frame.top - size, frame.right + 2 * size, frame.bottom + size)
-    beside = [t for t in spare if strip.meets(t.text.box) and t.text.box.left > frame.right]
-    for run in runs_one_way(beside, Y):
-        at = np.array([tick.text.box.middle(Y) for tick in run])
-        fit = best_line(at, np.array([tick.value for tick in run])) if len(run) >= 3 else None
-        if fit and fit.error < 0.35 * size and own:
-            return not all(
-                abs(fit.value(t.text.box.middle(Y)) - t.value)
-                <= 0.02 * np.ptp([tick.value for tick in run])
-                for t in own.ticks
-            )
+def _is_doubled(panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
+    """Whether numbers on another scale stand along the top, or along the right side."""
+    frame, size, own = panel.frame, panel.size, panel.rulers[axis]
+    wide = frame.grown(size)
+    if axis == X:
+        strip = wide._replace(top=frame.top - 1.5 * size, bottom=frame.top)
+    else:
+        strip = wide._replace(left=frame.right, right=frame.right + 2 * size)
+    beside = [t for t in spare if strip.meets(t.box) and t.box.gap(frame, 1 - axis) > 0]
+    scale = line_through(own.ticks, axis) if own else None
+    for run in runs_one_way(find_ticks(beside), axis):
+        fit = line_through(run, axis) if len(run) >= 2 else None
+        if not (scale and fit) or fit.error > 0.35 * size:
+            continue
+        at, values = np.array(fit.ticks).T
+        if len(run) == 2 and np.ptp(at) < 0.4 * frame.length(axis):
+            continue
+        # The same axis once more, or final scores written beside their lines, agree with it.
+        margin = np.abs(scale.values(at + size) - scale.values(at - size)) / 2
+        if (np.abs(scale.values(at) - values) > margin).any():
+            return True
     return False
 
 
 def panel_at(scene: Scene, frame: Box) -> Panel:
     """The panel in a box that the user gave, with any labels that stand along it."""
-    ticks = find_ticks(scene.texts)
+    ticks = find_ticks(in_black(scene.texts))
     rulers: list[Ruler | None] = []
     for axis in (X, Y):
         edge, (start, end) = (frame.bottom, frame.left)[axis], frame.span(axis)
@@ -190,3 +204,39 @@ def panel_at(scene: Scene, frame: Box) -> Panel:
 def figures_of(panels: Sequence[Panel]) -> list[list[Panel]]:
     """Panels of one size that stand together, and so may share a label."""
     return clusters(panels, _in_grid)
+
+
+def find_unnumbered(scene: Scene, taken: Sequence[Box], least: float) -> list[Panel]:
+    """Plot areas that hold a curve but lack the numbers by which `find_panels` goes.
+
+    Args:
+        taken: The frames of the panels that were found.
+        least: The shortest side to consider.
+    """
+    across, up = (r[r[:, 2] - r[:, 1] >= least] for r in (scene.rules(X), scene.rules(Y)))
+    # Two spines, two grid lines or two edges of a ground meet, or nearly, and span an area.
+    give = 0.2 * least
+    spans: list[tuple[bool, Box]] = []
+    for y, left, right in across.tolist():
+        gaps = np.max([left - up[:, 0], up[:, 0] - right, up[:, 1] - y, y - up[:, 2]], axis=0)
+        for (_, top, bottom), gap in zip(up[gaps < give].tolist(), gaps[gaps < give], strict=True):
+            spans.append((gap > 1 + 2 * scene.grain, Box(left, top, right, bottom)))
+    panels: list[Panel] = []
+    filled, empty = list(taken), list[Box]()
+    for _, frame in sorted(spans, key=lambda span: (span[0], -span[1].area)):
+        if any(frame.cut(other).area > 0.1 * min(frame.area, other.area) for other in filled):
+            continue
+        if any(frame.cut(other).area > 0.9 * frame.area for other in empty):
+            continue
+        seen = (line.points[~line.bridged] for line in scene.traces(frame, [], []))
+        if any(_is_curve(points, frame) for points in seen) and not scene.has_bars(frame):
+            panels.append(panel_at(scene, scene.plot_area(frame)))
+            filled.append(frame)
+        else:
+            empty.append(frame)
+    return panels
+
+
+def _is_curve(points: Floats, frame: Box) -> bool:
+    wide, tall = np.ptp(points, axis=0) / (frame.width, frame.height)
+    return bool(len(points) > 4 and wide > 0.4 and tall > 0.005)

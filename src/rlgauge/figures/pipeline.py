@@ -1,6 +1,5 @@
 """The whole way: page, marks and text, panels, calibrated axes, series, names."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,14 +13,15 @@ from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel
 from rlgauge.figures.formats.load import load_page
 from rlgauge.figures.legend import keys_for, legends_for
-from rlgauge.figures.naming import UNNAMED, name_traces
-from rlgauge.figures.page import Page, Style, X, Y
+from rlgauge.figures.missing import doubt_covered, doubt_missing, listed_names
+from rlgauge.figures.naming import UNNAMED, is_named_after, name_traces
+from rlgauge.figures.page import Page, Style, X, Y, around
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.scene import LegendKey, RefusalError
 from rlgauge.figures.sheets import Sheet, add_boxes, find_sheets, in_order, trace_rendered
 from rlgauge.model.errors import InputError, UnknownNameError
-from rlgauge.model.text import counted, format_number, listing
+from rlgauge.model.text import counted, format_number, listing, name_key
 from rlgauge.storage.files import sha256_of
 
 _BARS = "it is a bar chart, not a plot of curves"
@@ -43,16 +43,14 @@ def _names(captions: Sequence[Captions]) -> list[str]:
     ]
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_,-]", "", name).casefold()
-
-
-def _pick(wanted: int | str, names: Sequence[str], path: Path) -> int:
+def _pick(wanted: int | str, names: Sequence[str], titles: Sequence[str], path: Path) -> int:
+    """The index of a panel, by its number, the name that it was given, or its title."""
     if isinstance(wanted, int) and 1 <= wanted <= len(names):
         return wanted - 1
-    for index, name in enumerate(names):
-        if _plain(name) == _plain(str(wanted)):
-            return index
+    for plain in (str, name_key):
+        for index, name in enumerate((*names, *titles)):
+            if plain(name) == plain(str(wanted)):
+                return index % len(names)
     if isinstance(wanted, int):
         cause = f"there is no panel {wanted} among the {counted(len(names), 'panel')} found"
         raise InputError(cause, "Outline a missing one with --box.", path)
@@ -84,7 +82,11 @@ def _read_panel(
     if not scene.is_bitmap and all(trace.flat for trace in traces):
         traces += trace_rendered(page, frame, keys, panel.insets, scene.texts)
         read.source = "bitmap"
-    name_traces(traces, frame, keys, sheet.spare)
+    name_traces(traces, frame, keys, sheet.labels_inside())
+    legend = [key for key in (legends_for(frame, keys) or [[]])[0] if key.text]
+    read.listed = listed_names(sheet, legend)
+    if read.source == "bitmap" and legend:
+        doubt_covered(traces, around(key.box for key in legend).grown(1.5 * panel.size))
     for trace in traces:
         if trace.flat:
             read.levels.append((trace.name, level_of(trace, up)))
@@ -94,22 +96,13 @@ def _read_panel(
                 name = fix.rename.get(trace.name, trace.name)
                 doubts = [d for d in trace.doubts if d != UNNAMED or name == trace.name]
                 read.doubts += [f"{name} {doubt}" for doubt in doubts]
-    read.listed = [key.name for key in (legends_for(frame, keys) or [[]])[0] if key.text]
     if not read.series:
-        raise RefusalError("no curve was found in it")
+        raise RefusalError("no curve was found in it", "--series" if scene.is_bitmap else "")
     if read.levels:
         levels = listing(f"{name} at {format_number(score)}" for name, score in read.levels)
         read.notes.append(f"level lines are not curves and were left out ({levels})")
     if panel.insets:
         read.notes.append("an inset was left out")
-
-
-def _note_missing(panels: Sequence[DigitizedPanel]) -> None:
-    """A bitmap can hide a line altogether, which must not pass unnoticed."""
-    for panel in (panel for panel in panels if panel.source == "bitmap"):
-        found = [series.name for series in panel.series] + [name for name, _ in panel.levels]
-        if missing := [name for name in panel.listed if not any(name in own for own in found)]:
-            panel.doubts.append(f"the legend lists {listing(missing)}, but no such line was found")
 
 
 def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], path: Path) -> None:
@@ -122,7 +115,7 @@ def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], pa
         panel.doubts += [
             f"no line has the colour given for {name}"
             for name in fix.series
-            if not any(other.startswith(name) for other in found)
+            if not any(is_named_after(other, name) for other in found)
         ]
         panel.series = [series for series in panel.series if series.name not in fix.exclude]
         for series in panel.series:
@@ -150,7 +143,8 @@ def _failure(sheets: Sequence[Sheet], panels: Sequence[DigitizedPanel]) -> str |
     if panels:
         causes = {panel.refusal or "all its series were dropped": panel for panel in panels[::-1]}
         said = "; ".join(f"{p.name}: {cause}" for cause, p in list(causes.items())[::-1][:3])
-        hint = "" if set(causes) == {_BARS} else " Check the axes, then correct them with flags."
+        flags = dict.fromkeys(panel.flags for panel in panels if panel.flags)
+        hint = f" Correct that with {listing(flags)}." if flags else ""
         return f"no panel could be read. {said}.{hint}"
     if any(sheet.scene.has_bars(sheet.place.box_to_scene(sheet.box)) for sheet in sheets):
         return f"no curve was found: {_BARS}."
@@ -165,19 +159,24 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
         remedy = "Use the file it was made for, or delete its sha256 line and check the overlay."
         raise InputError("this is not the file that the recipe was made for", remedy, path)
     sheets = find_sheets(page)
-    own = add_boxes(page, sheets, recipe)
+    own = {panel: [fix] for panel, fix in add_boxes(page, sheets, recipe).items()}
     for sheet in sheets:
         sheet.read_text()
     found = in_order(sheets)
-    names = _names([sheet.captions[panel] for sheet, panel in found])
+    titles = _names([sheet.captions[panel] for sheet, panel in found])
+
+    def corrected() -> tuple[list[PanelFix], list[str]]:
+        fixes = [recipe.for_panel(*own.get(panel, ())) for _, panel in found]
+        return fixes, [fix.name or title for fix, title in zip(fixes, titles, strict=True)]
+
     for fix in (fix for fix in recipe.panel if not fix.box):
         if fix.at is None and len(found) != 1:
             cause = f"{counted(len(found), 'panel')} found, so ticks or a name need one chosen"
             raise InputError(cause, "Give --panel or --box (in a recipe, at or box).", path)
-        own[found[_pick(fix.at or 1, names, path)][1]] = fix
-    fixes = [recipe.for_panel(own.get(panel)) for _, panel in found]
-    names = [fix.name or name for fix, name in zip(fixes, names, strict=True)]
-    chosen = sorted({_pick(wanted, names, path) for wanted in recipe.only} or range(len(found)))
+        _, panel = found[_pick(fix.at or 1, corrected()[1], titles, path)]
+        own.setdefault(panel, []).append(fix)
+    fixes, names = corrected()
+    chosen = sorted({_pick(one, names, titles, path) for one in recipe.only} or range(len(found)))
     panels = []
     for index in chosen:
         sheet, panel = found[index]
@@ -186,9 +185,9 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
         try:
             _read_panel(page, sheet, panel, fixes[index], read)
         except RefusalError as refusal:
-            read.refusal = str(refusal)
+            read.refusal, read.flags = str(refusal), refusal.flags
         panels.append(read)
-    _note_missing(panels)
+    doubt_missing(panels)
     _edit_series(panels, [fixes[index] for index in chosen], path)
     _name_aggregates(panels, fixes)
     return DigitizedPage(path, page, panels, ((str(path), sha256),), _failure(sheets, panels))

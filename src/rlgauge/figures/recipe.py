@@ -77,15 +77,35 @@ class Recipe(_Fixes):
     only: tuple[int | str, ...] = ()
     panel: tuple[PanelFix, ...] = ()
 
-    def for_panel(self, fix: PanelFix | None) -> PanelFix:
-        """A panel's own corrections, over those for every panel."""
-        common = self.model_dump(include=set(_Fixes.model_fields), exclude_defaults=True)
-        own = fix.model_dump(exclude_defaults=True) if fix else {}
-        merged = {
-            name: {**common.get(name, {}), **own.get(name, {})} for name in ("series", "rename")
-        }
-        exclude = (*self.exclude, *(fix.exclude if fix else ()))
-        return PanelFix.model_validate({**common, **own, **merged, "exclude": exclude})
+    def for_panel(self, *fixes: PanelFix) -> PanelFix:
+        """A panel's own corrections, the later over the earlier, over those for every panel."""
+        fields = self.model_dump(include=set(_Fixes.model_fields), exclude_defaults=True)
+        for fix in fixes:
+            fields = _over(fields, fix.model_dump(exclude_defaults=True))
+        return PanelFix.model_validate(fields)
+
+    def amended(self, panels: list[int | str], flags: dict[str, Any]) -> "Recipe":
+        """With flags on top. They correct the panels that they choose, or else every panel."""
+        flags = {key: value for key, value in flags.items() if value not in (None, {}, [])}
+        fields = self.model_dump(exclude_defaults=True)
+        fixes = list(fields.get("panel", ()))
+        for_one = flags.keys() - _Fixes.model_fields.keys()
+        if for_one and len(panels) > 1:
+            cause = "a box, ticks or a name fit one panel"
+            raise InputError(cause, "Give --panel once.", "--panel")
+        if not (for_one or panels):
+            # A panel's own entry would win over the flag.
+            fields = _over(fields, flags)
+            fixes = [_over(fix, {k: v for k, v in flags.items() if k in fix}) for fix in fixes]
+        elif flags:
+            for at in panels if panels and "box" not in flags else [None]:
+                place = (at, tuple(flags.get("box", ())))
+                same = [fix for fix in fixes if (fix.get("at"), fix.get("box", ())) == place]
+                index = fixes.index(same[-1]) if same else len(fixes)
+                fixes[index : index + 1] = [_over(same[-1] if same else {"at": at}, flags)]
+        if panels:
+            fields["only"] = [flags.get("name", wanted) for wanted in panels]
+        return make_recipe({**fields, "panel": fixes})
 
     def to_toml(self) -> str:
         """The text of a recipe file."""
@@ -98,6 +118,16 @@ class Recipe(_Fixes):
         for panel in panels:
             lines += ["", "[[panel]]", *_entries(panel)]
         return "\n".join(lines) + "\n"
+
+
+def _over(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Later values replace earlier ones, but names of series add up."""
+    fields = earlier | later
+    for key in earlier.keys() & later.keys() & {"series", "rename"}:
+        fields[key] = earlier[key] | later[key]
+    if "exclude" in earlier and "exclude" in later:
+        fields["exclude"] = (*earlier["exclude"], *later["exclude"])
+    return fields
 
 
 def _entries(table: dict[str, Any]) -> list[str]:

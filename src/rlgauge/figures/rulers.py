@@ -43,14 +43,14 @@ class Ruler:
         return float(np.median([tick.text.size for tick in self.ticks]))
 
 
+def in_black(texts: Sequence[Text]) -> list[Text]:
+    """Without coloured ink, which is more often a piece of a curve than a number."""
+    return [text for text in texts if text.exact or max(text.colour) - min(text.colour) < 90]
+
+
 def find_ticks(texts: Sequence[Text]) -> list[Tick]:
     """The texts that read as numbers."""
-    short = (
-        text
-        for text in texts
-        if text.length < _LONGEST_LABEL * text.size
-        and (text.exact or max(text.colour) - min(text.colour) < 90)
-    )
+    short = (text for text in texts if text.length < _LONGEST_LABEL * text.size)
     values = ((text, tick_value(text.string, text.exact)) for text in short)
     ticks = [
         Tick(text, value) for text, value in values if value is not None and text.confidence > 0.3

@@ -11,7 +11,15 @@ from rlgauge.model.curves import Floats
 
 
 class RefusalError(Exception):
-    """A panel cannot be read with confidence. The message says why."""
+    """A panel cannot be read with confidence. The message says why.
+
+    Attributes:
+        flags: The corrections with which it can be read.
+    """
+
+    def __init__(self, cause: str, flags: str = "") -> None:
+        super().__init__(cause)
+        self.flags = flags
 
 
 @dataclass(eq=False)
@@ -69,6 +77,9 @@ class Scene(Protocol):
 
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
         """The legend sample in a zone beside a text, and its box."""
+
+    def is_blank(self, box: Box) -> bool:
+        """Whether nothing is drawn in this small area."""
 
     def has_bars(self, frame: Box) -> bool:
         """Whether bars stand in this area."""

@@ -8,7 +8,7 @@ import numpy as np
 from rlgauge.figures.captions import Captions, read_captions
 from rlgauge.figures.legend import find_keys
 from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around
-from rlgauge.figures.panels import Panel, find_panels, panel_at
+from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.scene import LegendKey, Placement, Scene, TracedLine
 from rlgauge.model.errors import InputError
@@ -22,7 +22,11 @@ _PANEL_PIXELS = 900
 
 @dataclass(eq=False)
 class Sheet:
-    """A scene with the panels found in it."""
+    """A scene with the panels found in it.
+
+    Attributes:
+        spare: Text near the panels that is no tick, caption or legend entry.
+    """
 
     scene: Scene
     place: Placement
@@ -63,10 +67,12 @@ class Sheet:
         free = [text for text in free if text not in entries]
         self.captions = read_captions(self.panels, free)
         used = {text for captions in self.captions.values() for text in captions.texts}
-        self.spare = [
-            text
-            for text in free
-            if text not in used and any(f.grown(text.size).meets(text.box) for f in frames)
+        self.spare = [text for text in free if text not in used]
+
+    def labels_inside(self) -> list[Text]:
+        """Spare text in the panels, which may name a line."""
+        return [
+            t for t in self.spare if any(p.frame.grown(t.size).meets(t.box) for p in self.panels)
         ]
 
 
@@ -103,6 +109,7 @@ def _picture_scenes(page: Page, taken: Sequence[Box]) -> Iterator[tuple[Scene, P
 
 
 def find_sheets(page: Page) -> list[Sheet]:
+    """The vector content and each bitmap, with their panels."""
     sheets = []
     if page.shapes:
         from rlgauge.figures.vector.scene import VectorScene
@@ -112,6 +119,11 @@ def find_sheets(page: Page) -> list[Sheet]:
     taken = [panel.frame for sheet in sheets for panel in sheet.panels]
     for scene, place, box in _picture_scenes(page, taken):
         sheets.append(Sheet(scene, place, box, find_panels(scene)))
+    found = [sheet.frame(panel) for sheet in sheets for panel in sheet.panels]
+    for sheet in sheets if found else ():
+        least = 0.3 * min(min(frame.width, frame.height) for frame in found) * sheet.place.density
+        taken = list(map(sheet.place.box_to_scene, found))
+        sheet.panels += find_unnumbered(sheet.scene, taken, least)
     return sheets
 
 
@@ -130,7 +142,7 @@ def add_boxes(page: Page, sheets: Sequence[Sheet], recipe: Recipe) -> dict[Panel
         covered = [p for p in sheet.panels if p.frame.likeness(panel.frame) > 0.3]
         for old in covered[:1]:
             panel.rulers = (old.rulers[X] or panel.rulers[X], old.rulers[Y] or panel.rulers[Y])
-            panel.insets, panel.second_y = old.insets, old.second_y
+            panel.insets, panel.doubled = old.insets, old.doubled
         sheet.panels = [*(p for p in sheet.panels if p not in covered), panel]
         fixes[panel] = fix
     return fixes

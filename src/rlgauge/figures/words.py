@@ -17,6 +17,7 @@ _IN_WORD = 0.36
 _BETWEEN_NUMBERS = 0.5
 _IN_LINE = 0.95
 _SLANTS = (90.0, 45.0, 30.0)
+_BASE = re.compile(r"10$|^2$")
 _NUMBERS = re.compile(r"(?:[-−–]?[\d.,^Oo]+ ?[kKmM%]? ?)+")
 
 
@@ -154,7 +155,11 @@ def stated_lines(letters: Sequence[Glyph]) -> list[Text]:
                     char = "-"
                 elif not char.isprintable() or char in "£¢":
                     char = "·" if box.width < 0.3 * _size(boxes) else "×"
-            up = up and (char.isdigit() or char in "-+") and (lifted or out.endswith("10"))
+            up = (
+                up
+                and (char.isdigit() or char in "-+")
+                and (lifted or _BASE.search(out) is not None)
+            )
             out += ("^" if up and not lifted else " " if glyph in spaced else "") + char
             lifted = up
         return unicodedata.normalize("NFKC", out.strip()), 1.0
@@ -241,7 +246,7 @@ def _slanted(glyphs: Sequence[Glyph]) -> dict[Glyph, float]:
 def _with_exponents(read: Reader) -> Reader:
     def reader(glyphs: Sequence[Glyph], angle: float) -> tuple[str, float]:
         whole = read(glyphs, angle)
-        if "^" in whole[0] or not re.search(r"[1lI][0Oo]", whole[0]):
+        if "^" in whole[0] or not re.search(r"[1lI][0Oo]|^2[^ ]", whole[0]):
             return whole
         flags = _raised(_boxes(glyphs, angle))
         runs = [
@@ -252,7 +257,7 @@ def _with_exponents(read: Reader) -> Reader:
             return whole
         parts = [read(run, angle) for _, run in runs]
         base = re.sub(r"[1lI] ?[0Oo]$", "10", parts[0][0])
-        if not base.endswith("10") or not re.fullmatch(r"[-−+]?\d{1,2}", parts[1][0]):
+        if not _BASE.search(base) or not re.fullmatch(r"[-−+]?\d{1,2}", parts[1][0]):
             return whole
         rest = "".join(" " + text for text, _ in parts[2:]).replace(" )", ")")
         return f"{base}^{parts[1][0]}{rest}", min(sure for _, sure in parts)

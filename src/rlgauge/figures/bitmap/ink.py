@@ -98,7 +98,7 @@ class _Ink:
 
 
 def _as_power(ink: Pixels) -> tuple[str, float] | None:
-    """Read a power of ten, whose small exponent may touch its base."""
+    """Read a power of ten or two, whose small exponent may touch its base."""
     height, width = ink.shape
     inked = ink > 110
     if not 0.9 * height < width < 3.6 * height:
@@ -115,7 +115,7 @@ def _as_power(ink: Pixels) -> tuple[str, float] | None:
         return None
     (base, sure), (power, surer) = (recognise(255 - crop) for _, crop in parts)
     written = f"{base}^{power}"
-    if re.fullmatch(r"[x×X·]? ?[1lI] ?[0Oo]\^[-−]?[\dlIO]{1,2}", written):
+    if re.fullmatch(r"([x×X·]? ?[1lI] ?[0Oo]|2)\^[-−]?[\dlIO]{1,2}", written):
         return written, min(sure, surer)
     return None
 

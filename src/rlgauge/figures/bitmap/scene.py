@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from rlgauge.figures.bitmap.ink import find_text
 from rlgauge.figures.bitmap.tracing import runs_of, trace_panel
-from rlgauge.figures.colours import as_colour
+from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
 from rlgauge.model.curves import Floats
@@ -135,6 +135,11 @@ class BitmapScene:
         style = _sample_style(crop[:, start:end], contrast[:, start:end], row, size)
         if style is None:
             return None
+        # A spine or a curve may join the sample from the left, and outweigh its colour.
+        last = max(start, end - round(1.3 * size))
+        tail = _sample_style(crop[:, last:end], contrast[:, last:end], row, size)
+        if beside and tail and _is_other_hue(style, tail):
+            style, start = tail, last
         # A curve that happens to pass by is not level, and goes on.
         beyond = crop[:, max(0, start - round(size / 2)) : end + round(size / 2)]
         own = np.linalg.norm(beyond - style.colour, axis=2) < 0.4 * np.linalg.norm(
@@ -148,6 +153,10 @@ class BitmapScene:
         left, y = columns.start + start, rows.start + row + 0.5
         box = Box(left, y - size / 2, left + end - start, y + size / 2)
         return (style,), box
+
+    def is_blank(self, box: Box) -> bool:
+        crop = self.grey[box.window()]
+        return not crop.size or bool(np.mean(np.abs(crop - np.median(crop)) > 25) < 0.03)
 
     def has_bars(self, frame: Box) -> bool:
         crop = self.pixels[frame.window()]
@@ -189,6 +198,10 @@ class BitmapScene:
             )
             for trace in trace_panel(crop, keys, hidden)
         ]
+
+
+def _is_other_hue(whole: Style, part: Style) -> bool:
+    return colour_gap(whole, part) > 70 and not is_tint(part, whole, np.inf, 35)
 
 
 def _sample_style(crop: Floats, contrast: Floats, row: int, size: float) -> Style | None:

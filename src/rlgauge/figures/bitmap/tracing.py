@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -259,7 +260,19 @@ def trace_panel(
                 trace.doubts.append(PALE_SHADE)
             if index < listed or _stands_alone(trace, traces, pixels.shape[1], listed > 0):
                 traces.append(trace)
+    for pair in combinations(traces, 2):
+        for trace in pair if _share_ink(*pair) else ():
+            trace.doubts.append("follows the same ink as another line, so one has the wrong name")
     return traces
+
+
+def _share_ink(one: TracedLine, other: TracedLine) -> bool:
+    """Whether both were seen in the same pixels; of two real lines, one would hide the other."""
+    if one.flat or other.flat:
+        return False
+    (x, y), (other_x, other_y) = (line.points[~line.bridged].T for line in (one, other))
+    _, ours, theirs = np.intersect1d(x, other_x, return_indices=True)
+    return bool((np.abs(y[ours] - other_y[theirs]) < 0.7).sum() > 0.6 * min(len(x), len(other_x)))
 
 
 def _is_thin(sample: Style) -> bool:
@@ -280,6 +293,9 @@ def _stands_alone(
     seen = trace.points[~trace.bridged]
     if trace.flat or len(seen) < (0.25 if strict else 0.15) * columns:
         return False
+    level = np.abs(seen[:, Y] - np.median(seen[:, Y])) < 1
+    if strict and np.ptp(trace.styles[0].colour) < 30 and level.mean() > 0.6:
+        return False  # the frame of a legend or an inset
     dotted = np.diff(seen[:, 0]).max() < 0.03 * columns and np.ptp(trace.styles[0].colour) > 90
     if trace.bridged.mean() > (0.7 if dotted else 0.25 if strict else 0.5):
         return False

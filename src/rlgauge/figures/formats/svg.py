@@ -338,7 +338,12 @@ class _Drawing:
 
         write(element, state)
         angle = round(math.degrees(math.atan2(-state.matrix[0, 1], state.matrix[0, 0])))
-        for chunk in filter(None, chunks):
+        chunks = [chunk for chunk in chunks if chunk]
+        # Matplotlib writes a formula's exponents after all its other characters.
+        starts = np.array([chunk[0][1:5] for chunk in chunks]).reshape(-1, 4)
+        if len(chunks) > 1 and np.ptp(starts[:, 1]) < 0.8 * starts[:, 3].max():
+            chunks.sort(key=lambda chunk: chunk[0][1])
+        for chunk in chunks:
             style = chunk[0][5].style
             share = {"middle": 0.5, "end": 1}.get(style.get("text-anchor", ""), 0)
             shift = share * (chunk[-1][1] + chunk[-1][3] - chunk[0][1])

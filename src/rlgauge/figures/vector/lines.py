@@ -174,8 +174,10 @@ def find_traces(
             trace.flat = count == 2 or bool(style.dash)
         elif box.width < (0.004 if listed and count > 8 else 0.05) * frame.width:
             continue
-        elif count <= 6 and ((upright and grey) or (count <= 3 and (grey or not listed))):
-            continue  # spines, guides, arrows and an inset's connectors
+        elif count <= 6 and upright and grey:
+            continue  # spines and guides
+        elif count <= 3 and not (listed and (not grey or box.width > 0.6 * frame.width)):
+            continue  # arrows and an inset's connectors
         twin = next((t for t in traces if _same_course(t, trace)), None)
         if twin and (twin.styles[-1].dash or style.dash or twin.styles[-1].width != style.width):
             twin.styles += (style,)

@@ -208,10 +208,14 @@ class VectorScene:
             for shape in shapes
             if shape.fill
             and shape.box.width > 0.45 * size
+            and shape.box.area  # a tick mark may be filled too
             and (shape.is_rectangle or shape.stroke or abs(shape.box.width / size - 1) < 0.6)
             and not any(t.box.holds(shape.box) and t.length > 2 * t.size for t in self.texts)
         ]
         return (tuple(patches[-1:]), box) if patches else None
+
+    def is_blank(self, box: Box) -> bool:
+        return not self.within(box)
 
     def has_bars(self, frame: Box) -> bool:
         bars = [

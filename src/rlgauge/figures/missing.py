@@ -1,0 +1,47 @@
+"""Warn of lines that a legend promises, but that were not found or not found whole."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlgauge.figures.digitized import DigitizedPanel
+from rlgauge.figures.legend import without_sample
+from rlgauge.figures.naming import is_named_after
+from rlgauge.figures.page import Box, X
+from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.figures.sheets import Sheet
+from rlgauge.model.text import listing
+
+
+def listed_names(sheet: Sheet, legend: Sequence[LegendKey]) -> list[str]:
+    """The names for which a line is expected."""
+    if sheet.scene.is_bitmap:
+        return [key.name for key in legend] + without_sample(sheet.scene, legend, sheet.spare)
+    # A grey dashed entry often explains the dashes of every colour.
+    return [k.name for k in legend if not (k.styles[0].dash and np.ptp(k.styles[0].colour) < 12)]
+
+
+def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
+    """Pixels do not show a line under a legend, which then seems to end there."""
+    last = max((line.points[-1, X] for line in traces), default=0.0)
+    for line in traces:
+        end = line.points[-1:]
+        if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
+            line.doubts.append("ends at the legend, which may hide the rest of it")
+
+
+def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:
+    """An entry without its line must not pass unnoticed. A bitmap can lose one in any panel."""
+
+    def lines(panel: DigitizedPanel) -> list[str]:
+        return [series.name for series in panel.series] + [name for name, _ in panel.levels]
+
+    everywhere = [name for panel in panels for name in lines(panel)]
+    for panel in panels:
+        found = lines(panel) if panel.source == "bitmap" else everywhere
+        if missing := [e for e in panel.listed if not any(is_named_after(n, e) for n in found)]:
+            panel.doubts.append(f"the legend lists {listing(missing)}, but no such line was found")
+        for name, count in Counter(name for name, _ in panel.levels).items():
+            if count > 1 and panel.source == "bitmap" and name in panel.listed:
+                panel.doubts.append(f"several level lines look like {name}; some may be the grid")

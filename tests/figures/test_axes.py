@@ -1,0 +1,116 @@
+"""Axes that could be read on the wrong scale, or be passed over."""
+
+import matplotlib
+import pytest
+
+
+def last_point(result, panel="Hopper"):
+    return next(row["last"] for row in result.results if row["panel"] == panel)
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "svg", "png"])
+def test_a_panel_without_numbers_is_named_with_its_remedy(pair, digitize, suffix):
+    result = digitize(pair(lambda _, ant: ant.set(xticks=[], yticks=[]), suffix))
+    assert {row["panel"] for row in result.results} == {"Hopper"}
+    (warning,) = result.warnings
+    assert warning.startswith("Ant: not read, since the x axis of the plot at ")
+    assert warning.endswith("choose it with --panel and give --x-ticks.")
+
+
+def test_the_remedy_reads_a_panel_that_has_words_for_ticks(pair, digitize):
+    def worded(_, ant):
+        ant.figure.set_layout_engine("none")
+        ant.set_position((0.625, 0.15, 0.3125, 0.7))  # points 432 to 648 across
+        ant.set_xticks([0, 5e5, 1e6], ["start", "half", "end"])
+        ant.set_xlim(0, 1e6)
+
+    figure = pair(worded)
+    assert "the plot at 432,38,648,214" in " ".join(digitize(figure).warnings)
+    result = digitize(figure, panel="Ant", x_ticks="432=0,648=1M")
+    assert last_point(result, "Ant") == pytest.approx([1e6, 700], rel=1e-3)
+
+
+def test_a_table_beside_a_plot_is_no_panel(pair, digitize):
+    def tabled(_, ant):
+        ant.clear()
+        ant.set(xticks=[], yticks=[])
+        ant.table([["DQN", "yes"], ["PPO", "no"]], bbox=(0, 0, 1, 1))
+
+    for suffix in ("pdf", "png"):
+        assert not digitize(pair(tabled, suffix)).warnings
+
+
+def test_a_neighbours_axis_is_refused_where_the_marks_differ(pair, digitize):
+    result = digitize(pair(lambda _, ant: ant.tick_params(labelleft=False)))
+    assert {row["panel"] for row in result.results} == {"Hopper"}
+    assert "its marks differ from its neighbour's" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "png"])
+def test_a_neighbours_axis_is_doubted_where_no_marks_confirm_it(pair, digitize, suffix):
+    (warning,) = digitize(pair(lambda _, ant: ant.set(yticks=[]), suffix)).warnings
+    assert warning.startswith("Ant: the y axis was taken from a neighbour")
+
+
+def test_a_neighbours_multiplier_on_large_ticks_is_doubted(pair, digitize):
+    def labelled_once(hopper, ant):
+        hopper.set_xticks([0, 5e5, 1e6], ["0", "500", "1000"])
+        ant.set_xticks([0, 5e5, 1e6], ["0", "2500", "5000"])
+        hopper.set_xlabel("Frames (thousands)")
+        ant.set_xlabel("")
+
+    (warning,) = digitize(pair(labelled_once)).warnings
+    assert warning.startswith("Ant: x was multiplied by 1k")
+
+
+def test_a_budget_in_the_y_label_is_no_multiplier(drawn, digitize):
+    result = digitize(drawn(lambda axes: axes.set_ylabel("Score (100k)")))
+    assert last_point(result)[1] == pytest.approx(4000, rel=1e-3)
+    assert "taken as a budget" in " ".join(result.warnings)
+
+
+def test_a_number_in_the_x_label_that_is_not_understood_is_doubted(drawn, digitize):
+    def per_thousand(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "1000", "2000"])
+        axes.set_xlabel("Frames (per 1000)")
+
+    assert "no multiplier was taken" in " ".join(digitize(drawn(per_thousand)).warnings)
+
+
+def test_the_exponent_in_a_label_of_svg_text(drawn, digitize):
+    def formula(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "50", "100"])
+        axes.set_xlabel(r"Frames ($\times 10^4$)")
+
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        assert last_point(digitize(drawn(formula, "svg")))[0] == pytest.approx(1e6, rel=1e-3)
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "svg", "png"])
+def test_powers_of_two(drawn, digitize, suffix):
+    def doubling(axes):
+        axes.set_xscale("log", base=2)
+        axes.set_xlim(5e4, 1.2e6)
+
+    result = digitize(drawn(doubling, suffix, dpi=150))
+    assert last_point(result)[0] == pytest.approx(1e6, rel=0.03)
+
+
+@pytest.mark.parametrize("seen", [("00", "02", "04"), ("0.0", "25", "50")])
+def test_decimal_points_that_a_bitmap_lost_are_put_back(drawn, digitize, seen):
+    result = digitize(drawn(lambda axes: axes.set_yticks([0, 2000, 4000], seen), "png"))
+    assert last_point(result)[1] == pytest.approx(int(seen[2]) / 10, rel=0.03)
+    assert "decimal points" in " ".join(result.notes)
+
+
+def test_a_normalised_score_on_one_game_is_not_the_suites(drawn, digitize):
+    path = drawn(lambda axes: axes.set(title="Pong", ylabel="Mean human-normalized score (%)"))
+    assert {curve.task for curve in digitize(path).curves} == {"Pong"}
+
+
+def test_final_scores_beside_the_lines_are_no_second_axis(drawn, digitize):
+    def scored(axes):
+        for score in (1000, 4000):
+            axes.text(1.06e6, score, str(score), va="center")
+
+    assert last_point(digitize(drawn(scored)))[1] == pytest.approx(4000, rel=1e-3)
