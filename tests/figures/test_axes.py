@@ -114,3 +114,13 @@ def test_final_scores_beside_the_lines_are_no_second_axis(drawn, digitize):
             axes.text(1.06e6, score, str(score), va="center")
 
     assert last_point(digitize(drawn(scored)))[1] == pytest.approx(4000, rel=1e-3)
+
+
+def test_a_line_that_runs_into_the_next_panel_does_not_join_their_axes(pair, digitize):
+    def bridged(hopper, ant):
+        for axes in (hopper, ant):
+            axes.set(xticks=[0, 5e5, 1e6], ylabel="")
+        hopper.plot([9e5, 1.45e6], [1500] * 2, "0.7", clip_on=False, in_layout=False, scalex=False)
+
+    result = digitize(pair(bridged, "png"))
+    assert last_point(result) == pytest.approx([1e6, 4000], rel=0.02)

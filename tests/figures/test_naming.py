@@ -110,3 +110,11 @@ def test_two_entries_that_claim_one_line_are_doubted(drawn, digitize):
 def test_grid_lines_that_pass_for_a_level_line_are_doubted(data, digitize):
     result = digitize(data / "figures/sac_ae/figure.png", panel="cheetah_run")
     assert "several level lines look like D4PG" in " ".join(result.warnings)
+
+
+def test_a_grey_line_that_runs_along_the_legend_is_doubted(drawn, digitize):
+    def along(axes):
+        axes.lines[1].set(color="0.6", data=([0, 3e5, 4.5e5, 1e6], [0, 900, 450, 450]))
+        axes.legend(loc="lower right", ncols=2, frameon=False)
+
+    assert "may follow its frame" in " ".join(digitize(drawn(along, "png")).warnings)

@@ -66,6 +66,10 @@ def thousandths(axes):
     axes.set_yticks([0, 2000, 4000], ["0", "200 m", "400 m"])
 
 
+def axis_line_as_a_digit(axes):
+    axes.set_yticks([1000, 2000, 3000, 4000], ["10001", "20001", "30001", "40001"])
+
+
 def no_multiplier(axes):
     axes.xaxis.get_offset_text().set_visible(False)
 
@@ -88,6 +92,7 @@ def no_multiplier(axes):
         (top_axis, "pdf", "second x axis, and nothing shows which lines use which"),
         (thousandths, "pdf", "thousandths or millions. Correct that with --y-ticks."),
         (lambda axes: axes.set_ylabel("Return (×10)"), "pdf", "an exponent that was not seen"),
+        (axis_line_as_a_digit, "png", "may be the axis line"),
         (no_multiplier, "pdf", "multiplier is missing"),
         (lambda axes: axes.invert_yaxis(), "pdf", "runs backwards"),
     ],

@@ -259,6 +259,12 @@ def _fitted(
         and not exact
     ):
         raise RefusalError(f"the {name} ticks may be powers of ten whose exponents were not seen")
+    if (
+        axis == Y
+        and not exact
+        and np.mean((np.abs(printed) % 100 == 1) & (np.abs(printed) > 1)) > 0.5
+    ):
+        raise RefusalError("the y ticks end in 1, which may be the axis line beside them")
     if len(ticks) == 2:
         log = _two_ticks_are_log(ticks, positions, sets) if log is None else log
         if log is None:

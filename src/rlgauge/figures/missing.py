@@ -8,7 +8,7 @@ import numpy as np
 from rlgauge.figures.digitized import DigitizedPanel
 from rlgauge.figures.legend import without_sample
 from rlgauge.figures.naming import is_named_after
-from rlgauge.figures.page import Box, X
+from rlgauge.figures.page import Box, X, Y
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.model.text import listing
@@ -23,12 +23,16 @@ def listed_names(sheet: Sheet, legend: Sequence[LegendKey]) -> list[str]:
 
 
 def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
-    """Pixels do not show a line under a legend, which then seems to end there."""
+    """In pixels, a line under a legend seems to end there, and a grey frame passes for a line."""
     last = max((line.points[-1, X] for line in traces), default=0.0)
     for line in traces:
         end = line.points[-1:]
         if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
             line.doubts.append("ends at the legend, which may hide the rest of it")
+        beside = line.points[legend.inside(line.points), Y]
+        if np.ptp(line.styles[0].colour) < 30 and len(beside) > 0.3 * len(line.points):
+            level = np.mean(np.abs(beside - np.median(beside)) < 1) > 0.7
+            line.doubts += ["runs level beside the legend, and may follow its frame"] * bool(level)
 
 
 def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:

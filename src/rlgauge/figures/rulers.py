@@ -135,6 +135,12 @@ def _rulers_of(scene: Scene, run: list[Tick], axis: int) -> Iterator[Ruler]:
             alongside = usable & (away < max(high - low, 10 * size)) & covers[:, own].any(axis=1)
             alongside &= rules[:, 1] > min(low - 1.3 * step, start - size)
             alongside &= rules[:, 2] < max(high + 1.3 * step, end + size)
+            # A grid line may seem to run on through the gap, into the next panel.
+            for _, first, last in rules[near & (rules[:, 2] - rules[:, 1] > high - low)]:
+                if first > end > high:
+                    alongside &= rules[:, 2] < (end + first) / 2
+                elif last < start < low:
+                    alongside &= rules[:, 1] > (start + last) / 2
             if alongside.any():
                 start, end = (
                     min(low, rules[alongside, 1].min()),
