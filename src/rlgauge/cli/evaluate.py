@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Play an agent on Atari games, or other environments, under a named protocol.
 
-    Example: `rlgauge evaluate random --protocol nature-2015 --games pong --episodes 3 --out random/`
+    Example: `rlgauge evaluate random --protocol nature-2015 --games pong --episodes 3 --out pong/`
 
     If it is stopped, the same command resumes.
 
