@@ -141,3 +141,17 @@ def test_conversion_scales_the_reading_error_too():
     drawn = curve([1, 2], unit=Unit.AGENT_STEPS, precision=Precision(x=3))
     (converted,) = read(together([drawn]), action_repeat=4)
     assert (converted.x.tolist(), converted.unit, converted.precision.x) == ([0, 400], "frames", 12)
+
+
+@pytest.mark.parametrize("task", ["pong", "walker-walk"])
+def test_agent_steps_cannot_be_declared_frames_where_actions_repeat(task):
+    with pytest.raises(RlgaugeError, match="counts agent steps, not frames"):
+        one("agent_steps", task=task, unit="frames")
+    assert one("agent_steps", task=task, action_repeat=1) == (200, "frames")
+    assert one("agent_steps", task="CartPole-v1", unit="frames") == (200, "frames")
+
+
+def test_a_protocol_may_be_given_as_its_fields():
+    assert one("agent_steps", protocol={"action_repeat": 4}) == (800, "frames")
+    with pytest.raises(RlgaugeError, match="Did you mean 'action_repeat'"):
+        one("agent_steps", protocol={"action_repeats": 4})

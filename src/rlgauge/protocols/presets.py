@@ -19,7 +19,7 @@ from rlgauge.model.errors import (
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.protocol import FIELD_KINDS, SAMPLE_FIELDS, Protocol
 
-ProtocolSpec = str | os.PathLike[str] | Protocol
+ProtocolSpec = str | os.PathLike[str] | Protocol | Mapping[str, Any]
 Status = Literal["checked", "second-hand", "unverified", "given"]
 
 FORMAT_VERSION = 1
@@ -100,12 +100,16 @@ def presets() -> dict[str, Preset]:
 
 
 def get_protocol(spec: ProtocolSpec) -> Protocol:
-    """A preset's name, a TOML file, a Protocol, or `[NAME_OR_FILE,]key=value,key=value`."""
+    """A preset's name, a TOML file, a Protocol or its fields, or `[NAME_OR_FILE,]key=value,...`."""
     return get_preset(spec).protocol
 
 
 def get_preset(spec: ProtocolSpec) -> Preset:
     """As `get_protocol`, with the title, the games and the source of each field."""
+    if isinstance(spec, Mapping):
+        for key in spec.keys() - {"name", *FIELD_KINDS}:
+            raise UnknownNameError("protocol field", str(key), FIELD_KINDS)
+        spec = Protocol(**spec)
     if isinstance(spec, Protocol):
         known = presets().get(spec.name or "")
         if known and known.protocol == spec:

@@ -126,6 +126,12 @@ def _stated_unit(trace: Trace, settings: Settings, remarks: Remarks) -> Unit:
         )
         remarks.warn(where, text)
         return own
+    repeats_actions = _family(trace, settings) in ("atari", "dmc")
+    if own == Unit.AGENT_STEPS and said == Unit.FRAMES and repeats_actions:
+        remedy = (
+            "In place of --unit, give --action-repeat: the frames in one step, 4 on most Atari."
+        )
+        raise UnitError(f"{trace.x_field!r} counts agent steps, not frames", remedy, where)
     if own in (Unit.EPISODES, Unit.TIME):
         cause = f"{trace.x_field!r} counts {own.noun}, not {said.noun}"
         remedy = "Leave --unit out, name another --x, or convert with --x-multiplier."

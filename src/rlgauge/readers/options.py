@@ -1,6 +1,5 @@
 """What a user can say about their files, as typed and as checked."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
@@ -28,7 +27,7 @@ class ReadOptions(TypedDict, total=False):
     algorithm: str | Sequence[str] | None
     task: str | Sequence[str] | None
     benchmark: str | None
-    protocol: Protocol | PathLike | None
+    protocol: Protocol | PathLike | Mapping[str, Any] | None
     where: Pairs | None
     columns: Pairs | None
     pattern: str | None
@@ -136,4 +135,4 @@ def _protocol(value: Protocol | PathLike) -> Protocol:
         return value
     from rlgauge.protocols.presets import get_protocol
 
-    return get_protocol(os.fspath(value))
+    return get_protocol(value)

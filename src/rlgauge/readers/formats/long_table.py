@@ -25,10 +25,12 @@ from rlgauge.readers.content import Content
 from rlgauge.readers.formats import wide_table
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import is_one_run
+from rlgauge.readers.pooling import pooling_warnings
 from rlgauge.readers.table import Table
 from rlgauge.readers.trace import Format, Trace, is_consecutive
 
 Rows = NDArray[np.intp]
+_DOMAIN_COLUMNS = ("domain_name", "domain")
 _PHASES = ("phase", "split", "mode", "stage", "type", "kind")
 
 
@@ -52,6 +54,11 @@ def _role_column(table: Table, role: str, settings: Settings) -> str | None:
     return None
 
 
+def role_columns(table: Table, settings: Settings) -> dict[str, str | None]:
+    """The columns that name the algorithm, the task and the seed."""
+    return {role: _role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
+
+
 def has_layout(table: Table, *columns: str) -> bool:
     """Whether the table has these columns, and no other that counts samples or names runs."""
     own = {table.find(name) for name in columns}
@@ -67,15 +74,15 @@ def has_layout(table: Table, *columns: str) -> bool:
 def group_rows(table: Table, settings: Settings) -> list[tuple[dict[str, str], Rows]]:
     """The rows of each algorithm, task and seed that the table names."""
     names = {}
-    for role in fields.IDENTITY_ROLES:
-        if column := _role_column(table, role, settings):
+    for role, column in role_columns(table, settings).items():
+        if column:
             names[role] = series = table.text_series(column).str.replace_all(
                 "\u00a0", " ", literal=True
             )
             if (series == "").any():
                 place = table.place(int((series == "").arg_true()[0]))
                 raise InputError(f"column {column!r} is blank", "Fill in every row.", place)
-            if role == "task" and (domain := table.find("domain_name", "domain")):
+            if role == "task" and (domain := table.find(*_DOMAIN_COLUMNS)):
                 names[role] = table.text_series(domain) + "-" + series
             if role == "seed":
                 names[role] = series.str.replace(r"^(\d+)[.,]0+$", "${1}")
@@ -105,7 +112,8 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     table, y_name, y, notes = _one_metric(table, settings)
     table, phase = _one_phase(table, notes)
     groups = group_rows(table, settings)
-    named = {_role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
+    roles = role_columns(table, settings)
+    named = set(roles.values())
     if y is None:
         names, passed_over = usable_columns(table) if not settings.y else (table.columns, [])
         names = [name for name in names if name != x and name not in named]
@@ -120,6 +128,7 @@ def read_rows(table: Table, settings: Settings) -> list[Trace]:
     whole = Trace(x=table.numbers(x), y=table.numbers(y), **describe(x, y_name or y))
     whole.returns = phase or whole.returns
     _add_optional_columns(whole, table, y, settings)
+    warnings += pooling_warnings(table, roles, (x, y, table.find(*_DOMAIN_COLUMNS)), settings)
     if not groups[0][0]:
         warnings += sampling_warnings(len(table))
     whole.notes, whole.warnings = (*whole.notes, *notes), tuple(warnings)

@@ -11,7 +11,9 @@ from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.scores import Over, Spread, label_of
 from rlgauge.model.text import listing, name_key
+from rlgauge.readers.fields import IDENTITY_ROLES
 from rlgauge.readers.options import Settings
+from rlgauge.readers.pooling import pooling_warnings
 from rlgauge.readers.scores import columns
 from rlgauge.readers.scores.columns import HUMAN, RANDOM, Roles
 from rlgauge.readers.scores.found import Found, Item
@@ -73,6 +75,9 @@ def scores_in_table(table: Table, settings: Settings) -> Found | None:
         and not columns.is_deviation(name)
         and 1 < len(set(table.texts(name))) <= len(table) / 2
     ]
+    identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
+    pooled = pooling_warnings(table, identity, (*chosen, *vars(roles).values()), settings)
+    found.warnings += [f"{table.name}: {warning}." for warning in pooled]
     found.own_reference = _own_reference(table, roles)
     # Without tasks, many rows for one seed are a log that leaves x to the row number.
     runs = {(item.algorithm, item.run) for item in found.items}
