@@ -8,7 +8,7 @@ import pytest
 import rlgauge
 from rlgauge.analysis.progress.atari_scale import pareto_fronts
 from rlgauge.api.record import open_record
-from rlgauge.views.progress.answer import opening
+from rlgauge.views.progress.answer import opening, with_additions
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -95,6 +95,7 @@ def test_the_answer_follows_the_record_and_not_a_script(tmp_path):
     assert "Gym MuJoCo" in consistent
     assert "Gym MuJoCo" not in short
 
+    assert with_additions(study)[0].startswith("Your results move the doubling time")
     unread = {name: replace(domain, hindsights=[]) for name, domain in study.domains.items()}
     assert "too few to say on each" in opening(replace(study, domains=unread))[1]
 

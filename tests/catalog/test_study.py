@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rlgauge
 from rlgauge.api.record import open_record
 from rlgauge.catalog.schema import LogOptions
 from rlgauge.model.crossing import Status
@@ -41,7 +42,7 @@ def test_a_stated_crossing_joins_every_edition(write):
     assert mine.crossing("cheetah-run", 400) is None
     higher, lower = mine.crossing("walker-walk", 600), mine.crossing("walker-walk", 300)
     assert (higher.samples, higher.low, higher.high) == (None, 10_000, None)
-    assert (lower.samples, lower.low, lower.high) == (None, None, 10_000)
+    assert (lower.status, lower.samples) == (Status.UPPER_BOUND, 10_000)
     assert mine.protocol.observation == "pixels"
     assert record.editions_of(mine) == ["2020", "current"]
     assert "Mine" not in [entry.name for entry in open_record().entries]
@@ -205,3 +206,17 @@ def test_version_1_still_opens():
     assert entry.headlines[0].frames == 200e6
     assert entry.readings[1].source.licence == "MIT"
     assert [e.name for e in record.edition("stored").trends["atari-57"]] == ["DQN", "Stored agent"]
+
+
+def test_a_higher_score_reached_before_the_record_is_a_record(write):
+    study = write(HEAD + CROSSING.replace("400", "500"))
+    row = rlgauge.trend(task="walker-walk", score=400, study=study, reps=100).results[0]
+    assert row["records"][-1] == "Mine" and "Mine" in row["unresolved"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "slip", "words"), [("2026", "2962", "in the future"), ('"10k"', "10", 'write "10k"')]
+)
+def test_a_likely_slip_is_a_warning(write, typed, slip, words):
+    assert not open_record(write(HEAD + CROSSING)).warnings
+    assert words in open_record(write((HEAD + CROSSING).replace(typed, slip))).warnings[0]

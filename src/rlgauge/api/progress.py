@@ -16,6 +16,7 @@ from rlgauge.model.arguments import parse_sampling
 from rlgauge.model.errors import InputError
 from rlgauge.stats.frontier import FITS
 from rlgauge.storage.files import PathLike
+from rlgauge.views.progress.answer import with_additions
 from rlgauge.views.progress.document import effect_tables, progress_page
 from rlgauge.views.progress.page import Page, to_html
 from rlgauge.views.progress.tables import glance_table
@@ -74,6 +75,7 @@ def progress(
         seed=seed,
         inputs=record.inputs,
         warnings=warnings,
+        notes=[f"These figures include your study files. {text}" for text in with_additions(found)],
         extra={
             "answer": page.sentences,
             "benchmarks": [_benchmark_row(domain) for domain in domains],
@@ -112,7 +114,7 @@ def _benchmark_row(domain: Domain) -> dict[str, object]:
         "change_p": change and change.p_value,
         "gain": domain.gain,
         "outcome": domain.outcome(domain.gain),
-        "gain_same_protocol": domain.like_gain,
+        "gain_without_other_protocols": domain.like_gain,
         "gain_at_paper_pace": domain.promised_gain,
         "advances": {share.kind: share.share for share in domain.shares},
         "cautions": domain.cautions,

@@ -101,6 +101,10 @@ class Reading:
         lows = [c.low or c.samples for c in exact if c.score < score]
         highs = [c.high or c.samples for c in stored if c.score > score]
         low, high = max(filter(None, lows), default=None), min(filter(None, highs), default=None)
+        # A curve that was seen at a higher score had this one by then.
+        if seen := [c.samples for c in stored if c.score > score and c.samples]:
+            low = low and min(low, *seen)
+            return Crossing(score=score, status=Status.UPPER_BOUND, samples=min(seen), low=low)
         bounds = Crossing(score=score, status=Status.CANNOT_TELL, low=low, high=high)
         return bounds if low or high else None
 

@@ -1,6 +1,7 @@
 """The published record, with any study files added to it."""
 
 import datetime
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,6 +19,9 @@ from rlgauge.model.text import listing
 from rlgauge.storage.files import PathLike, sha256_of
 
 DEFAULT_EDITION = "current"
+
+
+_EPISODE_FRAMES = 1000  # no benchmark is learnt within one episode
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,11 @@ def _doubts(file: StudyFile, entries: Iterable[Entry]) -> Iterator[str]:
     for entry, raw in zip(entries, file.typed_dates, strict=True):
         if not names_a_day(raw):
             yield f"{entry.name} is dated {raw}, which is taken as {entry.date}."
+        if entry.date > datetime.date.today():
+            yield f"{entry.name} is dated {entry.date}, which lies in the future."
+        stated = (item.frames for reading in entry.readings for item in reading.spec.crossings)
+        if (fewest := min(filter(None, stated), default=math.inf)) < _EPISODE_FRAMES:
+            yield f'{entry.name} needs only {fewest:g} frames; for thousands, write "{fewest:g}k".'
         if not (entry.tasks or entry.headlines or entry.excluded):
             yield f"{entry.name} has no files, crossings, headline or tasks, so it enters nothing."
 

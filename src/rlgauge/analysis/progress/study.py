@@ -20,6 +20,7 @@ from rlgauge.benchmarks.suites import BENCHMARKS, Benchmark
 from rlgauge.catalog.entry import Entry, result_key
 from rlgauge.catalog.record import Edition, Record
 from rlgauge.model.history import Point
+from rlgauge.model.protocol import Comparable
 
 Outcome = Literal["faster", "consistent", "slower"]
 _SLAC = ("SLAC v1", "SLAC v2")
@@ -47,6 +48,7 @@ class Domain:
     then_variants: Sequence[Sequence[Variant]]
     then_pace: Pace | None
     now_pace: Pace | None
+    before_pace: Pace | None
     change: Change | None
     hindsights: Sequence[Hindsight]
     spells: Sequence[Spell]
@@ -100,8 +102,16 @@ class Domain:
     @property
     def later_unlike(self) -> set[str]:
         """Those of `later` whose protocol differs from that of the first record."""
+        return self._later_judged("no")
+
+    @property
+    def later_unstated(self) -> set[str]:
+        """Those of `later` whose protocol may differ, as it or the first record's is unstated."""
+        return self._later_judged("unknown") - self.later_unlike
+
+    def _later_judged(self, comparable: Comparable) -> set[str]:
         judged = [item for trend in self.now for item in verdicts(trend)]
-        return {point.name for point, v in judged if v.comparable == "no"} & set(self.later)
+        return {point.name for point, v in judged if v.comparable == comparable} & set(self.later)
 
 
 def _geometric_mean(values: Sequence[float]) -> float | None:
@@ -200,6 +210,7 @@ def _domain(record: Record, benchmark: Benchmark, reps: int, seed: int) -> Domai
     then = fitted(record.edition(paper.edition)) if is_studied else []
     now = fitted(record.edition())
     has_additions = any(entry.study for entry in entries.values())
+    before = fitted(without_studies(record.edition())) if has_additions else []
     hindsights = [
         outlook.hindsight(old, new, paper.doubling[old.history.key].months[FIT], reps, seed)
         for old, new in zip(then, now, strict=False)
@@ -209,11 +220,12 @@ def _domain(record: Record, benchmark: Benchmark, reps: int, seed: int) -> Domai
         entries=entries,
         then=then,
         now=now,
-        before=fitted(without_studies(record.edition())) if has_additions else [],
+        before=before,
         variants=[variants(trend, entries.values()) for trend in now],
         then_variants=[variants(trend, entries.values()) for trend in then],
         then_pace=outlook.pace([trend.history for trend in then], reps, seed),
         now_pace=outlook.pace([trend.history for trend in now], reps, seed),
+        before_pace=outlook.pace([trend.history for trend in before], reps, seed),
         change=outlook.change([trend.history for trend in now], paper.until, reps, seed),
         hindsights=[item for item in hindsights if item],
         spells=[spell for trend in now for spell in outlook.stagnations(trend)],

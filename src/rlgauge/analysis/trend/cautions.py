@@ -62,7 +62,7 @@ def cautions(trends: Sequence[Trend], fit: Fit) -> list[str]:
     unresolved = [point for trend in fitted for point in trend.unresolved]
     if coarse := [point for point in unresolved if point.status is Status.UPPER_BOUND]:
         said.append(
-            "Already past the score when first evaluated, and counted at that evaluation, so"
+            "Already past the score when first evaluated or read, and counted there, so"
             f" perhaps a record by any margin: {_names(coarse)}."
         )
     if bounded := [point for point in unresolved if point.status is Status.CANNOT_TELL]:

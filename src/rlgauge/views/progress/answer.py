@@ -37,6 +37,18 @@ def opening(study: Progress) -> list[str]:
     return [_old_pace(study), _since(study), _doubts(study)]
 
 
+def with_additions(study: Progress) -> list[str]:
+    """What the user's study files do to each benchmark's pace."""
+    moves = [
+        f"on {_name(domain)} from {months_text(before.doubling_months)} to"
+        f" {months_text(now.doubling_months)} months"
+        for domain in study.domains.values()
+        if (before := domain.before_pace) and (now := domain.now_pace)
+    ]
+    said = "Your results move the doubling time over all years"
+    return [f"{said} {joined(moves)}."] if moves else []
+
+
 def _old_pace(study: Progress) -> str:
     paces = [(domain, domain.then_pace) for domain in study.studied if domain.then_pace]
     found = joined(
@@ -85,6 +97,8 @@ def _doubts(study: Progress) -> str:
     if overturned := [d for d in study.studied if d.outcome(d.like_gain) != d.outcome(d.gain)]:
         gains = joined(f"{factor_text(d.like_gain or 1)}-fold on {_name(d)}" for d in overturned)
         said += f" (without those, the fall is {gains})"
+    if unstated := sum(len(domain.later_unstated) for domain in study.studied):
+        said += f" and {unstated} not known to share one"
     if coarse:
         said += (
             f", and on {coarse} of the {pairs} task and score pairs a result known only as a bound,"

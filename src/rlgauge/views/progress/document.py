@@ -9,7 +9,13 @@ from rlgauge.model.version import VERSION
 from rlgauge.stats.frontier import FITS
 from rlgauge.views.document import Cell, Plot, Table
 from rlgauge.views.progress import plots, tables
-from rlgauge.views.progress.answer import domain_summary, opening, stagnation_text, unseen_on_atari
+from rlgauge.views.progress.answer import (
+    domain_summary,
+    opening,
+    stagnation_text,
+    unseen_on_atari,
+    with_additions,
+)
 from rlgauge.views.progress.page import Block, Cautions, Download, Note, Page, Section, Tab
 from rlgauge.views.progress.paper import paper_tab
 from rlgauge.views.trend.document import (
@@ -63,6 +69,7 @@ def _additions(study: Progress, warnings: list[str]) -> list[Section]:
     blocks: list[Block] = [
         f"This whole page includes {counted(len(own), 'result')} from your study files"
         f" ({', '.join(own)}), drawn in orange.",
+        *with_additions(study),
         *effect_tables(study),
         *([Cautions(warnings)] if warnings else []),
     ]

@@ -46,7 +46,7 @@ def _cells_table(cells: list[Agreement]) -> Table:
                 span_text(line.bounds if line else None),
             ]
         )
-    columns = ["Benchmark", "Task", "Level", "Fit", "Here", "Paper", "Difference"]
+    columns = ["Benchmark", "Task", "Score", "Fit", "Here", "Paper", "Difference"]
     columns += [f"Within {AGREEMENT:.0%}", "95% interval", "Chance p", "Bounds allow"]
     caption = "Tables 2 to 5, in months. The continuous fit ends on the paper's last day."
     return Table("Every cell beside the paper", columns, rows, caption)

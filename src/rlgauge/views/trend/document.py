@@ -31,7 +31,7 @@ _MOST_PANELS = 48
 def _where(histories: Sequence[History]) -> tuple[list[str], list[list[str]]]:
     """The columns that say which trend a row is of, without those that no row fills."""
     filled = [i for i in range(3) if any(history.key[i] for history in histories)]
-    names = [("Benchmark", "Task", "Level")[i] for i in filled]
+    names = [("Benchmark", "Task", "Score")[i] for i in filled]
     return names, [[history.key[i] for i in filled] for history in histories]
 
 
