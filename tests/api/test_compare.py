@@ -137,3 +137,35 @@ def test_against_the_record():
 def test_bad_input(ours, theirs, message):
     with pytest.raises(rlgauge.RlgaugeError, match=message):
         compared(ours, theirs, score=100)
+
+
+def test_one_aggregate_is_never_taken_for_another():
+    drawn = ramps([200], task="Human-normalized IQM")
+    with pytest.raises(rlgauge.RlgaugeError, match="--task iqm --benchmark atari-57"):
+        compared(drawn, "C51", score=100)
+    with pytest.raises(rlgauge.RlgaugeError, match="is the iqm, not the median"):
+        compared(drawn, "C51", score=100, task="median", benchmark="atari-57")
+
+
+def test_an_aggregate_of_no_stated_table_does_not_borrow_the_other_sides():
+    row, said = compared(ramps([200], task="median"), "C51", score=100, benchmark="atari-57")
+    assert row["reference"] == "unstated" and "not known to share a reference table" in said
+
+
+def test_a_percentage_takes_the_games_together():
+    sides = [
+        [curve([0, 0, 29.6], x, task="freeway"), curve([1.7, 1.7, 30.5], x, task="breakout")]
+        for x in ([0, 1, 3], [0, 2, 6])
+    ]
+    row, _ = compared(*sides, score="50%")
+    assert (row["task"], row["samples"], row["against_samples"]) == ("median", 2, 4)
+    assert "2 runs each over all tasks" in row["sentence"]
+
+
+def test_many_rivals_get_one_warning_and_the_flag_that_chooses():
+    rivals = together(*(ramps(SLOW, algorithm=name) for name in "BCDEFGH"))
+    result = rlgauge.compare(together(ramps(FAST)), against=rivals, score=100)
+    assert sum("protocols match" in warning for warning in result.warnings) == 1
+    assert "choose with --against-algorithm;" in repr(result)
+    keys = ("runs", "against_runs", "interval", "against_interval")
+    assert [result.results[0][key] for key in keys] == [3, 3, "runs", "runs"]

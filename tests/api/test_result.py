@@ -71,3 +71,16 @@ def test_outputs_are_checked_and_never_replace_an_input(cli, tmp_path):
     assert ".pdf or .svg or .png" in cli("measure", path, "--plot", tmp_path / "a.jpg").error
     assert "one of the inputs" in cli("measure", path, "--score", 1, "--table", path).error
     assert path.read_text() == before
+
+
+def test_plot_points_to_save_for_a_file(result):
+    with pytest.raises(rlgauge.RlgaugeError, match=r"save\('a\.pdf'\)"):
+        result.plot("a.pdf")
+
+
+def test_latex_drops_empty_columns_and_lifts_shared_ones_to_fit(tmp_path):
+    sides = [together(ramps([x], algorithm=name * 30)) for x, name in ((200, "a"), (600, "b"))]
+    rlgauge.compare(sides[0], against=sides[1], score=100).save(tmp_path / "t.tex")
+    lines = (tmp_path / "t.tex").read_text().splitlines()
+    assert lines[3].startswith(r"\multicolumn{8}{l}{Algorithm: aaa")
+    assert lines[5].startswith("Against & Task") and "interval" not in lines[5]

@@ -101,3 +101,7 @@ def test_a_misspelt_flag_is_one_message(cli):
 
 def test_a_zero_is_not_taken_for_a_flag_left_out(cli):
     assert "--page" in cli("measure", RUNS, "--page", 0).error
+
+
+def test_a_flag_before_the_command(cli):
+    assert "Begin with: rlgauge measure" in cli("--score", 1, "measure", RUNS).error

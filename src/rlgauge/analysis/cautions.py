@@ -74,10 +74,7 @@ def _few_runs(measurement: Measurement) -> Iterator[Objection]:
     fewest = min(len(block) for block in series.blocks)
     if any(curve.summary_runs is not None for curve in series.curves):
         if not series.can_resample and series.stated_interval is None:
-            yield (
-                _SUMMARY,
-                series.label,
-            )
+            yield _SUMMARY, series.label
     elif not series.can_resample:
         yield "A single seed gives no interval", series.label
     elif fewest == 1:
@@ -188,6 +185,15 @@ def _open_ended(measurement: Measurement) -> Iterator[Objection]:
         )
 
 
+def _open_below(measurement: Measurement) -> Iterator[Objection]:
+    crossing = measurement.crossing
+    if crossing.status is Status.REACHED and crossing.low == 0 and measurement.interval == "runs":
+        yield (
+            "The interval has no lower end, as some runs have the score when first evaluated",
+            _at(measurement),
+        )
+
+
 def _what_was_counted(measurement: Measurement) -> Iterator[Objection]:
     series, samples = measurement.series, measurement.crossing.samples
     if series.returns == "training":
@@ -222,4 +228,5 @@ _CHECKS: tuple[Callable[[Measurement], Iterator[Objection]], ...] = (
     _hidden,
     _untrained,
     _open_ended,
+    _open_below,
 )

@@ -212,26 +212,32 @@ def _ratio(ours: Measurement, theirs: Crossing, their_freedom: float) -> Ratio:
     return Ratio(value, low, high)
 
 
+def unknown_protocols(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """One warning for all the pairs whose protocols cannot be judged."""
+    silent: dict[tuple[str, ...], dict[str, None]] = {}
+    for item in (item for item in comparisons if item.verdict.comparable == "unknown"):
+        ours, rival = item.ours.series, item.rival
+        for name, protocol in ((ours.algorithm, ours.protocol), (rival.name, rival.protocol)):
+            if unstated := tuple(f for f in item.verdict.unstated if f not in protocol.stated()):
+                silent.setdefault(unstated, {})[name] = None
+    if silent:
+        sides = (
+            f"{listing(names, 3)} {'does' if len(names) == 1 else 'do'} not state {listing(fields)}"
+            for fields, names in silent.items()
+        )
+        example = _PROTOCOL_EXAMPLES.get(next(iter(silent))[0], "dopamine")
+        yield (
+            f"Whether the protocols match is unknown: {'; '.join(sides)}. State yours as in"
+            f" --protocol {example}, and another file's with --against-protocol."
+        )
+
+
 def fairness_warnings(comparison: Comparison) -> Iterator[str]:
     """What makes the two sides unlike, beyond each side's own cautions."""
     series, rival, verdict = comparison.ours.series, comparison.rival, comparison.verdict
     pair = f"{series.algorithm} and {rival.name}"
     if verdict.comparable == "no":
         yield f"{pair} are not comparable: they differ in {listing(verdict.differences)}."
-    elif verdict.comparable == "unknown":
-        silent = [
-            f"{name} does not state {listing(unstated)}"
-            for name, protocol in (
-                (series.algorithm, series.protocol),
-                (rival.name, rival.protocol),
-            )
-            if (unstated := [item for item in verdict.unstated if item not in protocol.stated()])
-        ]
-        example = _PROTOCOL_EXAMPLES.get(verdict.unstated[0], "dopamine")
-        yield (
-            f"Whether the protocols match is unknown: {'; '.join(silent)}. State yours as in"
-            f" --protocol {example}, and another file's with --against-protocol."
-        )
     if comparison.returns_differ:
         favoured = series.algorithm if series.returns == "evaluation" else rival.name
         yield (

@@ -7,7 +7,7 @@ from rlgauge.analysis.compare import Rival
 from rlgauge.analysis.selection import likely_benchmarks
 from rlgauge.analysis.series import Series, make_series
 from rlgauge.benchmarks.references import DEFAULT_REFERENCE, reference_tables
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS
+from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, aggregates_named
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
@@ -30,12 +30,14 @@ def find_entry(record: Record, name: str, curves: Curves) -> Entry:
     benchmarks = listing(entry.benchmark for entry in found or named)
     if not found:
         known = any(parse_task(task).family for task in curves.tasks)
+        aggregate = next(iter(aggregates_named(curves.tasks[0])), "median")
         raise InputError(
             f"the record has {named[0].name} on {benchmarks}, but these runs are on"
             f" {listing(curves.tasks)}",
             "See `rlgauge catalog list` for the results there."
             if known
-            else "Name it with --task; for a curve over Atari games, --task median.",
+            else "Name it with --task. For a curve over Atari games, add"
+            f" --task {aggregate} --benchmark atari-57 (or atari-100k).",
         )
     # The length of the runs tells the two Atari suites apart; nothing tells pixels from states.
     if len(found) > 1 and families != {"atari"}:

@@ -96,7 +96,8 @@ def _task_series(runs: Sequence[Curve], scope: Scope) -> Series:
 
 def _unlabelled_aggregate(runs: Sequence[Curve], scope: Scope) -> Series:
     """An aggregate that must be in percent, though nothing in its source says so."""
-    table = scope.reference.name if scope.reference else UNSTATED_REFERENCE
+    stated = scope.reference if scope.reference_is_stated else None
+    table = stated.name if stated else UNSTATED_REFERENCE
     series = make_series([replace(run, reference=table) for run in runs], smooth=scope.smooth)
     if scope.reference_is_stated:
         return series

@@ -18,6 +18,7 @@ from rlgauge.api.question import (
     Number,
     Numbers,
     choose_scope,
+    in_percent,
     method_options,
     parse_grouping,
     parse_method,
@@ -107,7 +108,7 @@ def compare(
         "page": against_page,
     }
     stated = {f"against_{name}": value for name, value in theirs.items() if value is not None}
-    found = _pairs(source, against, grouping, theirs, scores, method.rule != "first", study)
+    found = _pairs(source, against, grouping, theirs, score, method.rule != "first", study)
     comparisons = [
         item
         for series, rival in found.pairs
@@ -137,6 +138,7 @@ def compare(
         seed=method.seed,
         inputs=found.curves.inputs,
         warnings=[
+            *analysis.unknown_protocols(comparisons),
             *(text for item in comparisons for text in analysis.fairness_warnings(item)),
             *found.curves.warnings,
             *found.warnings,
@@ -156,7 +158,7 @@ def _pairs(
     against: Source,
     grouping: Grouping,
     theirs: ReadOptions,
-    scores: Sequence[float],
+    score: Numbers | None,
     needs_curve: bool,
     study: "Studies",
 ) -> _Pairs:
@@ -165,9 +167,10 @@ def _pairs(
     if stated and is_name(against):
         cause = f"{flags(stated)} describes a file, but {against!r} is a name"
         raise InputError(cause, "Leave it out.")
-    ours = read_runs(source, grouping)
+    ours, scores = read_runs(source, grouping), parse_scores(score)
+    level_is_open = not scores or bool(in_percent(score))
     if stated or not isinstance(against, str):
-        return _against_source(ours, against, grouping, theirs, not scores)
+        return _against_source(ours, against, grouping, theirs, level_is_open)
     everyone = ours
     if not (_called(ours, against) or is_path(against)):
         everyone = _unselected(source, grouping) or ours
@@ -175,12 +178,12 @@ def _pairs(
     rest = [curve for curve in ours if curve not in others]
     if others and rest and len(everyone.algorithms) > 1:
         found = _paired(
-            replace(ours, curves=rest), Curves(others), grouping, not scores, same_log=True
+            replace(ours, curves=rest), Curves(others), grouping, level_is_open, same_log=True
         )
         found.notes.append(f"{others[0].algorithm} is taken from the input, not from the record.")
         return found
     if not is_name(against):
-        return _against_source(ours, against, grouping, theirs, not scores)
+        return _against_source(ours, against, grouping, theirs, level_is_open)
     try:
         return _against_record(ours, against, grouping, scores, needs_curve, study)
     except UnknownNameError as error:
@@ -305,6 +308,10 @@ def _row(item: Comparison) -> dict[str, Any]:
         "unit": ours.unit,
         "status": ours.status,
         "samples": ours.samples,
+        "runs": item.ours.series.runs,
+        "interval": item.ours.interval,
+        "against_runs": item.rival.series and item.rival.series.runs,
+        "against_interval": item.their_interval,
         "against_status": theirs.status,
         "against_samples": theirs.samples,
         "reference": item.ours.series.reference,

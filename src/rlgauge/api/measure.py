@@ -11,6 +11,7 @@ from rlgauge.api.question import (
     Number,
     Numbers,
     choose_scope,
+    in_percent,
     method_options,
     parse_grouping,
     parse_method,
@@ -84,7 +85,7 @@ def measure(
     scope, notes = (
         scope_beside(entries[0], curves, grouping)
         if entries
-        else choose_scope(curves, grouping, level_is_open=not scores)
+        else choose_scope(curves, grouping, level_is_open=not scores or bool(in_percent(score)))
     )
     selected = select_series(curves.curves, scope)
     require_percent(score, selected)

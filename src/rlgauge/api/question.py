@@ -10,7 +10,7 @@ from rlgauge.analysis.series import Series
 from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.api.references import open_reference
 from rlgauge.benchmarks.references import Reference, choose_reference
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark
+from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark, aggregates_named
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.curves import Curves, merge_curves
@@ -25,9 +25,14 @@ Number = float | str
 Numbers = Number | Iterable[Number]
 
 
+def in_percent(score: Numbers | None) -> list[Number]:
+    """The levels that were typed with a percent sign."""
+    return [item for item in as_list(score) if str(item).strip().endswith("%")]
+
+
 def require_percent(score: Numbers | None, selected: Iterable[Series]) -> None:
     """Refuse a level typed in percent where the scores are raw."""
-    percents = [item for item in as_list(score) if str(item).strip().endswith("%")]
+    percents = in_percent(score)
     raw = [series.label for series in selected if not series.reference]
     if percents and raw:
         raise InputError(
@@ -123,6 +128,11 @@ def read_runs(source: Source, grouping: Grouping) -> Curves:
     curves = merge_curves([curves, Curves((), grouping.warnings, (), grouping.inputs)])
     (task, *others), aggregate = curves.tasks, grouping.aggregate
     if aggregate and not others and task not in AGGREGATES and not parse_task(task).family:
+        if (named := aggregates_named(task)) and aggregate not in named:
+            cause = f"{task!r} is the {named[0]}, not the {aggregate}"
+            raise InputError(
+                cause, f"Give --task {named[0]}.", curves.curves[0].origin.path or None
+            )
         note = f"The curve of {task!r} is taken to be the {aggregate} already."
         renamed = tuple(replace(curve, task=aggregate) for curve in curves)
         return replace(curves, curves=renamed, notes=(*curves.notes, note))
@@ -135,7 +145,7 @@ def choose_scope(
     """Decide between each task and the suite, and say so where the user did not.
 
     Several Atari games are one suite once anything points that way: a benchmark, a reference
-    table, or a level that comes from the literature (`level_is_open`).
+    table, or a level that is in percent or comes from the literature (`level_is_open`).
     """
     stated = any(curve.benchmark for curve in curves)
     benchmark = benchmark or next(iter(likely_benchmarks(curves.curves)), None)

@@ -89,7 +89,7 @@ class Result:
         return self._view()
 
     def to_frame(self) -> "pl.DataFrame":
-        """The results as a polars frame; call `.to_pandas()` on it for pandas."""
+        """The results as a polars frame. For pandas: `pandas.DataFrame(result.results)`."""
         import polars as pl
 
         return pl.DataFrame(self.results, infer_schema_length=None, strict=False)
@@ -115,6 +115,8 @@ class Result:
         """
         from matplotlib.axes import Axes
 
+        if isinstance(ax, str | os.PathLike):
+            raise InputError("plot() draws on axes", f"To write a file: save({os.fspath(ax)!r})")
         plot = self._find_plot(name)
         with plots.house_style():
             if ax is None:

@@ -1,5 +1,6 @@
 """The benchmarks: their tasks, their standard levels and what decides comparability."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -109,3 +110,9 @@ BENCHMARKS = {
 def get_benchmark(name: str) -> Benchmark:
     """Look a benchmark up by name."""
     return BENCHMARKS[one_of(name, BENCHMARKS, "benchmark")]
+
+
+def aggregates_named(text: str) -> list[str]:
+    """The aggregates that a label speaks of, the most telling first: all are means over runs."""
+    words = re.findall(r"[a-z]+", re.sub(r"inter-?quartile( mean)?", "iqm", text.casefold()))
+    return [name for name in ("iqm", "median", "mean") if name in words]

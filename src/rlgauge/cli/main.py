@@ -7,7 +7,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
-from rlgauge.model.errors import RlgaugeError
+from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.version import VERSION
 
 # Each is a module of this package that defines `command`: a function, or an App of subcommands.
@@ -47,11 +47,18 @@ def build_app(names: Sequence[str] = COMMANDS) -> App:
     return app
 
 
+def _require_command_first(arguments: Sequence[str]) -> None:
+    named = next((word for word in arguments if word in COMMANDS), None)
+    if named and arguments[0].startswith("--") and "--help" not in arguments:
+        raise InputError("flags follow the command", f"Begin with: rlgauge {named}")
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     # The parser takes a bare hyphen for a flag; the readers know this name on every platform.
     arguments = ["/dev/stdin" if argument == "-" else argument for argument in arguments]
     try:
+        _require_command_first(arguments)
         app = build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -59,6 +59,27 @@ def _caveats(comparison: Comparison) -> str:
     return clause
 
 
+def _runs_text(comparison: Comparison) -> str:
+    ours, other = comparison.ours.series, comparison.rival.series
+    if not ours.runs:
+        return ""
+    if not (other and other.runs):
+        return f"{counted(ours.runs, 'run')} of {ours.algorithm}"
+    if ours.runs == other.runs:
+        return f"{counted(ours.runs, 'run')} each"
+    return f"{ours.runs} and {counted(other.runs, 'run')}"
+
+
+def _selecting_flags(comparisons: Sequence[Comparison]) -> list[str]:
+    """The flags that would leave fewer comparisons."""
+    chosen: dict[str, set[object]] = {
+        "--algorithm": {item.ours.series.algorithm for item in comparisons},
+        "--against-algorithm": {item.rival.name for item in comparisons},
+        "--task": {item.ours.series.task for item in comparisons},
+    }
+    return [flag for flag, values in chosen.items() if len(values) > 1] or ["--score"]
+
+
 def sentence(comparison: Comparison) -> str:
     """The claim that the numbers support, and no more."""
     ours, ratio, rival = comparison.ours, comparison.ratio, comparison.rival.name
@@ -81,16 +102,12 @@ def sentence(comparison: Comparison) -> str:
         kind = "95% interval" if comparison.varied else "reading error"
         if len(comparison.varied) == 1:
             kind += f" over the runs of {comparison.varied[0]} alone,"
-        facts.insert(0, f"{kind} {_interval(low, high) or 'unbounded'}")
-    other = comparison.rival.series
-    if series.runs and other and other.runs:
-        facts.append(
-            f"{counted(series.runs, 'run')} each"
-            if series.runs == other.runs
-            else f"{series.runs} and {counted(other.runs, 'run')}"
+        span = (
+            f"from {_times(low)}, with no upper end" if low and not high else _interval(low, high)
         )
-    elif series.runs:
-        facts.append(f"{counted(series.runs, 'run')} of {series.algorithm}")
+        facts.insert(0, f"{kind} {span or 'unbounded'}")
+    if runs := _runs_text(comparison):
+        facts.append(runs + " over all tasks" * bool(series.tasks))
     facts.append(f"{ours.method.rule} crossing")
     if ours.crossing.samples is None:
         claim = f"does not reach {target}, and would need {amount} {noun} than {rival}"
@@ -124,6 +141,7 @@ def compare_document(
             "Theirs",
             "Ratio",
             "Reading error" if only_read else "95% interval",
+            "Runs",
             "Comparable",
         ),
         [_row(item) for item in comparisons],
@@ -145,7 +163,8 @@ def compare_document(
     )
     sentences = [sentence(item) for item in comparisons[:_MOST_SENTENCES]]
     if len(comparisons) > _MOST_SENTENCES:
-        sentences = ["Choose a --task for its sentence; --json has them all."]
+        flags = " or ".join(_selecting_flags(comparisons))
+        sentences = [f"For a sentence, choose with {flags}; --json has them all."]
     return Document("Sample efficiency compared", sentences, [table], [plot])
 
 
@@ -160,6 +179,7 @@ def _row(item: Comparison) -> list[Cell | str]:
         crossings.samples_cell(item.theirs),
         _ratio_cell(item.ratio),
         _interval(item.ratio.low, item.ratio.high) if item.ours.interval else "",
+        ", ".join(str(side.runs or "?") if side else "?" for side in (series, item.rival.series)),
         item.verdict.comparable + (" (returns differ)" if item.returns_differ else ""),
     ]
 

@@ -127,7 +127,7 @@ def finish_curves(ax: "Axes", measurements: Sequence[Measurement]) -> None:
     ax.set_ylim(max(bottom, min(heights) - margin / 2), min(top, max(heights) + margin))
     samples = [m.crossing.samples or m.crossing.budget or 0 for m in measurements]
     if max(samples) < 0.05 * ax.get_xlim()[1]:
-        ax.set_xscale("log")
+        ax.set_xscale("log", nonpositive="mask")
         ax.set_xlim(left=min(samples) / 10)
     else:
         ax.set_xlim(left=0)

@@ -1,7 +1,7 @@
 """What a result shows, apart from the medium: sentences, tables and plots."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rlgauge.model.text import format_count, format_number, format_p
@@ -59,6 +59,27 @@ class Table:
         """Which columns hold numbers, and so align right."""
         cells = self.cells
         return [any(row[i].value is not None for row in cells) for i in range(len(self.columns))]
+
+    @property
+    def characters(self) -> int:
+        """Its width, with two characters between columns."""
+        rows = [self.columns, *([cell.text for cell in row] for row in self.cells)]
+        return sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
+
+    def without(self, index: int) -> "Table":
+        """The table less one column."""
+        header, *rows = ([*row[:index], *row[index + 1 :]] for row in (self.columns, *self.rows))
+        return replace(self, columns=list(map(str, header)), rows=rows)
+
+    def fitted(self, characters: int) -> tuple["Table", list[str]]:
+        """While it is too wide, lift out the leading columns that are the same in every row."""
+        table, shared = self, list[str]()
+        for index, name in enumerate(self.columns[: len(self.columns) // 2]):
+            texts = {row[index].text for row in self.cells}
+            if table.characters > characters and len(texts) == 1:
+                table = table.without(index - len(shared))
+                shared.append(f"{name}: {texts.pop()}")
+        return table, shared
 
 
 Panel = Callable[["Axes"], None]

@@ -89,14 +89,19 @@ def to_latex(table: Table) -> str:
     def line(texts: list[str]) -> str:
         return " & ".join(map(latex_text, texts)) + " \\\\\n"
 
+    for index in reversed(range(1, len(table.columns))):
+        if table.rows and not any(row[index].text for row in table.cells):
+            table = table.without(index)
+    table, shared = table.fitted(_FOOTNOTE_CHARACTERS)
+    above = f"\\multicolumn{{{len(table.columns)}}}{{l}}{{{latex_text('; '.join(shared))}}} \\\\\n"
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
-    rows = [list(table.columns), *([cell.text for cell in row] for row in table.cells)]
-    characters = sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True))
+    characters = table.characters
     size = "footnotesize" if characters < _FOOTNOTE_CHARACTERS else "scriptsize"
     smaller = f"\\{size}\\setlength{{\\tabcolsep}}{{3pt}}" if characters > _LINE_CHARACTERS else ""
     return (
         f"% {_one_line(f'{table.title}. {table.caption}')}\n{{{smaller}%\n"
-        f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{line(list(table.columns))}\\hline\n"
+        f"\\begin{{tabular}}{{{alignment}}}\n{above * bool(shared)}"
+        f"\\hline\n{line(list(table.columns))}\\hline\n"
         + "".join(line([cell.text for cell in row]) for row in table.cells)
         + "\\hline\n\\end{tabular}}\n"
     )

@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from rich import box
 from rich.console import Console
@@ -34,20 +33,6 @@ def _rich_table(table: Table) -> RichTable:
     return rich_table
 
 
-def _fitted(table: Table, width: int) -> tuple[Table, list[str]]:
-    """While it is too wide, lift out the leading columns that are the same in every row."""
-    columns = [list(column) for column in zip(table.columns, *table.cells, strict=True)]
-    shared: list[str] = []
-    for column in columns[: len(columns) // 2]:
-        texts = {cell.text for cell in column[1:]}
-        needed = sum(max(len(c[0]), *(len(cell.text) for cell in c[1:]), 0) + 2 for c in columns)
-        if needed > width and len(texts) == 1:
-            shared.append(f"{column[0]}: {texts.pop()}")
-            columns.remove(column)
-    header, *rows = zip(*columns, strict=True)
-    return replace(table, columns=header, rows=rows), shared
-
-
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         # Rich would exit with status 1, even from within a library call.
@@ -65,7 +50,7 @@ def _print(console: Console, document: Document, notes: Sequence[str]) -> None:
     for table in document.tables:
         if table.detail:
             continue
-        table, shared = _fitted(table, console.width)
+        table, shared = table.fitted(console.width)
         console.print(_text(table.title, "bold"))
         if shared:
             console.print(_text("; ".join(shared)))
