@@ -48,8 +48,14 @@ def test_a_neighbours_axis_is_refused_where_the_marks_differ(pair, digitize):
 
 @pytest.mark.parametrize("suffix", ["pdf", "png"])
 def test_a_neighbours_axis_is_doubted_where_no_marks_confirm_it(pair, digitize, suffix):
-    (warning,) = digitize(pair(lambda _, ant: ant.set(yticks=[]), suffix)).warnings
-    assert warning.startswith("Ant: the y axis was taken from a neighbour")
+    def unmarked(_, ant):
+        ant.set(yticks=[])
+        ant.legend(
+            [*ant.lines] * 2, ["ours"] * 2, loc="upper left", borderaxespad=0.1, borderpad=0.2
+        )
+
+    warnings = digitize(pair(unmarked, suffix)).warnings
+    assert "Ant: the y axis was taken from a neighbour" in " ".join(warnings)
 
 
 def test_a_neighbours_multiplier_on_large_ticks_is_doubted(pair, digitize):
@@ -124,3 +130,11 @@ def test_a_line_that_runs_into_the_next_panel_does_not_join_their_axes(pair, dig
 
     result = digitize(pair(bridged, "png"))
     assert last_point(result) == pytest.approx([1e6, 4000], rel=0.02)
+
+
+def test_a_dotted_grid_does_not_cost_large_labels_their_decimal_points(drawn, digitize):
+    def gridded(axes):
+        axes.set_yticks([0, 1000, 2000, 3000, 4000], ["0.0", "0.2", "0.4", "0.6", "0.8"], size=13)
+        axes.grid(ls=":", color="0.3", lw=1)
+
+    assert last_point(digitize(drawn(gridded, "png", dpi=150)))[1] == pytest.approx(0.8, rel=0.02)

@@ -118,3 +118,11 @@ def test_a_grey_line_that_runs_along_the_legend_is_doubted(drawn, digitize):
         axes.legend(loc="lower right", ncols=2, frameon=False)
 
     assert "may follow its frame" in " ".join(digitize(drawn(along, "png")).warnings)
+
+
+def test_ink_that_reads_as_a_few_strokes_names_no_line(drawn, digitize):
+    def stroked(axes):
+        axes.get_legend().remove()
+        axes.text(3e5, 3000, "111", color="C0", size=14)
+
+    assert names(digitize(drawn(stroked, "png"))) == ["blue", "orange"]

@@ -48,7 +48,9 @@ def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
     for marks in sets:
         if (np.abs(marks - ticks[:, None]) < give).any(axis=1).sum() > 0.7 * len(ticks):
             return replace(scale, notes=(*scale.notes, f"the {name} axis is a neighbour's"))
-    if not scene.is_bitmap and len(ticks) and max(map(len, sets[:2])) >= 2:
+    # Marks spread along the axis; a legend's samples beside it do not.
+    marked = any(len(at) and np.ptp(at) > 0.4 * (high - low) for at in sets[:2])
+    if marked and len(ticks) and not scene.is_bitmap:
         cause = f"its {name} axis has no numbers, and its marks differ from its neighbour's"
         raise RefusalError(cause)
     doubt = (

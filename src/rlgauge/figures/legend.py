@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.page import Box, Style, Text, X, Y, around, clusters
 from rlgauge.figures.scene import LegendKey, Scene
@@ -82,6 +84,8 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
     text = key.text
     if text is None or text.exact:
         return True
+    if text.is_dots and np.ptp(text.colour) > 30:
+        return False
     if len(key.name) == 1 and colour_gap(Style(text.colour), key.styles[0]) < 3 * SAME_COLOUR:
         return False  # a marker, next to the one before it
     if len(re.findall("[A-Za-z]", key.name)) > 1 and len(key.name) > 2 and text.confidence > 0.7:

@@ -8,7 +8,7 @@ import numpy as np
 from rlgauge.figures.digitized import DigitizedPanel
 from rlgauge.figures.legend import without_sample
 from rlgauge.figures.naming import is_named_after
-from rlgauge.figures.page import Box, X, Y
+from rlgauge.figures.page import Box, X
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.model.text import listing
@@ -29,10 +29,10 @@ def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
         end = line.points[-1:]
         if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
             line.doubts.append("ends at the legend, which may hide the rest of it")
-        beside = line.points[legend.inside(line.points), Y]
-        if np.ptp(line.styles[0].colour) < 30 and len(beside) > 0.3 * len(line.points):
-            level = np.mean(np.abs(beside - np.median(beside)) < 1) > 0.7
-            line.doubts += ["runs level beside the legend, and may follow its frame"] * bool(level)
+        x, y = line.points[legend.inside(line.points)].T
+        level = np.diff(x)[7:][np.abs(y[8:] - y[:-8]) < 0.3].sum()
+        if np.ptp(line.styles[0].colour) < 40 and level > 0.4 * legend.width:
+            line.doubts.append("runs level beside the legend, and may follow its frame")
 
 
 def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:

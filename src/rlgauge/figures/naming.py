@@ -68,7 +68,7 @@ def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
         )
         and text.confidence > 0.6
         and len(text.string) > 1
-        and text.string.strip("1Iil|.:' ")  # not a few dots of a line
+        and not text.is_dots
     ]
     return min(found, key=distance, default=None)
 

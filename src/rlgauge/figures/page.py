@@ -223,6 +223,11 @@ class Text:
         return self._reading[1]
 
     @property
+    def is_dots(self) -> bool:
+        """OCR makes such a string of a few dots or dashes of a line."""
+        return not self.exact and len(self.string) > 1 and not self.string.strip("1Iil|.:'- ")
+
+    @property
     def level(self) -> bool:
         return abs(self.angle) < 5
 

@@ -201,6 +201,12 @@ def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
             )  # not a tick
             joined |= tiny & np.where(top[small] > top[big], wide | (shared > 0), dot)
         joined &= (tall < 2.3 * np.maximum(low, usual)) | (low < 0.5 * usual) & (tall < 4 * usual)
+        # A decimal point sits on the baseline, however many dots of a grid lower the usual height.
+        seated = np.abs(bottom[near] - bottom[index]) < 0.06 * tall
+        seated &= (low > 0.12 * tall) & (low < 0.3 * tall) & (gap > 0) & (gap < 0.3 * tall)
+        joined |= seated & (
+            np.minimum(right[near] - left[near], right[index] - left[index]) < 1.3 * low
+        )
         for other in np.flatnonzero(joined):
             group[root(index + 1 + int(other))] = root(index)
     found: dict[int, list[int]] = {}
