@@ -11,6 +11,10 @@ from rlgauge.views.document import Cell, Table
 
 # About what fits across an article, in its normal type and in that of footnotes.
 _LINE_CHARACTERS, _FOOTNOTE_CHARACTERS = 66, 88
+_SHRINK = (
+    r"\providecommand{\resizebox}[3]{#3}"
+    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+)
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -84,7 +88,7 @@ def latex_text(text: str) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A `tabular` that needs no package, set smaller if it would not fit the page."""
+    """A `tabular` that needs no package. It is set smaller to fit, and with graphicx exactly."""
 
     def line(texts: list[str]) -> str:
         return " & ".join(map(latex_text, texts)) + " \\\\\n"
@@ -99,11 +103,11 @@ def to_latex(table: Table) -> str:
     size = "footnotesize" if characters < _FOOTNOTE_CHARACTERS else "scriptsize"
     smaller = f"\\{size}\\setlength{{\\tabcolsep}}{{3pt}}" if characters > _LINE_CHARACTERS else ""
     return (
-        f"% {_one_line(f'{table.title}. {table.caption}')}\n{{{smaller}%\n"
+        f"% {_one_line(f'{table.title}. {table.caption}')}\n{{{smaller}{_SHRINK}{{%\n"
         f"\\begin{{tabular}}{{{alignment}}}\n{above * bool(shared)}"
         f"\\hline\n{line(list(table.columns))}\\hline\n"
         + "".join(line([cell.text for cell in row]) for row in table.cells)
-        + "\\hline\n\\end{tabular}}\n"
+        + "\\hline\n\\end{tabular}}}\n"
     )
 
 
