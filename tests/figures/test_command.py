@@ -145,7 +145,8 @@ def test_the_first_version_of_a_recipe_still_opens():
 
 
 def test_the_first_version_of_a_table_still_opens():
-    (curve,) = read_digitized(STORED / "figure_table.csv")
+    (curve,) = stored = read_digitized(STORED / "figure_table.csv")
+    assert stored.warnings == ("median: Rainbow is dotted.",)
     assert (curve.task, curve.algorithm, curve.unit) == ("median", "Rainbow", "frames")
     assert (curve.x.tolist(), curve.score.tolist()) == ([0, 1e6, 2e6], [0, 40, 100])
     assert curve.bridged.tolist() == [False, True, False]
@@ -158,7 +159,7 @@ def test_the_first_version_of_a_table_still_opens():
     [
         ("figure_recipe.toml", load_recipe, "version = 1", "version = 2", "version 2"),
         ("figure_recipe.toml", load_recipe, "x_ticks", "xticks", "Did you mean 'x_ticks'"),
-        ("figure_table.csv", read_digitized, "median,1\n", "median,2\n", "version 2"),
+        ("figure_table.csv", read_digitized, "median,,1\n", "median,,2\n", "version 2"),
         (
             "figure_table.csv",
             read_digitized,

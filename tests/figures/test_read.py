@@ -15,3 +15,15 @@ def test_measure_takes_the_page_of_a_pdf(cli, digitize, tmp_path):
     assert "--page" in cli(*command).error
     (second,) = cli(*command, "--page", 2).json["results"]
     assert second["samples"] == pytest.approx(6e5, rel=1e-3)
+
+
+def test_the_table_keeps_names_as_text_and_repeats_the_doubts(cli, digitize, drawn, tmp_path):
+    def edit(axes):
+        axes.legend(["+ PER", "=slow"], loc="upper left")
+        axes.set_xlabel("Episodes")
+
+    (doubt,) = digitize(drawn(edit), out=tmp_path / "curves.csv").warnings
+    assert "\nHopper,'+ PER," in (tmp_path / "curves.csv").read_text()
+    read = cli("inspect", tmp_path / "curves.csv", "--json").json
+    assert [row["algorithm"] for row in read["results"]] == ["+ PER", "=slow"]
+    assert f"Hopper: {doubt.partition(': ')[2]}" in read["warnings"]

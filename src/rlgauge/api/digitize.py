@@ -14,6 +14,7 @@ from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_number
 from rlgauge.storage.files import PathLike, check_not_input, check_suffix, write_atomically
+from rlgauge.storage.native_table import VERSION_COLUMN
 from rlgauge.views.digitize import digitize_document, render_overlay
 from rlgauge.views.plots import PLOT_FORMATS
 
@@ -79,7 +80,7 @@ class Digitized(Result):
         import polars as pl
 
         return pl.DataFrame(list(point_rows(self._reading)), infer_schema_length=None).drop(
-            "version"
+            VERSION_COLUMN
         )
 
 
@@ -173,6 +174,10 @@ def digitize(
         series: Names with the colours of their lines, such as `{"SAC": "#1f77b4"}`.
         rename: Names as found, with the names to give.
         exclude: DigitizedSeries to leave out.
+
+    Returns:
+        One result for each series. It also has `curves`, which `measure` and `compare` take, and
+        its `to_frame()` gives every point.
     """
     path, saved, recipe_file = figure_and_recipe(figure, recipe)
     picture = Path(overlay) if overlay else overlay_beside(out) if out else None

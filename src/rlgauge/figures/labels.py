@@ -2,6 +2,7 @@
 
 import re
 
+from rlgauge.benchmarks.suites import aggregates_named
 from rlgauge.model.numbers import SUFFIX_EXPONENTS
 from rlgauge.model.units import Unit
 
@@ -137,6 +138,5 @@ def counts_samples(label: str) -> bool:
 
 def aggregate_named(label: str) -> str | None:
     """`median`, `iqm` or `mean`, if the label names exactly one of them."""
-    label = re.sub(r"inter-?quartile mean", "iqm", label.lower())
-    found = [name for name in ("median", "iqm", "mean") if re.search(rf"\b{name}\b", label)]
+    found = aggregates_named(label)
     return found[0] if len(found) == 1 else None

@@ -13,8 +13,11 @@ import numpy as np
 from rlgauge.figures.digitized import DigitizedPage, summary_curve
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
 from rlgauge.model.errors import InputError, VersionError
+from rlgauge.model.remarks import Remarks
+from rlgauge.model.text import spreadsheet_text, unguarded
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike, sha256_of
+from rlgauge.storage.native_table import VERSION_COLUMN
 
 TABLE_VERSION = 1
 _PRECISION = {
@@ -24,7 +27,20 @@ _PRECISION = {
     "y_floor": "score_floor",
     "y_ceiling": "score_ceiling",
 }
-COLUMNS = ("panel", "series", "x", "y", "bridged", "unit", *_PRECISION, "aggregate", "version")
+COLUMNS = (
+    "panel",
+    "series",
+    "x",
+    "y",
+    "bridged",
+    "unit",
+    *_PRECISION,
+    "aggregate",
+    "warning",
+    VERSION_COLUMN,
+)
+_TEXT_COLUMNS = ("panel", "series", "warning")
+_BETWEEN_WARNINGS = " | "
 
 
 def precision_cells(precision: Precision) -> dict[str, float | None]:
@@ -37,6 +53,7 @@ def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     for panel in reading.panels:
         for series in panel.series:
             errors = precision_cells(series.precision)
+            warnings = iter([_BETWEEN_WARNINGS.join(panel.doubts) or None])  # on its first row
             for x, y, bridged in zip(series.x, series.y, series.bridged, strict=True):
                 yield {
                     "panel": panel.name,
@@ -47,7 +64,8 @@ def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
                     "unit": panel.unit.value,
                     **errors,
                     "aggregate": panel.aggregate,
-                    "version": TABLE_VERSION,
+                    "warning": next(warnings, None),
+                    VERSION_COLUMN: TABLE_VERSION,
                 }
 
 
@@ -57,6 +75,7 @@ def to_csv(reading: DigitizedPage) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS)
     for row in point_rows(reading):
+        row |= {column: spreadsheet_text(row[column] or "") for column in _TEXT_COLUMNS}
         writer.writerow(
             f"{value:.{10 if column == 'x' else 7}g}" if isinstance(value, float) else value
             for column, value in row.items()
@@ -87,7 +106,7 @@ def _number(row: dict[str, str], column: str) -> float:
 def _curve(rows: list[dict[str, str]], path: PathLike) -> Curve:
     rows = sorted(rows, key=lambda row: _number(row, "x"))
     first = rows[0]
-    if (version := max(_number(row, "version") for row in rows)) > TABLE_VERSION:
+    if (version := max(_number(row, VERSION_COLUMN) for row in rows)) > TABLE_VERSION:
         raise VersionError(f"{version:g}", TABLE_VERSION)
     if len({row["unit"] for row in rows}) > 1 or first["unit"] not in list(Unit):
         raise InputError(f"{first['series']} needs one unit, from: {', '.join(Unit)}")
@@ -131,6 +150,7 @@ def read_digitized(path: PathLike) -> Curves:
                     cause = f"line {reader.line_num} has {len(cells)} of {len(header)} columns"
                     raise InputError(cause, "Mend it, or run digitize again.")
                 row = dict(zip(header, map(str.strip, cells), strict=True))
+                row |= {column: unguarded(row[column]) for column in _TEXT_COLUMNS}
                 row["line"] = str(reader.line_num)
                 groups.setdefault((row["panel"], row["series"]), []).append(row)
         if not groups:
@@ -140,4 +160,8 @@ def read_digitized(path: PathLike) -> Curves:
         raise InputError(error.cause, error.remedy, path) from None
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError("this is not CSV in UTF-8", "Save it as UTF-8.", path) from error
-    return Curves(curves, inputs=((str(path), sha256_of(path)),))
+    remarks = Remarks()
+    for row in chain.from_iterable(groups.values()):
+        for warning in filter(None, row["warning"].split(_BETWEEN_WARNINGS)):
+            remarks.warn(row["panel"], f"{warning}.")
+    return Curves(curves, tuple(remarks.warnings), inputs=((str(path), sha256_of(path)),))
