@@ -134,6 +134,7 @@ def test_attributes_and_columns():
     curves = rlgauge.read(ROOT / RUNS)
     keep("attributes", "Curves", attributes(curves))
     keep("attributes", "Result", attributes(rlgauge.scores(curves)))
+    keep("attributes", "RlgaugeError", vars(rlgauge.RlgaugeError("")))
     keep("columns", "Curves", curves.to_frame().columns)
     of_a_run = ("algorithm", "task", "run", "x", "score", "unit", "returns", "protocol")
     keep("attributes", "a run", attributes(curves.curves[0]) & set(of_a_run))

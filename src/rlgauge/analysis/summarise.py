@@ -16,7 +16,7 @@ from rlgauge.catalog.readings import aggregate_reference
 from rlgauge.catalog.schema import ReadingSpec, ResultSpec
 from rlgauge.model.curves import Curve, Curves
 from rlgauge.model.errors import InputError, UnitError
-from rlgauge.model.protocol import Protocol
+from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 
@@ -34,7 +34,7 @@ def summarise_runs(
     """
     benchmark = BENCHMARKS[result.benchmark]
     runs = _on_benchmark(curves, benchmark)
-    protocols = {own: result.protocol.filled_from(own) for own in {run.protocol for run in runs}}
+    protocols = {own: filled(result.protocol, own) for own in {run.protocol for run in runs}}
     runs = [_prepared(run, result, spec, protocols[run.protocol]) for run in runs]
     crossings, peaks, kept, warnings = {}, {}, {}, list(curves.warnings)
     for series in _all_series(runs, benchmark):

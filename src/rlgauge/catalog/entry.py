@@ -11,7 +11,7 @@ from typing import Literal
 from rlgauge.catalog.schema import Advance, Headline, How, ReadingSpec, Source
 from rlgauge.model.crossing import Crossing, Status, classify
 from rlgauge.model.curves import Curve, Returns
-from rlgauge.model.protocol import Protocol
+from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import name_key
 from rlgauge.stats.crossing import first_crossing
 
@@ -227,7 +227,7 @@ class Entry:
                     curve,
                     algorithm=self.name,
                     benchmark=self.benchmark,
-                    protocol=self.protocol.filled_from(curve.protocol),
+                    protocol=filled(self.protocol, curve.protocol),
                     returns=curve.returns if returns == "unknown" else returns,
                     origin=replace(curve.origin, path=f"{self.name}: {reading.label}"),
                 )

@@ -14,7 +14,7 @@ from rlgauge.catalog.schema import ResultSpec, Source
 from rlgauge.catalog.study import StudyFile, read_study
 from rlgauge.model.dates import names_a_day
 from rlgauge.model.errors import InputError, UnknownNameError
-from rlgauge.model.protocol import common_protocol, judge
+from rlgauge.model.protocol import common_protocol, filled, judge
 from rlgauge.model.text import listing
 from rlgauge.storage.files import PathLike, sha256_of
 
@@ -176,9 +176,9 @@ def _entry(spec: ResultSpec, readings: tuple[Reading, ...], study: str | None) -
     version = f"v{spec.arxiv_version}" if spec.arxiv_version else ""
     # A user's logs may say what the study leaves open, such as the environment's version.
     logged = [curve for r in readings if study and r.primary for curve in r.summary.curves.values()]
-    protocol = spec.protocol.filled_from(get_benchmark(spec.benchmark).protocol)
+    protocol = filled(spec.protocol, get_benchmark(spec.benchmark).protocol)
     if logged:
-        protocol = protocol.filled_from(common_protocol(curve.protocol for curve in logged))
+        protocol = filled(protocol, common_protocol(curve.protocol for curve in logged))
     kinds = {curve.returns for curve in logged}
     return Entry(
         name=spec.name,

@@ -13,7 +13,10 @@ from rlgauge.model.text import listing
 
 
 class RlgaugeError(Exception):
-    """Input that cannot be used. The command prints it and exits with status 2."""
+    """Input that cannot be used. The command prints it and exits with status 2.
+
+    Its message is `where: cause. remedy`, and each of the three is an attribute.
+    """
 
     def __init__(self, cause: str, remedy: str = "", where: object = None) -> None:
         self.cause = cause

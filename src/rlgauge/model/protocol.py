@@ -1,8 +1,8 @@
 """How a result was measured, and whether two results were measured alike."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, get_args, get_origin
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
 
 from rlgauge.model.errors import InputError, UnknownNameError
 
@@ -96,10 +96,6 @@ class Protocol:
         """The fields that have a value, without the name."""
         return {name: value for name in FIELD_KINDS if (value := getattr(self, name)) is not None}
 
-    def filled_from(self, other: "Protocol") -> Self:
-        """This protocol, with its unstated fields taken from `other`."""
-        return replace(self, name=self.name or other.name, **(other.stated() | self.stated()))
-
 
 FIELD_KINDS: dict[str, Any] = {
     spec.name: get_args(spec.type)[0] for spec in fields(Protocol) if spec.compare
@@ -182,6 +178,11 @@ def judge(ours: Protocol, theirs: Protocol, deciding: Sequence[str]) -> Verdict:
     comparable: Comparable = "no" if decisive else "unknown" if unstated or not deciding else "yes"
     others = tuple(item for item in differing if item.field not in deciding)
     return Verdict(comparable, decisive, unstated, others)
+
+
+def filled(protocol: Protocol, other: Protocol) -> Protocol:
+    """The protocol, with its unstated fields taken from `other`."""
+    return Protocol(name=protocol.name or other.name, **(other.stated() | protocol.stated()))
 
 
 def common_protocol(protocols: Iterable[Protocol]) -> Protocol:

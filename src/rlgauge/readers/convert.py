@@ -7,7 +7,7 @@ import numpy as np
 from rlgauge.benchmarks.tasks import Family, parse_task
 from rlgauge.model.curves import Curve, Floats, Origin
 from rlgauge.model.errors import InputError, UnitError
-from rlgauge.model.protocol import Protocol
+from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.remarks import Remark, Remarks
 from rlgauge.model.text import format_count, format_number
 from rlgauge.model.units import Unit
@@ -75,7 +75,7 @@ def make_curve(trace: Trace, run: str, settings: Settings, remarks: Remarks) -> 
         score=trace.y,
         unit=unit,
         returns=trace.returns,
-        protocol=trace.protocol.filled_from(Protocol(action_repeat=repeat))
+        protocol=filled(trace.protocol, Protocol(action_repeat=repeat))
         if repeat
         else trace.protocol,
         origin=origin,
@@ -241,8 +241,8 @@ def _with_protocol(curve: Curve, settings: Settings, remarks: Remarks) -> Curve:
     name, benchmark = parse_task(curve.task), settings.benchmark
     logged = curve.protocol
     if name.env_version or name.observation:
-        logged = logged.filled_from(
-            Protocol(env_version=name.env_version, observation=name.observation)
+        logged = filled(
+            logged, Protocol(env_version=name.env_version, observation=name.observation)
         )
     protocol = logged
     if said := settings.protocol.stated():
@@ -250,8 +250,8 @@ def _with_protocol(curve: Curve, settings: Settings, remarks: Remarks) -> Curve:
             if said.get(key, value) != value and key != "action_repeat":
                 text = f"--protocol sets {key} to {said[key]}, but the files say {value}"
                 remarks.warn(curve.origin.path, text)
-        protocol = settings.protocol.filled_from(logged)
+        protocol = filled(settings.protocol, logged)
     if benchmark is None or name.family not in (None, benchmark.family):
         return replace(curve, task=name.task, protocol=protocol)
-    protocol = protocol.filled_from(benchmark.protocol)
+    protocol = filled(protocol, benchmark.protocol)
     return replace(curve, task=name.task, protocol=protocol, benchmark=benchmark.name)

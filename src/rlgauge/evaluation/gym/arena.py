@@ -14,7 +14,7 @@ from rlgauge.benchmarks.tasks import FAMILY_TASKS, parse_task
 from rlgauge.evaluation.agents import Parcel, describe_failure, find_named
 from rlgauge.evaluation.arena import Agent, Arena, Briefing, Needs, Outcome, Viewer, derive_seed
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, require_extra
-from rlgauge.model.protocol import Protocol
+from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import counted, listing
 from rlgauge.protocols.detect import detect_protocol
 
@@ -274,6 +274,4 @@ def _completed(arena: GymArena, env: Any, needs: Needs, fixed: Protocol, cap: in
         cap_frames=cap or ENDLESS_CAP_FRAMES,
         episodes=episodes,
     )
-    return replace(
-        arena, protocol=protocol.filled_from(fixed).filled_from(usual), notes=tuple(notes)
-    )
+    return replace(arena, protocol=filled(filled(protocol, fixed), usual), notes=tuple(notes))

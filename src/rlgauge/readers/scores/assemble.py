@@ -11,7 +11,7 @@ import numpy as np
 
 from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError, UnknownNameError
-from rlgauge.model.protocol import Protocol, common_protocol
+from rlgauge.model.protocol import Protocol, common_protocol, filled
 from rlgauge.model.scores import Scores, split_label
 from rlgauge.model.text import counted, listing, name_key
 from rlgauge.readers.options import Settings
@@ -181,7 +181,7 @@ def _stated(given: Protocol, logged: Protocol, algorithm: str, result: Assembled
         text = f"the table says {logged.starts} starts, so --protocol is not applied to it"
         result.warnings.append(f"{algorithm}: {text}.")
         return logged
-    return given.filled_from(logged)
+    return filled(given, logged)
 
 
 def _runs(
