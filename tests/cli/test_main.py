@@ -105,3 +105,11 @@ def test_a_zero_is_not_taken_for_a_flag_left_out(cli):
 
 def test_a_flag_before_the_command(cli):
     assert "Begin with: rlgauge measure" in cli("--score", 1, "measure", RUNS).error
+
+
+def test_a_name_that_the_terminal_cannot_show():
+    command = [*RLGAUGE, "measure", "-", "--score", "6000"]
+    table = RUNS.read_text().replace("mine", "\u03bb").encode()
+    env = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, input=table, capture_output=True, env=env, check=True)
+    assert rb"\u03bb" in done.stdout

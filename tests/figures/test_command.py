@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+import rlgauge
 from rlgauge.figures.read import read_figure
 from rlgauge.figures.recipe import load_recipe
 from rlgauge.figures.table import read_digitized
@@ -152,6 +153,12 @@ def test_the_first_version_of_a_table_still_opens():
     assert curve.bridged.tolist() == [False, True, False]
     assert (curve.precision.x, curve.precision.score_ceiling) == (5000, 100)
     assert curve.reference == "unstated"
+
+
+def test_a_title_above_the_table_changes_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text("sep=,\nFigure 1\n" + (STORED / "figure_table.csv").read_text())
+    (curve,) = rlgauge.read(tmp_path / "t.csv")
+    assert (curve.unit, curve.precision.x, curve.score.tolist()) == ("frames", 5000, [0, 40, 100])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The entry point: registers the commands, and turns errors into one message."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -79,4 +80,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     """The `rlgauge` command."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks must not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

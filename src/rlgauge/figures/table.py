@@ -89,8 +89,11 @@ def is_digitized(path: PathLike) -> bool:
     if path.suffix.lower() != ".csv" or not path.is_file():
         return False
     with path.open("rb") as file:
-        header = file.readline(1000).decode("utf-8-sig", "replace")
-    return {"panel", "series", "x", "y", "y_error"} <= set(re.findall(r"\w+", header.lower()))
+        return any(map(_is_header, file.read(2000).decode("utf-8-sig", "replace").splitlines()))
+
+
+def _is_header(line: str) -> bool:
+    return {"panel", "series", "x", "y", "y_error"} <= set(re.findall(r"\w+", line.lower()))
 
 
 def _number(row: dict[str, str], column: str) -> float:
@@ -140,18 +143,21 @@ def read_digitized(path: PathLike) -> Curves:
     groups: dict[tuple[str, str], list[dict[str, str]]] = {}
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            first = file.readline()
+            # A spreadsheet may have put a title above the header.
+            lines = enumerate(file)
+            above, first = next(((n, line) for n, line in lines if _is_header(line)), (0, ""))
             reader = csv.reader(chain([first], file), delimiter=max(",;\t", key=first.count))
             header = [name.strip().lower() for name in next(reader, [])]
             if missing := [column for column in COLUMNS if column not in header]:
                 raise InputError(f"the column {missing[0]} is missing", "Run digitize again.")
             for cells in (cells for cells in reader if any(map(str.strip, cells))):
                 if len(cells) != len(header):
-                    cause = f"line {reader.line_num} has {len(cells)} of {len(header)} columns"
+                    line = above + reader.line_num
+                    cause = f"line {line} has {len(cells)} of {len(header)} columns"
                     raise InputError(cause, "Mend it, or run digitize again.")
                 row = dict(zip(header, map(str.strip, cells), strict=True))
                 row |= {column: unguarded(row[column]) for column in _TEXT_COLUMNS}
-                row["line"] = str(reader.line_num)
+                row["line"] = str(above + reader.line_num)
                 groups.setdefault((row["panel"], row["series"]), []).append(row)
         if not groups:
             raise InputError("this table has no rows", "Run digitize again.")
