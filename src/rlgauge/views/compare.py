@@ -170,6 +170,7 @@ def compare_document(
 
 def _row(item: Comparison) -> list[Cell | str]:
     series, score = item.ours.series, item.theirs.score
+    runs = [side and side.runs for side in (series, item.rival.series)]
     return [
         series.algorithm,
         item.rival.name,
@@ -179,7 +180,7 @@ def _row(item: Comparison) -> list[Cell | str]:
         crossings.samples_cell(item.theirs),
         _ratio_cell(item.ratio),
         _interval(item.ratio.low, item.ratio.high) if item.ours.interval else "",
-        ", ".join(str(side.runs or "?") if side else "?" for side in (series, item.rival.series)),
+        ", ".join(str(count or "?") for count in runs) if any(runs) else "",
         item.verdict.comparable + (" (returns differ)" if item.returns_differ else ""),
     ]
 
