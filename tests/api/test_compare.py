@@ -160,6 +160,7 @@ def test_a_percentage_takes_the_games_together():
     row, _ = compared(*sides, score="50%")
     assert (row["task"], row["samples"], row["against_samples"]) == ("median", 2, 4)
     assert "2 runs each over all tasks" in row["sentence"]
+    assert compared(*sides, score=iter([20]))[0]["task"] == "freeway"
 
 
 def test_many_rivals_get_one_warning_and_the_flag_that_chooses():

@@ -18,7 +18,7 @@ from rlgauge.api.question import (
     Number,
     Numbers,
     choose_scope,
-    in_percent,
+    is_open_level,
     method_options,
     parse_grouping,
     parse_method,
@@ -29,6 +29,7 @@ from rlgauge.api.question import (
 )
 from rlgauge.api.read import ReadOptions, Source
 from rlgauge.api.result import Result
+from rlgauge.model.arguments import as_list
 from rlgauge.model.curves import Curve, Curves, merge_curves
 from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
 from rlgauge.model.protocol import Protocol
@@ -98,7 +99,8 @@ def compare(
         One result for each pair, task and level. A ratio above 1 means fewer samples than the
         other; `sentence` says it for a paper.
     """
-    scores, method = parse_scores(score), parse_method(rule, window, seed, reps)
+    typed = as_list(score)
+    scores, method = parse_scores(typed), parse_method(rule, window, seed, reps)
     grouping = parse_grouping(aggregate, per_task, reference, smooth, options)
     theirs: ReadOptions = {
         "algorithm": against_algorithm,
@@ -108,13 +110,17 @@ def compare(
         "page": against_page,
     }
     stated = {f"against_{name}": value for name, value in theirs.items() if value is not None}
-    found = _pairs(source, against, grouping, theirs, score, method.rule != "first", study)
+    if stated and is_name(against):
+        cause = f"{flags(stated)} describes a file, but {against!r} is a name"
+        raise InputError(cause, "Leave it out.")
+    needs_curve, level_is_open = method.rule != "first", is_open_level(typed)
+    found = _pairs(source, against, grouping, theirs, scores, level_is_open, needs_curve, study)
     comparisons = [
         item
         for series, rival in found.pairs
         for item in analysis.compare_series(series, rival, scores, method)
     ]
-    require_percent(score, [series for series, _ in found.pairs])
+    require_percent(typed, [series for series, _ in found.pairs])
     measured = [m for item in comparisons for m in (item.ours, item.their_measurement) if m]
     if not scores:
         found.notes.append(
@@ -158,24 +164,20 @@ def _pairs(
     against: Source,
     grouping: Grouping,
     theirs: ReadOptions,
-    score: Numbers | None,
+    scores: Sequence[float],
+    level_is_open: bool,
     needs_curve: bool,
     study: "Studies",
 ) -> _Pairs:
     """Look for the other side in the input, then on the disk, then in the record."""
-    stated = [f"against_{name}" for name, value in theirs.items() if value is not None]
-    if stated and is_name(against):
-        cause = f"{flags(stated)} describes a file, but {against!r} is a name"
-        raise InputError(cause, "Leave it out.")
-    ours, scores = read_runs(source, grouping), parse_scores(score)
-    level_is_open = not scores or bool(in_percent(score))
-    if stated or not isinstance(against, str):
+    ours = read_runs(source, grouping)
+    if any(value is not None for value in theirs.values()) or not isinstance(against, str):
         return _against_source(ours, against, grouping, theirs, level_is_open)
     everyone = ours
     if not (_called(ours, against) or is_path(against)):
         everyone = _unselected(source, grouping) or ours
     others = _called(everyone, against)
-    rest = [curve for curve in ours if curve not in others]
+    rest = [curve for curve in ours if curve.algorithm.casefold() != against.casefold()]
     if others and rest and len(everyone.algorithms) > 1:
         found = _paired(
             replace(ours, curves=rest), Curves(others), grouping, level_is_open, same_log=True

@@ -11,7 +11,7 @@ from rlgauge.api.question import (
     Number,
     Numbers,
     choose_scope,
-    in_percent,
+    is_open_level,
     method_options,
     parse_grouping,
     parse_method,
@@ -68,7 +68,8 @@ def measure(
     Returns:
         One result for each algorithm, task and level. "Not reached" is a result, not an error.
     """
-    scores, method = parse_scores(score), parse_method(rule, window, seed, reps)
+    typed = as_list(score)
+    scores, method = parse_scores(typed), parse_method(rule, window, seed, reps)
     grouping = parse_grouping(aggregate, per_task, reference, smooth, options)
     names = as_list(baseline)
     curves = read_runs(source, grouping)
@@ -85,10 +86,10 @@ def measure(
     scope, notes = (
         scope_beside(entries[0], curves, grouping)
         if entries
-        else choose_scope(curves, grouping, level_is_open=not scores or bool(in_percent(score)))
+        else choose_scope(curves, grouping, level_is_open=is_open_level(typed))
     )
     selected = select_series(curves.curves, scope)
-    require_percent(score, selected)
+    require_percent(typed, selected)
     level_names: dict[Measurement, str | None] = {}
     without_level = []
     for series in selected:

@@ -1,6 +1,6 @@
 """The arguments that `measure` and `compare` share, checked and resolved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -25,14 +25,18 @@ Number = float | str
 Numbers = Number | Iterable[Number]
 
 
-def in_percent(score: Numbers | None) -> list[Number]:
-    """The levels that were typed with a percent sign."""
-    return [item for item in as_list(score) if str(item).strip().endswith("%")]
+def _in_percent(typed: Sequence[Number]) -> list[Number]:
+    return [item for item in typed if str(item).strip().endswith("%")]
 
 
-def require_percent(score: Numbers | None, selected: Iterable[Series]) -> None:
+def is_open_level(typed: Sequence[Number]) -> bool:
+    """Whether no level was typed, or one in percent; either may be that of a suite."""
+    return not typed or bool(_in_percent(typed))
+
+
+def require_percent(typed: Sequence[Number], selected: Iterable[Series]) -> None:
     """Refuse a level typed in percent where the scores are raw."""
-    percents = in_percent(score)
+    percents = _in_percent(typed)
     raw = [series.label for series in selected if not series.reference]
     if percents and raw:
         raise InputError(
