@@ -173,7 +173,7 @@ def digitize(
         aggregate: States that y is the `median`, `mean` or `iqm` of human-normalised percents.
         series: Names with the colours of their lines, such as `{"SAC": "#1f77b4"}`.
         rename: Names as found, with the names to give.
-        exclude: DigitizedSeries to leave out.
+        exclude: Series to leave out.
 
     Returns:
         One result for each series. It also has `curves`, which `measure` and `compare` take, and
