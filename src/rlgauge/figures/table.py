@@ -51,10 +51,11 @@ def precision_cells(precision: Precision) -> dict[str, float | None]:
 def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     """One row for each point."""
     for panel in reading.panels:
+        warning = _BETWEEN_WARNINGS.join(panel.doubts) or None
         for series in panel.series:
             errors = precision_cells(series.precision)
-            warnings = iter([_BETWEEN_WARNINGS.join(panel.doubts) or None])  # on its first row
-            for x, y, bridged in zip(series.x, series.y, series.bridged, strict=True):
+            points = zip(series.x, series.y, series.bridged, strict=True)
+            for index, (x, y, bridged) in enumerate(points):
                 yield {
                     "panel": panel.name,
                     "series": series.name,
@@ -64,7 +65,7 @@ def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
                     "unit": panel.unit.value,
                     **errors,
                     "aggregate": panel.aggregate,
-                    "warning": next(warnings, None),
+                    "warning": warning if index == 0 else None,
                     VERSION_COLUMN: TABLE_VERSION,
                 }
 

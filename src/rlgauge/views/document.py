@@ -73,10 +73,12 @@ class Table:
 
     def fitted(self, characters: int) -> tuple["Table", list[str]]:
         """While it is too wide, lift out the leading columns that are the same in every row."""
-        table, shared = self, list[str]()
+        if self.characters <= characters:
+            return self, []
+        table, shared, cells = self, list[str](), self.cells
         for index, name in enumerate(self.columns[: len(self.columns) // 2]):
-            texts = {row[index].text for row in self.cells}
-            if table.characters > characters and len(texts) == 1:
+            texts = {row[index].text for row in cells}
+            if len(texts) == 1 and table.characters > characters:
                 table = table.without(index - len(shared))
                 shared.append(f"{name}: {texts.pop()}")
         return table, shared
