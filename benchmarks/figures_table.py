@@ -12,11 +12,11 @@ import numpy as np
 from harness import DATA
 
 import rlgauge
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.figures.bitmap.tracing import PALE_SHADE
 from rlgauge.figures.naming import UNNAMED
 from rlgauge.figures.read import figure_and_recipe, read_page
 from rlgauge.stats.crossing import first_crossing
+from rlgauge.suites.tasks import parse_task
 
 FIGURES = DATA / "figures"
 RECIPES = Path(rlgauge.__file__).parent / "catalog" / "recipes"

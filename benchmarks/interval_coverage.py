@@ -15,9 +15,9 @@ import rlgauge
 from rlgauge.analysis.compare import compare_series, rival_from
 from rlgauge.analysis.measure import Method, measure_series
 from rlgauge.analysis.series import make_series
-from rlgauge.benchmarks.references import choose_reference
 from rlgauge.model.curves import Curve, group_curves
 from rlgauge.stats.crossing import RULES
+from rlgauge.suites.references import choose_reference
 
 X = np.arange(101) * 1e4
 SCORE = 600.0

@@ -9,9 +9,9 @@ import numpy as np
 from harness import PEER_PYTHON, peak_megabytes, report, seconds
 
 import rlgauge
-from rlgauge.benchmarks.references import choose_reference
 from rlgauge.model.curves import Curve, Curves
 from rlgauge.model.units import Unit
+from rlgauge.suites.references import choose_reference
 
 RUNS, CHECKPOINTS, REPS = 5, 200, 2000
 # The call in rliable's README, for either aggregate.

@@ -81,7 +81,7 @@ def event_files(scratch: Path) -> None:
 
 def folders(scratch: Path) -> None:
     """Ten algorithms on 57 games with 5 seeds, 200 checkpoints each."""
-    from rlgauge.benchmarks.tasks import ATARI_57
+    from rlgauge.suites.tasks import ATARI_57
 
     rng = np.random.default_rng(0)
     for algorithm in range(10):

@@ -9,11 +9,11 @@ import json
 import numpy as np
 from harness import DATA
 
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.stats import improvement, significance
 from rlgauge.stats.aggregates import AGGREGATES, aggregate_of
 from rlgauge.stats.stratified import INTERVALS, Sample, estimate_aggregates
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.tasks import parse_task
 
 EXPERIMENTS = 1000
 REPS = 500

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from harness import PEER_PYTHON, peak_megabytes, report, seconds
 
-from rlgauge.benchmarks.tasks import ATARI_26
 from rlgauge.stats import improvement, profiles
 from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.stratified import Sample, estimate_aggregates
+from rlgauge.suites.tasks import ATARI_26
 
 REPS = 50_000
 THRESHOLDS = np.linspace(0, 800, 81)

@@ -16,9 +16,6 @@ import pytest
 import rlgauge
 from rlgauge.analysis.scores import rules
 from rlgauge.api.read import ReadOptions
-from rlgauge.benchmarks.references import reference_tables
-from rlgauge.benchmarks.subsets import SUBSETS
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.record import load_record
 from rlgauge.model.crossing import Status
 from rlgauge.model.units import Unit
@@ -26,6 +23,9 @@ from rlgauge.protocols.presets import presets
 from rlgauge.stats import crossing
 from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.frontier import FITS
+from rlgauge.suites.references import reference_tables
+from rlgauge.suites.subsets import SUBSETS
+from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.scores.document import VIEWS
 
 ROOT = Path(__file__).parents[1]

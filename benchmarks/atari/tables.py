@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import rlgauge
-from rlgauge.benchmarks.references import choose_reference
+from rlgauge.suites.references import choose_reference
 
 AGENT = f"{Path(__file__).with_name('a3c.py')}:A3c"
 GAMES = ("pong", "breakout", "space_invaders")

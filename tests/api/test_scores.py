@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 import rlgauge
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.subsets import SUBSETS
 from rlgauge.model.errors import InputError
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.subsets import SUBSETS
 
 TABLE = choose_reference(None).scores
 

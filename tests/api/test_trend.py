@@ -8,8 +8,8 @@ import pytest
 
 import rlgauge
 from rlgauge.analysis.trend.paper import load_paper
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.tasks import ATARI_26
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.tasks import ATARI_26
 
 CONTRACT = {"benchmark", "task", "score", "level", "fit", "doubling_months", "low", "high"}
 FITS = ("all-sota", "jumps", "continuous")

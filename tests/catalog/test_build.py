@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from rlgauge.api import catalog
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.catalog.readings import DATA
 from rlgauge.catalog.record import load_record
 from rlgauge.catalog.upstream import checksums
 from rlgauge.figures.read import is_figure
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.tasks import parse_task
 
 
 @pytest.mark.parametrize("source", checksums())

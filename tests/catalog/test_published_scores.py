@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 import rlgauge
-from rlgauge.benchmarks.references import reference_tables
-from rlgauge.benchmarks.subsets import HARD_EXPLORATION, SUBSETS
-from rlgauge.benchmarks.tasks import ATARI_57
 from rlgauge.catalog.published_scores import find_published, published_scores, read_paper
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
+from rlgauge.suites.references import reference_tables
+from rlgauge.suites.subsets import HARD_EXPLORATION, SUBSETS
+from rlgauge.suites.tasks import ATARI_57
 
 
 def test_every_column_is_sourced_and_found_by_its_own_label():

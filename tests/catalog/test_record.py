@@ -4,12 +4,12 @@ import datetime
 import numpy as np
 import pytest
 
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.checks import agrees, check_entry, rereadings
 from rlgauge.catalog.record import load_record
 from rlgauge.catalog.upstream import checksums, matching
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError
+from rlgauge.suites.suites import BENCHMARKS
 
 APPENDIX_B = {
     "atari-57": """DQN, Double DQN, A3C, Dueling DQN, Prioritized DDQN, Prioritized Dueling DQN,

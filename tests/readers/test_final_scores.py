@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import rlgauge
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.tasks import ATARI_26
 from rlgauge.model.errors import InputError
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.tasks import ATARI_26
 
 MEANS = {("DQN", "alien"): 3069, ("DQN", "pong"): -18.9, ("DQN", "qbert"): 10596}
 TABLE = choose_reference(None).scores

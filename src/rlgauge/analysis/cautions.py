@@ -8,11 +8,11 @@ import numpy as np
 
 from rlgauge.analysis.measure import Measurement, bridged_gap
 from rlgauge.analysis.series import Series
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.model.crossing import Status
 from rlgauge.model.text import counted, format_count, format_number, listing
 from rlgauge.model.units import Unit
 from rlgauge.stats.intervals import TAIL
+from rlgauge.suites.suites import BENCHMARKS
 
 ENOUGH_RUNS = 5
 _SUMMARY = "A summary curve without its runs says nothing of the spread over seeds"

@@ -8,14 +8,14 @@ import numpy as np
 
 from rlgauge.analysis.measure import IntervalKind, Measurement, Method, measure_series, peak
 from rlgauge.analysis.series import Series
-from rlgauge.benchmarks.suites import BENCHMARKS, DECIDING_FIELDS
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Returns
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol, Verdict, judge
 from rlgauge.model.text import format_number, listing
 from rlgauge.stats.intervals import Estimate, ratio_interval
+from rlgauge.suites.suites import BENCHMARKS, DECIDING_FIELDS
+from rlgauge.suites.tasks import parse_task
 
 _PROFILE_LEVELS = 40
 _PROTOCOL_EXAMPLES = {"env_version": "env_version=v4", "observation": "observation=pixels"}

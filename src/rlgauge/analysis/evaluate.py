@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.benchmarks.references import Reference, choose_reference
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.groups import grouped
 from rlgauge.model.protocol import Protocol, common_protocol
 from rlgauge.model.text import counted, listing
@@ -16,6 +14,8 @@ from rlgauge.protocols.methods import methods_paragraph
 from rlgauge.stats.intervals import t_quantile
 from rlgauge.stats.stratified import satterthwaite
 from rlgauge.storage.evaluation_folder import Episode, Test, mean_score
+from rlgauge.suites.references import Reference, choose_reference
+from rlgauge.suites.tasks import parse_task
 
 _MANY_CAPPED = 0.1
 

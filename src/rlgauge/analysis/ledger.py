@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import UnitError
 from rlgauge.model.units import Unit
 from rlgauge.storage.meter.runs import Run
+from rlgauge.suites.tasks import parse_task
 
 Role = Literal["final", "trial", "failed"]
 ROLES: tuple[Role, ...] = ("final", "trial", "failed")

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from rlgauge.analysis.selection import Scope, select_series
 from rlgauge.analysis.series import Series, one_unit
-from rlgauge.benchmarks.references import reference_tables
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS
 from rlgauge.model.curves import Curve, Curves, group_curves
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
+from rlgauge.suites.references import reference_tables
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS
 
 
 def pair_series(

@@ -6,15 +6,15 @@ from dataclasses import replace
 from rlgauge.analysis.compare import Rival
 from rlgauge.analysis.selection import likely_benchmarks
 from rlgauge.analysis.series import Series, make_series
-from rlgauge.benchmarks.references import DEFAULT_REFERENCE, reference_tables
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, aggregates_named
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
 from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import judge
 from rlgauge.model.text import listing
+from rlgauge.suites.references import DEFAULT_REFERENCE, reference_tables
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, aggregates_named
+from rlgauge.suites.tasks import parse_task
 
 
 def find_entry(record: Record, name: str, curves: Curves) -> Entry:

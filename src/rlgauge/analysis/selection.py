@@ -4,20 +4,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from rlgauge.analysis.series import Series, make_series, one_unit
-from rlgauge.benchmarks.references import (
+from rlgauge.model.curves import Curve, group_curves
+from rlgauge.model.errors import InputError
+from rlgauge.model.protocol import common_protocol
+from rlgauge.model.text import counted, format_number, listing
+from rlgauge.model.units import Unit
+from rlgauge.suites.references import (
     DEFAULT_REFERENCE,
     UNSTATED_REFERENCE,
     Reference,
     choose_reference,
     top_name,
 )
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
-from rlgauge.benchmarks.tasks import FAMILY_TASKS, parse_task
-from rlgauge.model.curves import Curve, group_curves
-from rlgauge.model.errors import InputError
-from rlgauge.model.protocol import common_protocol
-from rlgauge.model.text import counted, format_number, listing
-from rlgauge.model.units import Unit
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
+from rlgauge.suites.tasks import FAMILY_TASKS, parse_task
 
 # The best published medians are about 20 times the human score.
 _MOST_FRACTION = 25

@@ -6,9 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rlgauge.benchmarks.references import Reference
-from rlgauge.benchmarks.suites import DECIDING_FIELDS
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Curve, Floats, Precision, Returns, group_curves
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol, common_protocol
@@ -18,6 +15,9 @@ from rlgauge.stats import suite
 from rlgauge.stats.align import common_grid, on_grid
 from rlgauge.stats.intervals import t_quantile
 from rlgauge.stats.smoothing import centred_mean
+from rlgauge.suites.references import Reference
+from rlgauge.suites.suites import DECIDING_FIELDS
+from rlgauge.suites.tasks import parse_task
 
 # Resampling costs grid points x tasks x replicates.
 _MOST_POINTS_TASK = 50_000

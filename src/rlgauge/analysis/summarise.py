@@ -9,8 +9,6 @@ import numpy as np
 from rlgauge.analysis.measure import Method, measure_series, peak
 from rlgauge.analysis.selection import Scope, select_series, standard_levels
 from rlgauge.analysis.series import Series
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark
-from rlgauge.benchmarks.tasks import FAMILY_TASKS
 from rlgauge.catalog.entry import Summary
 from rlgauge.catalog.readings import aggregate_reference
 from rlgauge.catalog.schema import ReadingSpec, ResultSpec
@@ -19,6 +17,8 @@ from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark
+from rlgauge.suites.tasks import FAMILY_TASKS
 
 _CROSSING_REPS = 2000
 _BAND_REPS = 200  # a band needs a standard error only, not a tail

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeGuard, TypeVar, cast
 
 from rlgauge.api.read import ReadOptions
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
+from rlgauge.suites.suites import BENCHMARKS
 
 Read = TypeVar("Read")
 

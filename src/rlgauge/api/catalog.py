@@ -7,7 +7,6 @@ from typing import Any
 
 from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
-from rlgauge.benchmarks.suites import BENCHMARKS, get_benchmark
 from rlgauge.catalog.checks import check_entry
 from rlgauge.catalog.entry import Entry, Reading, result_key
 from rlgauge.catalog.readings import stored_summaries
@@ -18,6 +17,7 @@ from rlgauge.catalog.upstream import GITHUB_RAW, checksums, fetch_files
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
 from rlgauge.model.text import counted, listing
 from rlgauge.storage.files import PathLike, write_atomically
+from rlgauge.suites.suites import BENCHMARKS, get_benchmark
 from rlgauge.views import catalog as views
 from rlgauge.views.terminal import progress_bar
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from rlgauge.analysis.ledger import ROLES, Account, make_ledger, role_of
 from rlgauge.api.result import Result
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.arguments import as_list
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.storage.files import PathLike, sha256_of
 from rlgauge.storage.meter.log import log_files, run_warnings
 from rlgauge.storage.meter.runs import load_runs
+from rlgauge.suites.tasks import parse_task
 from rlgauge.views.ledger import ledger_document
 
 

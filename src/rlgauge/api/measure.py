@@ -22,10 +22,10 @@ from rlgauge.api.question import (
 )
 from rlgauge.api.read import ReadOptions, Source
 from rlgauge.api.result import Result
-from rlgauge.benchmarks.suites import Level
 from rlgauge.model.arguments import as_list
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
+from rlgauge.suites.suites import Level
 from rlgauge.views.measure import measure_document
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from rlgauge.analysis.trend.cautions import unused_studies
 from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
 from rlgauge.api.trend import place_keys, trend_rows
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.model.arguments import parse_sampling
 from rlgauge.model.errors import InputError
 from rlgauge.stats.frontier import FITS
 from rlgauge.storage.files import PathLike
+from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.progress.answer import with_additions
 from rlgauge.views.progress.document import effect_tables, progress_page
 from rlgauge.views.progress.page import Page, to_html

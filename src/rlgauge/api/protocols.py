@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from rlgauge.api.result import Result
-from rlgauge.benchmarks.suites import DECIDING_FIELDS
 from rlgauge.model.errors import InputError, RlgaugeError, require_extra
 from rlgauge.model.protocol import FIELD_KINDS, Protocol, judge
 from rlgauge.protocols.detect import detect
 from rlgauge.protocols.gaps import gaps_of
 from rlgauge.protocols.methods import methods_paragraph
 from rlgauge.protocols.presets import Evidence, Preset, get_preset, presets
+from rlgauge.suites.suites import DECIDING_FIELDS
 from rlgauge.views.protocols import diff_document, list_document, show_document
 
 

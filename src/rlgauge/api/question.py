@@ -9,14 +9,14 @@ from rlgauge.analysis.selection import Scope, likely_benchmarks
 from rlgauge.analysis.series import Series
 from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.api.references import open_reference
-from rlgauge.benchmarks.references import Reference, choose_reference
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, Benchmark, aggregates_named
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.curves import Curves, merge_curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.stats.crossing import RULES
+from rlgauge.suites.references import Reference, choose_reference
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark, aggregates_named
+from rlgauge.suites.tasks import parse_task
 
 if TYPE_CHECKING:
     from rlgauge.catalog.entry import Entry

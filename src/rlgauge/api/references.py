@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rlgauge.api.against import is_name
-from rlgauge.benchmarks.references import Reference, choose_reference, reference_tables
+from rlgauge.suites.references import Reference, choose_reference, reference_tables
 
 
 class OpenedReference(NamedTuple):

@@ -11,7 +11,6 @@ import tomli_w
 
 from rlgauge.analysis.selection import likely_benchmarks
 from rlgauge.api.read import ReadOptions
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.record import load_record
 from rlgauge.catalog.schema import STUDY_VERSION, LogOptions
 from rlgauge.model.curves import Curves
@@ -21,6 +20,7 @@ from rlgauge.model.protocol import common_protocol
 from rlgauge.readers.discover import expand
 from rlgauge.readers.unpack import STDIN
 from rlgauge.storage.files import write_atomically
+from rlgauge.suites.suites import BENCHMARKS
 
 
 def write_study(curves: Curves, sources: Sequence[Any], options: ReadOptions, out: Path) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.entry import Entry, Reading, curve_crossing
 from rlgauge.catalog.readings import primary_clash
 from rlgauge.catalog.record import Record
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Curve
 from rlgauge.model.text import format_count, listing
+from rlgauge.suites.suites import BENCHMARKS
 
 Kind = Literal["fault", "incomplete", "unverified", "disagreement"]
 _ARXIV_DAYS_OF_GRACE = 7  # a paper sent at a month's end gets the next month's id

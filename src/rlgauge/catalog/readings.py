@@ -8,9 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rlgauge.benchmarks.references import DEFAULT_REFERENCE
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS
-from rlgauge.benchmarks.tasks import FAMILY_TASKS
 from rlgauge.catalog.entry import Reading, Summary
 from rlgauge.catalog.schema import Evidence, LogOptions, ReadingSpec, ResultSpec, Source
 from rlgauge.catalog.study import Keys, StudyFile
@@ -19,6 +16,9 @@ from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
 from rlgauge.model.text import counted
 from rlgauge.model.units import Unit
+from rlgauge.suites.references import DEFAULT_REFERENCE
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS
+from rlgauge.suites.tasks import FAMILY_TASKS
 
 DATA = Path(__file__).parent / "data"
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from rlgauge.benchmarks.suites import get_benchmark
 from rlgauge.catalog.entry import Entry, Reading, result_key
 from rlgauge.catalog.readings import DATA, Summariser, make_readings
 from rlgauge.catalog.schema import ResultSpec, Source
@@ -17,6 +16,7 @@ from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import common_protocol, filled, judge
 from rlgauge.model.text import listing
 from rlgauge.storage.files import PathLike, sha256_of
+from rlgauge.suites.suites import get_benchmark
 
 DEFAULT_EDITION = "current"
 

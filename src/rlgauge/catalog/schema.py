@@ -15,8 +15,6 @@ from pydantic import (
     model_validator,
 )
 
-from rlgauge.benchmarks.suites import AGGREGATES, get_benchmark
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Returns
 from rlgauge.model.dates import parse_date
@@ -25,6 +23,8 @@ from rlgauge.model.numbers import parse_number
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import parse_unit
 from rlgauge.protocols.presets import get_protocol
+from rlgauge.suites.suites import AGGREGATES, get_benchmark
+from rlgauge.suites.tasks import parse_task
 
 STUDY_VERSION = 1
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.figures import labels
 from rlgauge.figures.calibrate import NAMES, Scale, calibrate, from_given
 from rlgauge.figures.captions import Captions
@@ -17,6 +16,7 @@ from rlgauge.figures.rulers import Ruler
 from rlgauge.figures.scene import Placement, RefusalError, Scene
 from rlgauge.model.text import format_count
 from rlgauge.model.units import Unit
+from rlgauge.suites.tasks import parse_task
 
 # No run of an agent is this short, so an axis of steps that ends below it lacks its multiplier.
 _FEWEST_STEPS = 20

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.figures.labels import corner_offset, names_x_axis, tick_value
 from rlgauge.figures.page import Box, Text, X, Y, around
 from rlgauge.figures.panels import Panel, figures_of
+from rlgauge.suites.tasks import parse_task
 
 _SUBCAPTION = re.compile(r"\(([a-z]|[ivx]+)\) ?(?=\S)|[a-z]\) (?=\S)")
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rlgauge.benchmarks.references import UNSTATED_REFERENCE
 from rlgauge.figures.calibrate import Scale
 from rlgauge.figures.page import Box, Colour, Mask, Page
 from rlgauge.model.curves import Curve, Floats, Origin, Precision
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
+from rlgauge.suites.references import UNSTATED_REFERENCE
 
 
 @dataclass(eq=False)

@@ -2,9 +2,9 @@
 
 import re
 
-from rlgauge.benchmarks.suites import aggregates_named
 from rlgauge.model.numbers import SUFFIX_EXPONENTS
 from rlgauge.model.units import Unit
+from rlgauge.suites.suites import aggregates_named
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _LOOKALIKES = str.maketrans("OoQDlI|SZ", "000011152")

@@ -8,13 +8,13 @@ from typing import Any
 
 import yaml
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import name_key
 from rlgauge.readers.content import Content
 from rlgauge.readers.places import Parts, folder_place
 from rlgauge.readers.segments import ALGORITHMS
 from rlgauge.readers.unpack import Member
+from rlgauge.suites.tasks import parse_task
 
 _NAME = re.compile(
     r"(config|configs|cfg|args|params|hparams|hyperparams|hyperparameters|variant|meta|flags)"

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import Family, parse_task
 from rlgauge.model.curves import Curve, Floats, Origin
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol, filled
@@ -16,6 +15,7 @@ from rlgauge.readers.episode_window import choose_window, trailing_mean
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import rising
 from rlgauge.readers.trace import Trace, is_consecutive
+from rlgauge.suites.tasks import Family, parse_task
 
 _DMC_EPISODE_FRAMES = 1000
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.text import name_key
 from rlgauge.readers.places import Parts
 from rlgauge.readers.segments import Segment, parse_segment
 from rlgauge.readers.trace import Trace
+from rlgauge.suites.tasks import parse_task
 
 _PARENTS = 3
 

@@ -11,7 +11,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
@@ -32,6 +31,7 @@ from rlgauge.readers.short_paths import ShortPaths
 from rlgauge.readers.trace import Trace
 from rlgauge.storage import evaluation_folder
 from rlgauge.storage.meter import log as meter_log
+from rlgauge.suites.tasks import parse_task
 
 
 def load(source: Any, **options: Unpack[ReadOptions]) -> Curves:

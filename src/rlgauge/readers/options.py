@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from rlgauge.benchmarks.suites import Benchmark, get_benchmark
 from rlgauge.model.arguments import one_of, split_pair
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit, parse_unit
 from rlgauge.storage.files import PathLike
+from rlgauge.suites.suites import Benchmark, get_benchmark
 
 Pairs = str | Sequence[str] | Mapping[str, Any]
 REPEATS = ("runs", "resume", "continue", "mean")

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.remarks import Remark, Remarks
@@ -17,6 +16,7 @@ from rlgauge.readers.order import starts_afresh
 from rlgauge.readers.places import Parts
 from rlgauge.readers.registry import MERGES
 from rlgauge.readers.trace import Trace, join_traces
+from rlgauge.suites.tasks import parse_task
 
 _FLOAT32 = 1e-6
 _EVENTS = tensorboard.FORMAT.name

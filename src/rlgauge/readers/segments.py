@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.text import name_key
+from rlgauge.suites.tasks import parse_task
 
 ALGORITHMS = frozenset(
     """

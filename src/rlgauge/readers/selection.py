@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol
@@ -12,6 +11,7 @@ from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import name_key
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Trace
+from rlgauge.suites.tasks import parse_task
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike
 from rlgauge.storage.meter.stream import Environment, Phase
+from rlgauge.suites.tasks import parse_task
 from rlgauge.training.alerts import warn_loudly
 from rlgauge.training.recorder import RunName, is_failure, join_run, plain_json
 from rlgauge.training.survey import Survey

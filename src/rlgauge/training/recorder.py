@@ -12,7 +12,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 from rlgauge.model.version import VERSION
@@ -20,6 +19,7 @@ from rlgauge.storage.meter import stream as meter_stream
 from rlgauge.storage.meter.runs import Run, load_runs, setting_differences
 from rlgauge.storage.meter.stream import Ending, Environment, Header, Phase
 from rlgauge.storage.meter.writer import StreamWriter
+from rlgauge.suites.tasks import parse_task
 from rlgauge.training.alerts import warn_loudly
 
 HEARTBEAT_SECONDS = 1.0

@@ -6,12 +6,12 @@ from functools import partial
 from shlex import quote
 from typing import TYPE_CHECKING, Any
 
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.checks import Finding
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
 from rlgauge.model.crossing import Crossing
 from rlgauge.model.text import counted, format_count, listing
+from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.crossings import range_text, samples_cell
 from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, number_cell
 from rlgauge.views.style import count_ticks, line_style, plain

@@ -7,11 +7,11 @@ import numpy as np
 
 from rlgauge.analysis.measure import Measurement, Method
 from rlgauge.analysis.series import Series
-from rlgauge.benchmarks.suites import AGGREGATES
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Floats
 from rlgauge.model.text import counted, format_count, format_number
 from rlgauge.readers.names import UNNAMED
+from rlgauge.suites.suites import AGGREGATES
 from rlgauge.views.document import Cell, count_cell
 from rlgauge.views.style import GREY, count_ticks, line_style, plain
 

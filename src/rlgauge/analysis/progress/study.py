@@ -16,11 +16,11 @@ from rlgauge.analysis.trend.fits import Trend, fit_trend, plain_fits
 from rlgauge.analysis.trend.histories import build_history, standard_targets, without_studies
 from rlgauge.analysis.trend.paper import Paper, load_paper
 from rlgauge.analysis.trend.sensitivity import Changes, Variant, variants
-from rlgauge.benchmarks.suites import BENCHMARKS, Benchmark
 from rlgauge.catalog.entry import Entry, result_key
 from rlgauge.catalog.record import Edition, Record
 from rlgauge.model.history import Point
 from rlgauge.model.protocol import Comparable
+from rlgauge.suites.suites import BENCHMARKS, Benchmark
 
 Outcome = Literal["faster", "consistent", "slower"]
 _SLAC = ("SLAC v1", "SLAC v2")

@@ -6,12 +6,12 @@ import numpy as np
 
 from rlgauge.analysis.scores.findings import NOTABLE, Finding, moved, score_text
 from rlgauge.analysis.scores.normalised import Normalised
-from rlgauge.benchmarks.tasks import ATARI_26
 from rlgauge.catalog.entry import result_key
 from rlgauge.catalog.published_scores import published_scores
 from rlgauge.model.scores import Scores, split_label
 from rlgauge.model.text import format_number
 from rlgauge.stats.improvement import improvement_percent
+from rlgauge.suites.tasks import ATARI_26
 
 # Re-runs that agree, such as C51 in its own paper and in Rainbow's, are this far apart on under
 # an eighth of the games, and their medians are within an eighth of each other.

@@ -8,11 +8,11 @@ import numpy as np
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, better_sign
 from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
 from rlgauge.analysis.scores.summary import Resampling, Standing, Value
-from rlgauge.benchmarks.suites import DECIDING_FIELDS
 from rlgauge.model.protocol import Verdict, judge
 from rlgauge.model.remarks import Remarks
 from rlgauge.stats import improvement, significance
 from rlgauge.stats.stratified import Resampled, Sample, estimate_aggregates
+from rlgauge.suites.suites import DECIDING_FIELDS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

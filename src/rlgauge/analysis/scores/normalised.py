@@ -7,9 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from rlgauge.benchmarks.references import Reference, choose_reference
-from rlgauge.benchmarks.subsets import SCORE_CEILINGS
-from rlgauge.benchmarks.tasks import Family, parse_task
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
@@ -17,6 +14,9 @@ from rlgauge.model.scores import Over, Scores
 from rlgauge.model.text import format_number, listing, name_key
 from rlgauge.stats.aggregates import aggregate_of
 from rlgauge.stats.stratified import Sample
+from rlgauge.suites.references import Reference, choose_reference
+from rlgauge.suites.subsets import SCORE_CEILINGS
+from rlgauge.suites.tasks import Family, parse_task
 
 AS_GIVEN = "as given"
 SCALES = {"fraction": 100.0, "percent": 1.0}

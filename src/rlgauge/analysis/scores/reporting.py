@@ -7,12 +7,12 @@ from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, NOTABLE, Finding, 
 from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.analysis.scores.rules import Rule
 from rlgauge.analysis.scores.summary import Resampling
-from rlgauge.benchmarks.suites import DECIDING_FIELDS
 from rlgauge.model.curves import group_curves
 from rlgauge.model.text import format_count, listing
 from rlgauge.stats.aggregates import aggregate_of
 from rlgauge.stats.snapshots import held_out_best
 from rlgauge.stats.stratified import estimate_aggregates
+from rlgauge.suites.suites import DECIDING_FIELDS
 
 _REPORTED = {
     "best-snapshot": "its protocol reports the best snapshot of training, not the final agent",

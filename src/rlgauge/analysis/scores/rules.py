@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rlgauge.analysis.series import one_unit
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, DECIDING_FIELDS
 from rlgauge.model.arguments import one_of
 from rlgauge.model.curves import Curve, Floats, group_curves
 from rlgauge.model.errors import InputError
@@ -17,6 +16,7 @@ from rlgauge.model.scores import Scores
 from rlgauge.model.text import counted, format_count, listing
 from rlgauge.model.units import Unit
 from rlgauge.stats.snapshots import window_means
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DECIDING_FIELDS
 
 RULES = ("final", "last", "best", "best-window")
 _SHORT_RUN = 0.9  # of the budget

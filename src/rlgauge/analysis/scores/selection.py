@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rlgauge.analysis.scores.normalised import Normalised, default_table, normalise
-from rlgauge.benchmarks.references import Reference, reference_tables
-from rlgauge.benchmarks.subsets import GAME_LISTS, SUBSETS
-from rlgauge.benchmarks.suites import Benchmark
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.remarks import Remarks
 from rlgauge.model.scores import Over, Scores
 from rlgauge.model.text import counted, listing
+from rlgauge.suites.references import Reference, reference_tables
+from rlgauge.suites.subsets import GAME_LISTS, SUBSETS
+from rlgauge.suites.suites import Benchmark
+from rlgauge.suites.tasks import parse_task
 
 SHARED = "shared"
 

@@ -15,11 +15,11 @@ from rlgauge.analysis.scores.findings import (
 )
 from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.analysis.scores.summary import above_human, aggregate_names
-from rlgauge.benchmarks.references import WORLD_RECORDS, reference_tables, top_name
-from rlgauge.benchmarks.subsets import HARD_EXPLORATION, REACTIVE, SUBSETS
-from rlgauge.benchmarks.tasks import ATARI_57
 from rlgauge.catalog.published_scores import published_scores
 from rlgauge.stats.aggregates import leave_one_out
+from rlgauge.suites.references import WORLD_RECORDS, reference_tables, top_name
+from rlgauge.suites.subsets import HARD_EXPLORATION, REACTIVE, SUBSETS
+from rlgauge.suites.tasks import ATARI_57
 
 _COVERAGE = 0.9  # of a subset's games; the Rainbow paper's table has 54 of 57, and 24 of 26
 _PINBALL_0 = "noop-30min-pinball-0"

@@ -8,8 +8,6 @@ import numpy as np
 
 from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.analysis.series import make_series
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.subsets import ATARI_5_WEIGHTS
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
@@ -20,6 +18,8 @@ from rlgauge.stats import aggregates, profiles
 from rlgauge.stats.aggregates import AGGREGATES, HUMAN_PERCENT
 from rlgauge.stats.intervals import Interval
 from rlgauge.stats.stratified import Resampled, estimate_aggregates
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.subsets import ATARI_5_WEIGHTS
 
 _CURVE_POINTS = 200
 _CURVE_REPS = 2000

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 
 from rlgauge.analysis.trend.fits import Trend
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.entry import Entry
 from rlgauge.model.crossing import Status
 from rlgauge.model.history import History, Point
@@ -12,6 +11,7 @@ from rlgauge.model.protocol import Verdict, judge
 from rlgauge.model.text import counted, listing
 from rlgauge.stats.frontier import Fit
 from rlgauge.stats.significance import ALPHA
+from rlgauge.suites.suites import BENCHMARKS
 
 FEW_RECORDS = 2
 

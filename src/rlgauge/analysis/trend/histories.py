@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.benchmarks.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
 from rlgauge.catalog.entry import Entry
 from rlgauge.catalog.record import Edition, Record
 from rlgauge.catalog.schema import Headline
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point, limits_of
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
 
 _NEARLY = 0.95  # logs of whole episodes end a little short of the budget
 

@@ -15,7 +15,6 @@ from rlgauge.api.result import Result
 from rlgauge.api.scores import baselines as score_baselines
 from rlgauge.api.scores import sources
 from rlgauge.api.scores.rows import extra_rows, result_rows
-from rlgauge.benchmarks.subsets import SUBSETS
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
@@ -27,6 +26,7 @@ from rlgauge.readers.scores.arrays import TaskNames
 from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.stratified import INTERVALS
 from rlgauge.storage.files import PathLike
+from rlgauge.suites.subsets import SUBSETS
 from rlgauge.views.scores.document import INTERVALS_TITLE, VIEWS, scores_document
 
 

@@ -13,7 +13,6 @@ from typing import Any
 from rlgauge.analysis.scores.rules import Rule, scores_of_curves
 from rlgauge.api.against import is_name
 from rlgauge.api.read import ReadOptions, Source, read
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.catalog.published_scores import find_published
 from rlgauge.model.curves import Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
@@ -28,6 +27,7 @@ from rlgauge.readers.scores.found import Found
 from rlgauge.readers.scores.load import cubes_as_frame, find_scores
 from rlgauge.readers.unpack import STDIN, open_source
 from rlgauge.storage import evaluation_folder
+from rlgauge.suites.tasks import parse_task
 
 
 @dataclass

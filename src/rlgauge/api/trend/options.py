@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from rlgauge.analysis.trend.sensitivity import Changes
 from rlgauge.api.question import Number, Numbers, parse_scores
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.catalog.entry import Entry, result_key
 from rlgauge.model.arguments import as_list, one_of, split_pair
 from rlgauge.model.dates import parse_date
@@ -14,6 +13,7 @@ from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.history import History
 from rlgauge.model.numbers import parse_number
 from rlgauge.stats.frontier import FITS, Fit
+from rlgauge.suites.suites import BENCHMARKS
 
 Names = str | Sequence[str] | None
 Date = str | datetime.date

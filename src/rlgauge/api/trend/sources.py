@@ -11,12 +11,12 @@ from rlgauge.analysis.trend.histories import (
     without_studies,
 )
 from rlgauge.api.trend.options import Choice
-from rlgauge.benchmarks.suites import get_benchmark
 from rlgauge.catalog.entry import Entry, result_key
 from rlgauge.catalog.record import Record
 from rlgauge.catalog.schema import task_name
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History
+from rlgauge.suites.suites import get_benchmark
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from rlgauge.benchmarks.subsets import GAME_LISTS
-from rlgauge.benchmarks.tasks import ATARI_57, parse_task
 from rlgauge.model.errors import InputError, UnknownNameError, require_extra
+from rlgauge.suites.subsets import GAME_LISTS
+from rlgauge.suites.tasks import ATARI_57, parse_task
 
 # These ROMs ship with ale-py, but have no mode for one player.
 _TWO_PLAYERS_ONLY = ("combat", "joust", "maze_craze", "warlords")

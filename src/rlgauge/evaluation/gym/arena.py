@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import FAMILY_TASKS, parse_task
 from rlgauge.evaluation.agents import Parcel, describe_failure, find_named
 from rlgauge.evaluation.arena import Agent, Arena, Briefing, Needs, Outcome, Viewer, derive_seed
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, require_extra
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import counted, listing
 from rlgauge.protocols.detect import detect_protocol
+from rlgauge.suites.tasks import FAMILY_TASKS, parse_task
 
 DEFAULT_EPISODES = 10
 ENDLESS_CAP_FRAMES = 100_000

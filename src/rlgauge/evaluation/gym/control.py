@@ -15,9 +15,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.evaluation.arena import Needs, Pixels
 from rlgauge.model.errors import InputError, UnknownNameError, require_extra
+from rlgauge.suites.tasks import parse_task
 
 _PREFIX = "dm_control/"
 

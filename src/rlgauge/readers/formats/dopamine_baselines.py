@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, has_layout
@@ -10,6 +9,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.order import by_occurrence
 from rlgauge.readers.segments import parse_segment
 from rlgauge.readers.trace import Format, Trace
+from rlgauge.suites.tasks import parse_task
 
 _ATARI_ITERATION_FRAMES = 1e6  # 250,000 agent steps of 4 frames
 

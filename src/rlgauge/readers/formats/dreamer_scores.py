@@ -2,7 +2,6 @@
 
 import re
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
@@ -12,6 +11,7 @@ from rlgauge.readers.content import Content
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
 from rlgauge.readers.trace import Format, Trace
+from rlgauge.suites.tasks import parse_task
 
 _OBSERVATIONS = {
     "dmc.?vision": Protocol(observation="pixels"),

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rlgauge.benchmarks.references import DEFAULT_REFERENCE
 from rlgauge.model.curves import Returns
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remark
@@ -28,6 +27,7 @@ from rlgauge.readers.order import is_one_run
 from rlgauge.readers.pooling import pooling_warnings
 from rlgauge.readers.table import Table
 from rlgauge.readers.trace import Format, Trace, is_consecutive
+from rlgauge.suites.references import DEFAULT_REFERENCE
 
 Rows = NDArray[np.intp]
 _DOMAIN_COLUMNS = ("domain_name", "domain")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.benchmarks.suites import get_benchmark
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import unguarded
 from rlgauge.readers import fields
@@ -15,6 +14,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
 from rlgauge.readers.trace import Format, Trace
 from rlgauge.storage import native_table
+from rlgauge.suites.suites import get_benchmark
 
 
 def is_native(table: Table) -> bool:

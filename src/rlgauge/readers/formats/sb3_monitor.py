@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
@@ -15,6 +14,7 @@ from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Format, Trace, join_traces
+from rlgauge.suites.tasks import parse_task
 
 _X = "cumsum(l)"
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.benchmarks.subsets import SUBSETS
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import counted
@@ -16,6 +15,7 @@ from rlgauge.readers.fields import is_known_column, is_return
 from rlgauge.readers.scores.columns import mostly_tasks
 from rlgauge.readers.scores.found import Found, Item
 from rlgauge.readers.scores.printed import LARGEST_SCORE
+from rlgauge.suites.subsets import SUBSETS
 
 _NUMBERS = (int, float, np.integer, np.floating)
 

@@ -9,7 +9,6 @@ from statistics import fmean
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol, common_protocol, filled
 from rlgauge.model.scores import Scores, split_label
@@ -17,6 +16,7 @@ from rlgauge.model.text import counted, listing, name_key
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.found import Found, Item
 from rlgauge.readers.unpack import PACKED_SUFFIX
+from rlgauge.suites.tasks import parse_task
 
 _SAYS_NOTHING = ("scores", "score", "results", "result", "data", "eval", "final", "finalscores")
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from fnmatch import fnmatch
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.fields import ROLE_NAMES, tokens, x_candidates
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.printed import unmarked
 from rlgauge.readers.table import Table
+from rlgauge.suites.tasks import parse_task
 
 
 def _words(text: str) -> frozenset[str]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 from rlgauge.readers.delimited import table_from_rows
 from rlgauge.readers.fields import tokens
 from rlgauge.readers.table import Column, Table
+from rlgauge.suites.tasks import parse_task
 
 LARGEST_SCORE = 1e100  # its square must still be finite
 _PLUS_MINUS = r"(?:±|\+/?-|\\pm)"

@@ -4,13 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from rlgauge.benchmarks.references import Reference
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.readers.fields import ROLE_NAMES
 from rlgauge.readers.scores.columns import HUMAN, RANDOM
 from rlgauge.readers.scores.printed import finite_numbers, is_summary_row, split_cells
 from rlgauge.readers.table import Table
+from rlgauge.suites.references import Reference
+from rlgauge.suites.tasks import parse_task
 
 
 def reference_from_table(table: Table, name: str) -> Reference:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.benchmarks.tasks import parse_task
 from rlgauge.model.errors import InputError
 from rlgauge.model.scores import Over, Spread, label_of
 from rlgauge.model.text import listing, name_key
@@ -19,6 +18,7 @@ from rlgauge.readers.scores.columns import HUMAN, RANDOM, Roles
 from rlgauge.readers.scores.found import Found, Item
 from rlgauge.readers.scores.printed import finite_numbers, is_summary_row, split_cells, unmarked
 from rlgauge.readers.table import Table
+from rlgauge.suites.tasks import parse_task
 
 _STARTS = {"noop": "noop", "noops": "noop", "human": "human", "none": "none"}
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from rlgauge.analysis.scores.findings import score_text
 from rlgauge.analysis.scores.report import ScoreReport
-from rlgauge.benchmarks.references import top_name
 from rlgauge.model.errors import InputError
+from rlgauge.suites.references import top_name
 from rlgauge.views.document import Document, Plot, Table
 from rlgauge.views.scores import plots, tables
 

@@ -3,10 +3,10 @@
 import datetime
 import math
 
-from rlgauge.benchmarks.suites import BENCHMARKS
 from rlgauge.model.crossing import Status
 from rlgauge.model.history import History, Point
 from rlgauge.model.text import format_count, format_number
+from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.document import Cell
 
 NO_PROGRESS = "no progress"

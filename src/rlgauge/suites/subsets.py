@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rlgauge.benchmarks.tasks import ATARI_26, ATARI_57
+from rlgauge.suites.tasks import ATARI_26, ATARI_57
 
 
 def _without(names: str) -> tuple[str, ...]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from rlgauge.benchmarks.tasks import FAMILY_TASKS
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol
+from rlgauge.suites.tasks import FAMILY_TASKS
 
 DEFAULT_REFERENCE = "noop-30min"
 UNSTATED_REFERENCE = "unstated"  # a score in percent whose source does not name its table

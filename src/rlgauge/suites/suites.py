@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rlgauge.benchmarks.tasks import ATARI_26, ATARI_57, DMC_28, GYM_LOCOMOTION, Family
 from rlgauge.model.arguments import one_of
 from rlgauge.model.protocol import Protocol
+from rlgauge.suites.tasks import ATARI_26, ATARI_57, DMC_28, GYM_LOCOMOTION, Family
 
 AGGREGATES = ("median", "mean", "iqm")
 """A suite's own task is named after its aggregate."""

@@ -3,11 +3,11 @@ import csv
 import numpy as np
 import pytest
 
-from rlgauge.benchmarks.references import choose_reference
-from rlgauge.benchmarks.suites import BENCHMARKS, get_benchmark
-from rlgauge.benchmarks.tasks import DMC_28, parse_task
 from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.protocol import Protocol
+from rlgauge.suites.references import choose_reference
+from rlgauge.suites.suites import BENCHMARKS, get_benchmark
+from rlgauge.suites.tasks import DMC_28, parse_task
 
 
 @pytest.mark.parametrize(
