@@ -5,6 +5,7 @@ command starts quickly and the base install never touches an optional dependency
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlgauge.model.version import VERSION
@@ -44,6 +45,9 @@ _HOMES = {
     "measure": "api.measure",
     "compare": "api.compare",
     "scores": "api.scores",
+    "plot": "api.plot",
+    "writeup": "api.writeup",
+    "review": "api.review",
     "trend": "api.trend",
     "progress": "api.progress",
     "digitize": "api.digitize",
@@ -56,6 +60,9 @@ _HOMES = {
     "Evaluator": "training.evaluator",
     "ledger": "api.ledger",
     "tune": "api.tune",
+}
+_HOMES = {
+    n: h for n, h in _HOMES.items() if any(Path(__file__).parent.glob(h.replace(".", "/") + "*"))
 }
 __all__ = list(_HOMES)
 

@@ -24,7 +24,7 @@ from rlgauge.views.terminal import progress_bar
 
 def list_entries(
     *, benchmark: str | None = None, edition: str | int | None = None, study: Studies = None
-) -> Result:
+) -> Result[dict[str, Any]]:
     """The record's results, by benchmark and date; with `edition`, only those that it uses."""
     record = open_record(study)
     wanted = [get_benchmark(benchmark).name] if benchmark else list(BENCHMARKS)
@@ -45,7 +45,9 @@ def list_entries(
     )
 
 
-def show_entry(name: str, *, benchmark: str | None = None, study: Studies = None) -> Result:
+def show_entry(
+    name: str, *, benchmark: str | None = None, study: Studies = None
+) -> Result[dict[str, Any]]:
     """Everything that the record holds on a result, on each benchmark where it has one."""
     record = open_record(study)
     entries = record.find(name, benchmark)
@@ -66,7 +68,7 @@ def _per_game(entries: Sequence[Entry]) -> list[str]:
     return [name for name in names if any(table.is_called(name) for table in published_scores())]
 
 
-def check(study: Studies = None) -> Result:
+def check(study: Studies = None) -> Result[dict[str, Any]]:
     """Check study files or, without any, the bundled record. A fault is an error."""
     record = open_record(study)
     entries = [entry for entry in record.entries if entry.study or not study]
@@ -83,7 +85,9 @@ def check(study: Studies = None) -> Result:
     )
 
 
-def build(folder: PathLike, names: Sequence[str] = (), *, out: PathLike | None = None) -> Result:
+def build(
+    folder: PathLike, names: Sequence[str] = (), *, out: PathLike | None = None
+) -> Result[dict[str, Any]]:
     """Recompute summaries from the raw files under `folder`, and set them beside the bundled ones.
 
     Args:
@@ -142,7 +146,9 @@ def build(folder: PathLike, names: Sequence[str] = (), *, out: PathLike | None =
     return Result("catalog build", rows, view, options=options, warnings=warnings, notes=notes)
 
 
-def fetch(names: Sequence[str], *, out: PathLike = "data", mirror: str | None = None) -> Result:
+def fetch(
+    names: Sequence[str], *, out: PathLike = "data", mirror: str | None = None
+) -> Result[dict[str, Any]]:
     """Download raw runs at their pinned commit, and check each file's SHA-256.
 
     Args:

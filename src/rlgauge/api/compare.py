@@ -72,7 +72,7 @@ def compare(
     seed: int = 0,
     reps: int | str = 2000,
     **options: Unpack[ReadOptions],
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Compare the samples that two results need, and check that they were measured alike.
 
     Args:

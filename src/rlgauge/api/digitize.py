@@ -25,7 +25,7 @@ Ticks = str | Mapping[float, float | str]
 Pairs = Sequence[str] | Mapping[str, str]
 
 
-class Digitized(Result):
+class Digitized(Result[dict[str, Any]]):
     """The series read from a figure, one result each.
 
     Attributes:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class EvaluationResult(Result):
+class EvaluationResult(Result[dict[str, Any]]):
     """A result that also holds its episodes.
 
     Attributes:

@@ -16,7 +16,7 @@ _STUDY_SUFFIX = ".toml"
 
 def inspect(
     source: Source, *, out: PathLike | None = None, **options: Unpack[ReadOptions]
-) -> Result:
+) -> Result[dict[str, Any]]:
     """List the runs in `source`, with the fields that were chosen and why.
 
     Args:

@@ -17,7 +17,7 @@ from rlgauge.views.ledger import ledger_document
 
 def ledger(
     folder: PathLike | Sequence[PathLike], *, algorithm: str | None = None, task: str | None = None
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Set the samples of the final runs beside those of the trials and failed runs behind them.
 
     Args:

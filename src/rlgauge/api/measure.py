@@ -47,7 +47,7 @@ def measure(
     seed: int = 0,
     reps: int | str = 2000,
     **options: Unpack[ReadOptions],
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Measure the samples needed to reach a score, with a 95% interval over runs.
 
     Args:

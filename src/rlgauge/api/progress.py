@@ -23,7 +23,7 @@ from rlgauge.views.progress.tables import glance_table
 from rlgauge.views.terminal import progress_bar
 
 
-class _Report(Result):
+class _Report(Result[dict[str, Any]]):
     """A result whose HTML is the tabbed page."""
 
     def __init__(self, page: Page, *arguments: Any, **options: Any) -> None:
@@ -41,7 +41,7 @@ class _Report(Result):
 
 def progress(
     *, out: PathLike | None = None, study: Studies = None, seed: int = 0, reps: int | str = 2000
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Repeat the study of Dorner (2021) from the published record, and carry it to today.
 
     Args:

@@ -17,7 +17,7 @@ from rlgauge.suites.suites import DECIDING_FIELDS
 from rlgauge.views.protocols import diff_document, list_document, show_document
 
 
-def list_protocols() -> Result:
+def list_protocols() -> Result[dict[str, Any]]:
     """Every preset, with all its fields."""
     rows = [
         {"name": name, "title": preset.title, "games": preset.games}
@@ -31,7 +31,7 @@ def _plain(value: Any) -> Any:
     return dict(value) if isinstance(value, tuple) else value
 
 
-def describe_protocol(protocol: Any, against: Any = None) -> Result:
+def describe_protocol(protocol: Any, against: Any = None) -> Result[dict[str, Any]]:
     """A protocol's fields with their sources, what it leaves out, and a paragraph for a paper.
 
     Args:
@@ -69,7 +69,9 @@ def _deciding(*protocols: Protocol) -> tuple[str, ...]:
     return tuple(f for f in (*DECIDING_FIELDS["gym"], *DECIDING_FIELDS["dmc"]) if f in stated)
 
 
-def _show(preset: Preset, options: dict[str, Any], warnings: tuple[str, ...]) -> Result:
+def _show(
+    preset: Preset, options: dict[str, Any], warnings: tuple[str, ...]
+) -> Result[dict[str, Any]]:
     protocol = preset.protocol
     gaps = gaps_of(protocol) if _deciding(protocol) == DECIDING_FIELDS["atari"] else []
     chosen = {gap.field: gap.chosen for gap in gaps}
@@ -102,7 +104,7 @@ def _show(preset: Preset, options: dict[str, Any], warnings: tuple[str, ...]) ->
 
 def _diff(
     ours: Protocol, theirs: Protocol, options: dict[str, Any], warnings: tuple[str, ...]
-) -> Result:
+) -> Result[dict[str, Any]]:
     deciding = _deciding(ours, theirs)
     verdict = judge(ours, theirs, deciding)
     if ours.starts == theirs.starts == "human":
@@ -127,7 +129,7 @@ def _diff(
     )
 
 
-def describe_environment(env: str, against: str | None = None) -> Result:
+def describe_environment(env: str, against: str | None = None) -> Result[dict[str, Any]]:
     """As `describe_protocol`, for a Gymnasium id or `module:name` of a function that makes one."""
     require_extra("train", "Detecting a protocol", "gymnasium")
     from rlgauge.evaluation.agents import describe_failure

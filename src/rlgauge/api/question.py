@@ -11,6 +11,7 @@ from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.api.references import open_reference
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
 from rlgauge.model.curves import Curves, merge_curves
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.stats.crossing import RULES
@@ -129,7 +130,7 @@ def method_options(method: Method, grouping: Grouping, study: object) -> dict[st
 def read_runs(source: Source, grouping: Grouping) -> Curves:
     """Read the source. One curve of no known task is taken as the aggregate that was asked for."""
     curves = read(source, **grouping.options)
-    curves = merge_curves([curves, Curves((), grouping.warnings, (), grouping.inputs)])
+    curves = merge_curves([curves, Curves((), uncoded(grouping.warnings), grouping.inputs)])
     (task, *others), aggregate = curves.tasks, grouping.aggregate
     if aggregate and not others and task not in AGGREGATES and not parse_task(task).family:
         if (named := aggregates_named(task)) and aggregate not in named:
@@ -139,7 +140,7 @@ def read_runs(source: Source, grouping: Grouping) -> Curves:
             )
         note = f"The curve of {task!r} is taken to be the {aggregate} already."
         renamed = tuple(replace(curve, task=aggregate) for curve in curves)
-        return replace(curves, curves=renamed, notes=(*curves.notes, note))
+        return replace(curves, curves=renamed, diagnostics=curves.diagnostics + uncoded((), [note]))
     return curves
 
 

@@ -1,17 +1,20 @@
 """What every public function returns: data that can show itself."""
 
 import datetime
+import io
 import json
 import math
 import os
+import pickle
 import warnings as python_warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from rlgauge.model.diagnostics import Diagnostic, notes_of, ranked, uncoded, warnings_of
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.version import VERSION
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 JSON_SCHEMA = 1
+Row = TypeVar("Row", bound=Mapping[str, Any], covariant=True)
 
 
 def strict_json(value: Any) -> Any:
@@ -48,32 +52,37 @@ def strict_json(value: Any) -> Any:
     return f"<{type(value).__name__}>"
 
 
-class Result:
+class Result(Generic[Row]):
     """An answer, with its warnings and its provenance.
+
+    Every other list that `--json` prints is an attribute too, such as `audit` or `ranking`.
 
     Attributes:
         results: One dictionary per answer, with the keys that `--json` prints.
         warnings: What a reviewer would object to.
         notes: What was chosen or done on the way.
+        diagnostics: Both as records, worst first, with `code`, `severity`, `subjects`, `remedy`.
         provenance: The version, options, seed and input hashes.
     """
 
     def __init__(
         self,
         command: str,
-        results: Iterable[Mapping[str, Any]],
+        results: Iterable[Row],
         view: Callable[[], Document],
         *,
         options: Mapping[str, Any],
         seed: int | None = None,
         inputs: Iterable[tuple[str, str]] = (),
+        diagnostics: Iterable[Diagnostic] = (),
         warnings: Iterable[str] = (),
         notes: Iterable[str] = (),
         extra: Mapping[str, Any] | None = None,
     ) -> None:
-        self.results: list[dict[str, Any]] = strict_json(list(results))
-        self.warnings = list(dict.fromkeys(warnings))
-        self.notes = list(dict.fromkeys(notes))
+        self.results: list[Row] = strict_json(list(results))
+        self.diagnostics = ranked([*diagnostics, *uncoded(warnings, notes)])
+        self.warnings = warnings_of(self.diagnostics)
+        self.notes = notes_of(self.diagnostics)
         self.provenance: dict[str, Any] = {
             "version": VERSION,
             "command": command,
@@ -81,8 +90,16 @@ class Result:
             "seed": seed,
             "inputs": [{"path": path, "sha256": sha256} for path, sha256 in dict.fromkeys(inputs)],
         }
-        self._extra = extra or {}
+        self._extra: dict[str, Any] = strict_json(extra or {})
+        vars(self).update(self._extra)
         self._view = view
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != "_document"}
+        return state | {"_view": _pickled(self._view)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _view=pickle.loads(state["_view"]))
 
     @cached_property
     def _document(self) -> Document:
@@ -99,9 +116,10 @@ class Result:
         whole = {
             "schema": JSON_SCHEMA,
             "results": self.results,
-            **strict_json(self._extra),
+            **self._extra,
             "warnings": self.warnings,
             "notes": self.notes,
+            "diagnostics": [_record(item) for item in self.diagnostics],
             "provenance": self.provenance,
         }
         return json.dumps(whole, indent=2, allow_nan=False)
@@ -173,7 +191,32 @@ class Result:
         return html.to_fragment(self._document, self.notes, self.warnings)
 
     def __repr__(self) -> str:
-        return terminal.to_text(self._document, self.notes, self.warnings)
+        return terminal.to_text(self._document, self.diagnostics)
+
+
+def _record(item: Diagnostic) -> dict[str, Any]:
+    return {
+        "code": item.code,
+        "severity": item.severity.name.lower(),
+        "subjects": list(item.subjects),
+        "text": str(item),
+        "remedy": item.remedy,
+    }
+
+
+def _pickled(view: Callable[[], Document]) -> bytes:
+    """A view is a closure, and may hold cached ones; pickle alone takes neither."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            if isinstance(item, type(cache(print))):
+                return cache, (item.__wrapped__,)
+            return super().reducer_override(item)
+
+    buffer = io.BytesIO()
+    Pickler(buffer).dump(view)
+    return buffer.getvalue()
 
 
 def _index(kind: str, titles: Sequence[str], name: str | None) -> int:

@@ -35,7 +35,7 @@ def record_starts(
     sample_actions: bool = False,
     scale_pixels: bool = False,
     seed: int = 0,
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Record a start set from a person at the keyboard, or from an agent.
 
     The arguments are those of `rlgauge starts record`.
@@ -93,7 +93,7 @@ def _check_writable(path: Path) -> None:
     path.unlink()
 
 
-def show_starts(path: PathLike) -> Result:
+def show_starts(path: PathLike) -> Result[dict[str, Any]]:
     """Replay a start set, check it against its checksums, and say what it holds."""
     return _described(Path(path), "starts show", {"path": path}, None, [], [])
 
@@ -105,7 +105,7 @@ def _described(
     seed: int | None,
     warnings: list[str],
     notes: list[str],
-) -> Result:
+) -> Result[dict[str, Any]]:
     start_set = read_start_set(path)
     game = find_game(start_set.game)
     from rlgauge.evaluation.atari.game import Console, engine

@@ -8,6 +8,7 @@ import numpy as np
 from rlgauge.api.read import read
 from rlgauge.catalog.schema import ReadingSpec
 from rlgauge.model.curves import Curve, Curves
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers.options import parse_options
@@ -51,4 +52,4 @@ def _final_scores(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
         )
         for (task, run), by_frames in points.items()
     ]
-    return Curves(curves, tuple(warnings), inputs=tuple(inputs))
+    return Curves(curves, uncoded(warnings), inputs=tuple(inputs))

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from rlgauge.analysis.ledger import make_ledger
 from rlgauge.api.compare import compare
@@ -36,7 +37,7 @@ def tune(
     confirm: int = 5,
     against: str | None = None,
     seed: int = 0,
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Search with Optuna for the fewest samples to a score, and confirm the winner on fresh seeds.
 
     A trial is stopped once it has reached the score or can no longer win. All its samples go on
@@ -109,7 +110,9 @@ def _final_curves(tuner: Tuner, algorithm: str) -> Curves:
     return runs_as_curves(own, tuner.folder, "evaluation", ())
 
 
-def _report(tuner: Tuner, winner: Trial, against: str | None, untuned: Curves | None) -> Result:
+def _report(
+    tuner: Tuner, winner: Trial, against: str | None, untuned: Curves | None
+) -> Result[dict[str, Any]]:
     (account,) = select_accounts(make_ledger(_runs_on_task(tuner)), tuner.algorithm, None)
     curves = _final_curves(tuner, tuner.algorithm)
     confirmation = measure(curves, score=tuner.score, seed=tuner.seed)

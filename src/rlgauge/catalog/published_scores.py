@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from rlgauge.catalog.entry import result_key
+from rlgauge.model.curves import Spread
 from rlgauge.model.errors import InputError, UnknownNameError, VersionError
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.scores import Scores, Spread, label_of, split_label
+from rlgauge.model.scores import Scores, label_of, split_label
 from rlgauge.model.text import listing
 from rlgauge.protocols.presets import get_protocol
 from rlgauge.suites.references import choose_reference

@@ -1,13 +1,15 @@
 """`rlgauge compare`."""
 
 from dataclasses import asdict
+from typing import Any
 
 from rlgauge.cli.crossing import DEFAULT_RULES, Rules
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.reading import DEFAULT_READING, Reading
+from rlgauge.cli.reading import reading_flags
 from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
 
 
+@reading_flags
 def command(
     paths: list[str],
     /,
@@ -20,9 +22,9 @@ def command(
     against_action_repeat: str | None = None,
     against_page: int | None = None,
     rules: Rules = DEFAULT_RULES,
-    reading: Reading = DEFAULT_READING,
     sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> None:
     """Say how many times fewer samples one result needs than another, and if that is fair.
 
@@ -49,6 +51,6 @@ def command(
         against_unit=against_unit,
         against_action_repeat=against_action_repeat,
         against_page=against_page,
-        **{**asdict(rules), **asdict(sampling), **reading.options()},
+        **{**asdict(rules), **asdict(sampling), **options},
     )
     show(result, output)

@@ -1,16 +1,18 @@
 """`rlgauge inspect`."""
 
 from pathlib import Path
+from typing import Any
 
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.reading import DEFAULT_READING, Reading
+from rlgauge.cli.reading import reading_flags
 
 
+@reading_flags
 def command(
     *paths: str,
     out: Path | None = None,
-    reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> None:
     """Show the runs in logs or tables, which fields were chosen, and why.
 
@@ -23,6 +25,6 @@ def command(
     from rlgauge.api.inspect import inspect
     from rlgauge.views.terminal import print_message
 
-    show(inspect(paths, out=out, **reading.options()), output)
+    show(inspect(paths, out=out, **options), output)
     if out is not None:
         print_message("wrote", str(out))

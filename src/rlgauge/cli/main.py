@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, Parameter
 
 from rlgauge.model.errors import InputError, RlgaugeError
+from rlgauge.model.options import Spelling, spelled
 from rlgauge.model.version import VERSION
 
 # Each is a module of this package that defines `command`: a function, or an App of subcommands.
@@ -17,9 +19,13 @@ COMMANDS = (
     "measure",
     "compare",
     "scores",
+    "plot",
+    "writeup",
+    "review",
     "digitize",
     "evaluate",
     "protocols",
+    "benchmarks",
     "starts",
     "ledger",
     "trend",
@@ -42,7 +48,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for place, name in enumerate(names):
+    for place, name in enumerate(n for n in names if find_spec(f"rlgauge.cli.{n}")):
         app.command(import_module(f"rlgauge.cli.{name}").command, name=name)
         app[name].sort_key = place
     return app
@@ -61,7 +67,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         _require_command_first(arguments)
         app = build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
-        app(arguments, exit_on_error=False, print_error=False)
+        with spelled(Spelling(as_flags=True)):
+            app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (RlgaugeError, CycloptsError) as error:
         from rlgauge.views.terminal import print_message

@@ -1,13 +1,15 @@
 """`rlgauge measure`."""
 
 from dataclasses import asdict
+from typing import Any
 
 from rlgauge.cli.crossing import DEFAULT_RULES, Rules
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.reading import DEFAULT_READING, Reading
+from rlgauge.cli.reading import reading_flags
 from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
 
 
+@reading_flags
 def command(
     paths: list[str],
     /,
@@ -15,9 +17,9 @@ def command(
     score: list[str] | None = None,
     baseline: list[str] | None = None,
     rules: Rules = DEFAULT_RULES,
-    reading: Reading = DEFAULT_READING,
     sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> None:
     """Say how many samples an agent needs to reach a score, and how sure that is.
 
@@ -30,5 +32,5 @@ def command(
     """
     from rlgauge.api.measure import measure
 
-    arguments = {**asdict(rules), **asdict(sampling), **reading.options()}
+    arguments = {**asdict(rules), **asdict(sampling), **options}
     show(measure(paths, score=score, baseline=baseline, **arguments), output)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -28,11 +28,13 @@ class TextOutput:
         json: Print one JSON object, and nothing else, on standard output.
         report: Also write a self-contained HTML report.
         table: Also write the main table, as .csv, .md or .tex.
+        verbose: Print every warning and note, and not only the five that matter most.
     """
 
     json: Annotated[bool, Parameter(negative="")] = False
     report: Path | None = None
     table: Path | None = None
+    verbose: bool = False
 
     def __post_init__(self) -> None:
         # Checked before the work starts, which may take long.
@@ -61,7 +63,7 @@ DEFAULT_TEXT_OUTPUT = TextOutput()
 DEFAULT_OUTPUT = Output()
 
 
-def show(result: "Result", output: TextOutput) -> None:
+def show(result: "Result[Any]", output: TextOutput) -> None:
     """Write the files asked for, then print the result."""
     from rlgauge.views import terminal
 
@@ -72,8 +74,6 @@ def show(result: "Result", output: TextOutput) -> None:
     if output.json:
         print(result.to_json())
     else:
-        terminal.print_document(result._document, result.notes)
-        for warning in result.warnings:
-            terminal.print_message("warning", warning)
+        terminal.print_document(result._document, result.diagnostics, verbose=output.verbose)
     for path in written:
         terminal.print_message("wrote", str(path))

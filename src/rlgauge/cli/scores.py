@@ -1,11 +1,12 @@
 """`rlgauge scores`."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from cyclopts import Group, Parameter
 
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.reading import DEFAULT_READING, Reading
+from rlgauge.cli.reading import reading_flags
 from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
 
 
@@ -30,6 +31,7 @@ class Reporting:
 _DEFAULT_REPORTING = Reporting()
 
 
+@reading_flags
 def command(
     *paths: str,
     against: list[str] | None = None,
@@ -44,9 +46,9 @@ def command(
     interval: str = "t",
     view: str | None = None,
     reporting: Reporting = _DEFAULT_REPORTING,
-    reading: Reading = DEFAULT_READING,
     sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> None:
     """Aggregate final scores, compare algorithms, and audit how fragile the result is.
 
@@ -86,6 +88,6 @@ def command(
         aggregate=aggregate,
         interval=interval,
         view=view,
-        **{**asdict(reporting), **asdict(sampling), **reading.options()},
+        **{**asdict(reporting), **asdict(sampling), **options},
     )
     show(result, output)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlgauge.model.curves import Curves
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError
 from rlgauge.storage.files import PathLike, sha256_of
 
@@ -57,7 +58,7 @@ def to_curves(reading: "DigitizedPage") -> Curves:
     if reading.failure:
         raise InputError(reading.failure, "", reading.path)
     curves = tuple(curve for panel in reading.panels for curve in panel.curves(str(reading.path)))
-    return Curves(curves, tuple(reading.warnings), tuple(reading.notes), reading.inputs)
+    return Curves(curves, uncoded(reading.warnings, reading.notes), reading.inputs)
 
 
 def read_figure(path: PathLike, recipe: PathLike | None = None, page: int | None = None) -> Curves:

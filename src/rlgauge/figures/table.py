@@ -12,6 +12,7 @@ import numpy as np
 
 from rlgauge.figures.digitized import DigitizedPage, summary_curve
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError, VersionError
 from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import spreadsheet_text, unguarded
@@ -171,4 +172,4 @@ def read_digitized(path: PathLike) -> Curves:
     for row in chain.from_iterable(groups.values()):
         for warning in filter(None, row["warning"].split(_BETWEEN_WARNINGS)):
             remarks.warn(row["panel"], f"{warning}.")
-    return Curves(curves, tuple(remarks.warnings), inputs=((str(path), sha256_of(path)),))
+    return Curves(curves, uncoded(remarks.warnings), inputs=((str(path), sha256_of(path)),))

@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rlgauge.model.diagnostics import Diagnostic, notes_of, warnings_of
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, listing
-from rlgauge.model.units import Unit
+from rlgauge.model.units import Axis, Unit
 
 if TYPE_CHECKING:
     import polars as pl
 
 Floats = NDArray[np.float64]
 Returns = Literal["evaluation", "training", "unknown"]
+Over = Literal["runs", "episodes"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,20 @@ class Precision:
     score_ceiling: float | None = None
 
 
+@dataclass(frozen=True)
+class Spread:
+    """The standard deviation printed beside a mean, and what it was taken over, if known."""
+
+    sd: float
+    count: int | None = None
+    over: Over | None = None
+
+    @property
+    def sem(self) -> float | None:
+        """The standard error of the mean."""
+        return self.sd / self.count**0.5 if self.count else None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Curve:
     """One run on one task, or a summary of runs. A final score is a curve of one point.
@@ -65,6 +81,7 @@ class Curve:
         summary_tasks: For an aggregate over a suite, the tasks behind it.
         band: A summary's lower and upper band at each x.
         band_is_interval: The band is a 95% interval of the score, not a range or a deviation.
+        spread: The deviation printed beside a final score.
         episode_frames: The length of the episode behind each point.
         bridged: Points that a digitiser filled in.
     """
@@ -85,6 +102,7 @@ class Curve:
     precision: Precision | None = None
     band: tuple[Floats, Floats] | None = None
     band_is_interval: bool = False
+    spread: Spread | None = None
     episode_frames: Floats | None = None
     bridged: NDArray[np.bool_] | None = None
 
@@ -99,6 +117,12 @@ class Curve:
         if self.x[0] < 0 or (self.x[1:] <= self.x[:-1]).any():
             raise InputError("x must rise from 0 or above", "Use rlgauge.read.", where)
 
+    @property
+    def axis(self) -> Axis:
+        """What x counts, with the name of its field if that is all that is known."""
+        is_unknown = self.unit in (Unit.AS_LOGGED, Unit.TIME)
+        return Axis(self.unit, self.origin.x_field if is_unknown else None)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curves:
@@ -107,14 +131,12 @@ class Curves:
     Attributes:
         curves: One item per run, with `algorithm`, `task`, `run`, `x`, `score`, `unit`,
             `returns` and `protocol`. Iterating over `Curves` gives them too.
-        warnings: What a reviewer would object to, and every row that was left out.
-        notes: Choices made while reading, such as which column was taken and why.
+        diagnostics: The warnings and notes as records: `code`, `severity`, `subjects`, `remedy`.
         inputs: The name and SHA-256 of each file read.
     """
 
     curves: Sequence[Curve]
-    warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
 
     def __iter__(self) -> Iterator[Curve]:
@@ -128,6 +150,16 @@ class Curves:
             f"<Curves: {counted(len(self), 'run')} of {listing(self.algorithms)}"
             f" on {listing(self.tasks)}>"
         )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What a reviewer would object to, and every row that was left out."""
+        return tuple(warnings_of(self.diagnostics))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Choices made while reading, such as which column was taken and why."""
+        return tuple(notes_of(self.diagnostics))
 
     @property
     def algorithms(self) -> list[str]:
@@ -167,8 +199,7 @@ def merge_curves(parts: Iterable[Curves]) -> Curves:
     parts = list(parts)
     return Curves(
         tuple(curve for part in parts for curve in part),
-        tuple(dict.fromkeys(text for part in parts for text in part.warnings)),
-        tuple(dict.fromkeys(text for part in parts for text in part.notes)),
+        tuple(dict.fromkeys(item for part in parts for item in part.diagnostics)),
         tuple(dict.fromkeys(item for part in parts for item in part.inputs)),
     )
 

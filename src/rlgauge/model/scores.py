@@ -2,26 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Self
 
-from rlgauge.model.curves import Curve, Floats
+from rlgauge.model.curves import Curve, Floats, Spread
 from rlgauge.model.protocol import Protocol
-
-Over = Literal["runs", "episodes"]
-
-
-@dataclass(frozen=True)
-class Spread:
-    """The standard deviation printed beside a mean, and what it was taken over, if known."""
-
-    sd: float
-    count: int | None = None
-    over: Over | None = None
-
-    @property
-    def sem(self) -> float | None:
-        """The standard error of the mean."""
-        return self.sd / self.count**0.5 if self.count else None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -12,6 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import listing
@@ -82,7 +83,7 @@ def load_sources(
     _warn_of_mixtures(curves, remarks)
     files = [*(file.member.name for file in found.files), *found.beside_a_meter]
     remarks.attribution = ShortPaths(files, (curve.origin for curve in curves)).after
-    ours = Curves(curves, tuple(remarks.warnings), tuple(remarks.notes), tuple(batch.inputs))
+    ours = Curves(curves, uncoded(remarks.warnings, remarks.notes), tuple(batch.inputs))
     return merge_curves([*_without_curves(ready, set(wanted)), ours])
 
 

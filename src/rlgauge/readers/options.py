@@ -1,12 +1,13 @@
-"""What a user can say about their files, as typed and as checked."""
+"""What a user can say about their files. `Settings` declares each option."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from rlgauge.model.arguments import one_of, split_pair
-from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
+from rlgauge.model.options import declare, parse_group, texts
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit, parse_unit
 from rlgauge.storage.files import PathLike
@@ -18,7 +19,7 @@ ROLES = ("algorithm", "task", "seed", "length")
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keywords of `rlgauge.read`, named as the flags. None means not given."""
+    """The keywords of `rlgauge.read`, written out for type checkers. None means not given."""
 
     x: str | None
     y: str | None
@@ -26,7 +27,7 @@ class ReadOptions(TypedDict, total=False):
     action_repeat: int | str | None
     algorithm: str | Sequence[str] | None
     task: str | Sequence[str] | None
-    benchmark: str | None
+    benchmark: PathLike | None
     protocol: Protocol | PathLike | Mapping[str, Any] | None
     where: Pairs | None
     columns: Pairs | None
@@ -42,97 +43,120 @@ class ReadOptions(TypedDict, total=False):
     skip_unreadable: bool | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """`ReadOptions`, checked and parsed."""
-
-    x: str | None = None
-    y: str | None = None
-    unit: Unit | None = None
-    action_repeat: int | None = None
-    algorithms: tuple[str, ...] = ()
-    tasks: tuple[str, ...] = ()
-    benchmark: Benchmark | None = None
-    protocol: Protocol = field(default_factory=Protocol)
-    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    columns: Mapping[str, str] = field(default_factory=dict)
-    pattern: str | None = None
-    x_multiplier: float | None = None
-    warmup: float | None = None
-    episode_length: float | None = None
-    episode_window: int | None = None
-    repeats: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    page: int | None = None
-    skip_unreadable: bool = False
+def _count(typed: int | str, where: str) -> int:
+    return parse_count(typed, where, least=1)
 
 
-def parse_options(options: Mapping[str, Any]) -> Settings:
-    """Check every option before any file is opened."""
-    for name in options:
-        if name not in ReadOptions.__annotations__:
-            raise UnknownNameError("option", name, ReadOptions.__annotations__)
-    given = {name: value for name, value in options.items() if value is not None}
-    parsed: dict[str, Any] = {}
-    for name, value in given.items():
-        flag = "--" + name.replace("_", "-")
-        match name:
-            case "unit":
-                parsed[name] = parse_unit(str(value))
-            case "action_repeat" | "episode_window" | "page":
-                parsed[name] = parse_count(value, flag, least=1)
-            case "x_multiplier" | "warmup" | "episode_length":
-                parsed[name] = _amount(value, flag)
-            case "algorithm" | "task":
-                parsed[name + "s"] = _texts(value)
-            case "benchmark":
-                parsed[name] = get_benchmark(str(value))
-            case "protocol":
-                parsed[name] = _protocol(value)
-            case "where":
-                parsed[name] = _pairs(value, flag, "metric=avg_return")
-            case "columns":
-                pairs = _pairs(value, flag, "seed=trial")
-                parsed[name] = {one_of(k, ROLES, "role", flag): v[-1] for k, v in pairs.items()}
-            case "repeats":
-                parsed[name] = one_of(value, REPEATS, "choice", flag)
-            case "decimal":
-                parsed[name] = one_of(value, ("point", "comma"), "decimal mark", flag)
-            case "skip_unreadable":
-                parsed[name] = bool(value)
-            case _:
-                parsed[name] = str(value)
-    return Settings(**parsed)
-
-
-def _amount(typed: str | float, flag: str) -> float:
-    value = parse_number(typed, flag)
-    if flag == "--x-multiplier" and value == 0:
-        raise InputError("0 would erase x", "Give the number that x is multiplied by.", flag)
-    if (flag == "--warmup" and value < 0) or (flag == "--episode-length" and value <= 0):
-        raise InputError(f"{typed!r} cannot be used", "Give a positive number.", flag)
+def _multiplier(typed: str | float, where: str) -> float:
+    if (value := parse_number(typed, where)) == 0:
+        raise InputError("0 would erase x", "Give the number that x is multiplied by.", where)
     return value
 
 
-def _texts(value: object) -> tuple[str, ...]:
-    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    return tuple(dict.fromkeys(str(item).strip() for item in items))
+def _warmup(typed: str | float, where: str) -> float:
+    return 0.0 if parse_number(typed, where) == 0 else _positive(typed, where)
 
 
-def _pairs(value: Pairs, flag: str, example: str) -> dict[str, tuple[str, ...]]:
+def _positive(typed: str | float, where: str) -> float:
+    if (value := parse_number(typed, where)) <= 0:
+        raise InputError(f"{typed!r} cannot be used", "Give a positive number.", where)
+    return value
+
+
+def _pairs(value: Pairs, where: str, example: str = "metric=avg_return") -> dict[str, Any]:
     if isinstance(value, Mapping):
-        return {str(key): _texts(item) for key, item in value.items()}
+        return {str(key): texts(item) for key, item in value.items()}
     pairs: dict[str, tuple[str, ...]] = {}
-    for text in _texts(value):
-        key, item = split_pair(text, flag, example)
+    for text in texts(value):
+        key, item = split_pair(text, where, example)
         pairs[key] = (*pairs.get(key, ()), item)
     return pairs
 
 
-def _protocol(value: Protocol | PathLike) -> Protocol:
+def _columns(value: Pairs, where: str) -> dict[str, str]:
+    pairs = _pairs(value, where, "seed=trial")
+    return {one_of(role, ROLES, "role", where): names[-1] for role, names in pairs.items()}
+
+
+def _protocol(value: Protocol | PathLike, _where: str) -> Protocol:
     if isinstance(value, Protocol):
         return value
     from rlgauge.protocols.presets import get_protocol
 
     return get_protocol(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What the files do not say themselves."""
+
+    x: str | None = declare("The column or tag that counts samples.")
+    y: str | None = declare(
+        "The column or tag that holds the return; with `*`, several columns of a wide table."
+    )
+    unit: Unit | None = declare(
+        "What x counts: frames, agent-steps or episodes.", lambda typed, _: parse_unit(str(typed))
+    )
+    action_repeat: int | None = declare("Frames per agent step.", _count)
+    algorithms: tuple[str, ...] = declare(
+        "Names the algorithm where the files do not, and selects where they do.",
+        kind="many",
+        keyword="algorithm",
+    )
+    tasks: tuple[str, ...] = declare(
+        "Names the task where the files do not, and selects where they do.",
+        kind="many",
+        keyword="task",
+    )
+    benchmark: Benchmark | None = declare(
+        "The suite, such as atari-57 or meta-world, or a TOML file of your own.",
+        lambda typed, _: get_benchmark(typed),
+    )
+    protocol: Protocol = declare(
+        "A preset, a TOML file, or fields such as `starts=noop,sticky_actions=0`.",
+        _protocol,
+        default=Protocol(),
+    )
+    where: Mapping[str, tuple[str, ...]] = declare(
+        "Keep only the rows with this value, as in `metric=avg_return`.",
+        _pairs,
+        kind="many",
+        default={},
+    )
+    columns: Mapping[str, str] = declare(
+        "The column that holds the algorithm, task, seed or length, as in `seed=trial`.",
+        _columns,
+        kind="many",
+        default={},
+    )
+    pattern: str | None = declare("How paths name runs, such as `{algorithm}/{task}/seed{seed}`.")
+    x_multiplier: float | None = declare(
+        "Multiply x by this, such as 5000 for one row per 5,000 steps.", _multiplier
+    )
+    warmup: float | None = declare(
+        "Add the steps taken before the log began to count, in the unit of x.", _warmup
+    )
+    episode_length: float | None = declare(
+        "Frames per episode, where x counts episodes.", _positive
+    )
+    episode_window: int | None = declare(
+        "Episodes in the trailing mean of per-episode returns; 10 by default.", _count
+    )
+    repeats: str | None = declare(
+        "What it means where x repeats or goes back: runs, resume, continue or mean.",
+        lambda typed, where: one_of(typed, REPEATS, "choice", where),
+    )
+    decimal: str | None = declare(
+        "The decimal mark, where 1,234 could be either: point or comma.",
+        lambda typed, where: one_of(typed, ("point", "comma"), "decimal mark", where),
+    )
+    sheet: str | None = declare("The sheet of a workbook.")
+    page: int | None = declare("The page of a PDF, from 1.", _count)
+    skip_unreadable: bool = declare(
+        "Leave out files that cannot be read, with a warning.", kind="switch"
+    )
+
+
+def parse_options(options: Mapping[str, Any]) -> Settings:
+    """Check every option before any file is opened."""
+    return parse_group(Settings, options)

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from rlgauge.model.curves import Curve, Curves, Origin
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError, VersionError, unreadable
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, format_count, listing
@@ -276,4 +277,4 @@ def curves_of(plan: Plan, samples: Sequence[tuple[Test, Sequence[Episode]]], pat
         )
     if any(curve.unit is Unit.AS_LOGGED for curve in curves):
         notes.append(f"{path}: the agent's training frames were not given, so its score is at 0.")
-    return Curves(tuple(curves), tuple(warnings), tuple(notes))
+    return Curves(tuple(curves), uncoded(warnings, notes))

@@ -107,7 +107,7 @@ BENCHMARKS = {
 }
 
 
-def get_benchmark(name: str) -> Benchmark:
+def get_benchmark(name: object) -> Benchmark:
     """Look a benchmark up by name."""
     return BENCHMARKS[one_of(name, BENCHMARKS, "benchmark")]
 

@@ -4,16 +4,21 @@ import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from rlgauge.model.diagnostics import Diagnostic, Severity
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option, spelling
 from rlgauge.model.text import printable
 from rlgauge.views.document import Document, Table
 
 _UNLIMITED_WIDTH = 10_000
+_MOST_LINES = 5
 
 
 def _text(content: str, style: str = "") -> Text:
@@ -46,7 +51,7 @@ def _console(file: "io.TextIOBase | None" = None, *, stderr: bool = False) -> Co
     return _Console(file=file or (sys.stderr if stderr else sys.stdout), width=width)  # type: ignore[arg-type]
 
 
-def _print(console: Console, document: Document, notes: Sequence[str]) -> None:
+def _print(console: Console, document: Document) -> None:
     for table in document.tables:
         if table.detail:
             continue
@@ -60,20 +65,42 @@ def _print(console: Console, document: Document, notes: Sequence[str]) -> None:
         console.print()
     for sentence in document.sentences:
         console.print(_text(sentence))
-    for note in notes:
-        console.print(_text(f"note: {note}", "dim"))
 
 
-def print_document(document: Document, notes: Sequence[str] = ()) -> None:
-    """Write tables, sentences and notes to standard output."""
-    _print(_console(), document, notes)
+def _lines(diagnostics: Sequence[Diagnostic], verbose: bool) -> list[tuple[str, str]]:
+    """The kind and text of each line: all, or the worst few that could change the answer."""
+    shown, hidden = list(diagnostics), 0
+    if not verbose:
+        weighty = [item for item in diagnostics if item.severity > Severity.NOTE]
+        shown = [alike[0] for alike in grouped(weighty, attrgetter("code")).values()]
+        if len(shown) < len(weighty) or len(shown) > _MOST_LINES:
+            shown = shown[: _MOST_LINES - 1]
+        hidden = len(weighty) - len(shown)
+    lines = [("warning" if d.severity >= Severity.WARNING else "note", str(d)) for d in shown]
+    if hidden:
+        everything = option("verbose") if spelling().as_flags else "`.warnings` and `.notes`"
+        lines.append(("note", f"{hidden} more; see {everything}."))
+    return lines
 
 
-def to_text(document: Document, notes: Sequence[str], warnings: Sequence[str]) -> str:
+def print_document(
+    document: Document, diagnostics: Sequence[Diagnostic] = (), *, verbose: bool = False
+) -> None:
+    """Write the answer and notes to standard output, and warnings to standard error."""
+    console = _console()
+    _print(console, document)
+    for kind, text in _lines(diagnostics, verbose):
+        if kind == "warning":
+            print_message(kind, text)
+        else:
+            console.print(_text(f"{kind}: {text}", "dim"))
+
+
+def to_text(document: Document, diagnostics: Sequence[Diagnostic]) -> str:
     """What the command would print, warnings included, as plain text."""
     buffer = io.StringIO()
-    _print(_console(buffer), document, notes)
-    buffer.writelines(f"warning: {printable(warning)}\n" for warning in warnings)
+    _print(_console(buffer), document)
+    buffer.writelines(f"{kind}: {printable(text)}\n" for kind, text in _lines(diagnostics, False))
     return buffer.getvalue().rstrip()
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rlgauge.model.curves import Floats
+from rlgauge.model.curves import Floats, Over
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Over, Scores
+from rlgauge.model.scores import Scores
 from rlgauge.model.text import format_number, listing, name_key
 from rlgauge.stats.aggregates import aggregate_of
 from rlgauge.stats.stratified import Sample

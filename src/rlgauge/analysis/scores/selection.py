@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rlgauge.analysis.scores.normalised import Normalised, default_table, normalise
+from rlgauge.model.curves import Over
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Over, Scores
+from rlgauge.model.scores import Scores
 from rlgauge.model.text import counted, listing
 from rlgauge.suites.references import Reference, reference_tables
 from rlgauge.suites.subsets import GAME_LISTS, SUBSETS

@@ -8,10 +8,9 @@ import numpy as np
 
 from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.analysis.series import make_series
-from rlgauge.model.curves import Floats
+from rlgauge.model.curves import Floats, Spread
 from rlgauge.model.errors import InputError
 from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Spread
 from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
 from rlgauge.stats import aggregates, profiles

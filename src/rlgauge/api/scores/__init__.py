@@ -16,11 +16,12 @@ from rlgauge.api.scores import baselines as score_baselines
 from rlgauge.api.scores import sources
 from rlgauge.api.scores.rows import extra_rows, result_rows
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
+from rlgauge.model.curves import Over
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Over, Scores
+from rlgauge.model.scores import Scores
 from rlgauge.readers.options import Settings, parse_options
 from rlgauge.readers.scores.arrays import TaskNames
 from rlgauge.stats.aggregates import AGGREGATES
@@ -30,7 +31,7 @@ from rlgauge.suites.subsets import SUBSETS
 from rlgauge.views.scores.document import INTERVALS_TITLE, VIEWS, scores_document
 
 
-class _ScoresResult(Result):
+class _ScoresResult(Result[dict[str, Any]]):
     """The main table holds an interval in each cell; a CSV file needs them in columns."""
 
     _main_is_aggregates = True
@@ -62,7 +63,7 @@ def scores(
     seed: int = 0,
     reps: int | str = 2000,
     **options: Unpack[ReadOptions],
-) -> Result:
+) -> Result[dict[str, Any]]:
     """Aggregate final scores, compare algorithms, and audit how fragile the result is.
 
     Args:

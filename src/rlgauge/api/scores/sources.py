@@ -14,11 +14,11 @@ from rlgauge.analysis.scores.rules import Rule, scores_of_curves
 from rlgauge.api.against import is_name
 from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.catalog.published_scores import find_published
-from rlgauge.model.curves import Curves, group_curves, merge_curves
+from rlgauge.model.curves import Curves, Spread, group_curves, merge_curves
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Scores, Spread, split_label
+from rlgauge.model.scores import Scores, split_label
 from rlgauge.readers.load import as_sources
 from rlgauge.readers.options import parse_options
 from rlgauge.readers.scores.arrays import TaskNames

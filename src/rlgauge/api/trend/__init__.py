@@ -46,7 +46,7 @@ def trend(
     sheet: str | None = None,
     seed: int = 0,
     reps: int | str = 2000,
-) -> Result:
+) -> Result[dict[str, Any]]:
     """How many months the samples needed to reach a score take to halve.
 
     Args:

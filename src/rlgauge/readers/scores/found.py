@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rlgauge.model.scores import Spread
+from rlgauge.model.curves import Spread
 from rlgauge.readers.table import Table
 
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.model.curves import Over, Spread
 from rlgauge.model.errors import InputError
-from rlgauge.model.scores import Over, Spread, label_of
+from rlgauge.model.scores import label_of
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.fields import IDENTITY_ROLES
 from rlgauge.readers.options import Settings

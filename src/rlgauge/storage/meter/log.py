@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rlgauge.model.curves import Curve, Curves, Origin
+from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, listing
@@ -72,7 +73,7 @@ def runs_as_curves(
         raise InputError(" ".join(cause.split()), " ".join([*warnings[:3], remedy]), path)
     files = sorted(stream.path for run in runs for stream in run.streams)
     inputs = tuple((str(file), sha256_of(file)) for file in files)
-    return Curves(curves, tuple(dict.fromkeys(warnings)), tuple(dict.fromkeys(notes)), inputs)
+    return Curves(curves, uncoded(warnings, notes), inputs)
 
 
 def _check_alike(group: Sequence[Run], path: PathLike) -> None:
