@@ -105,3 +105,12 @@ def test_the_command_and_things_that_are_no_environment(cli, gym):
     assert "cannot be made" in cli("protocols", "detect", "CartPol-v1").error
     with pytest.raises(InputError, match="a dict is not a Gymnasium environment"):
         detect_protocol({})
+
+
+def test_another_mode_or_difficulty_is_another_game(gym):
+    def compared(game, **variant):
+        env, plain = (gym.make(f"ALE/{game}-v5", **given) for given in (variant, {}))
+        return describe_protocol(env, against=plain).differences
+
+    assert compared("SpaceInvaders", mode=3, difficulty=1) == ["game_mode", "difficulty"]
+    assert compared("BattleZone", mode=1, difficulty=0) == []  # its first mode is 1

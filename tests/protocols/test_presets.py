@@ -104,7 +104,7 @@ def test_a_changed_copy_cannot_pass_for_a_preset(tmp_path):
         ("starts=humans", "Did you mean 'human'"),
         ("noop_min=5,noop_max=2", "is above"),
         ("episodes=0", "from 1 up"),
-        ("missing.toml", "missing.toml: cannot be read"),
+        ("missing.toml", "missing.toml: no such file"),
     ],
 )
 def test_bad_names_and_fields(spec, message):
@@ -116,7 +116,7 @@ def test_bad_names_and_fields(spec, message):
     ("text", "message"),
     [
         ("", "states no field"),
-        ("epsilon = ", "is not TOML"),
+        ("epsilon = ", "is not valid TOML"),
         ("version = 2", "Upgrade"),
         ("base = 'rainbw'", "Did you mean 'rainbow'"),
         ("cap_frames = 1.5", "cap_frames cannot be 1.5"),

@@ -8,11 +8,12 @@ from typing import Any
 
 from rlgauge.api.result import Result
 from rlgauge.model.errors import InputError, RlgaugeError, require_extra
-from rlgauge.model.protocol import FIELD_KINDS, Protocol, judge
+from rlgauge.model.protocol import FIELD_KINDS, Protocol
 from rlgauge.protocols.detect import detect
 from rlgauge.protocols.gaps import gaps_of
 from rlgauge.protocols.methods import methods_paragraph
 from rlgauge.protocols.presets import Evidence, Preset, get_preset, presets
+from rlgauge.protocols.verdict import judge
 from rlgauge.suites.suites import DECIDING_FIELDS
 from rlgauge.views.protocols import diff_document, list_document, show_document
 
@@ -107,8 +108,7 @@ def _diff(
 ) -> Result[dict[str, Any]]:
     deciding = _deciding(ours, theirs)
     verdict = judge(ours, theirs, deciding)
-    if ours.starts == theirs.starts == "human":
-        deciding += ("start_set",)
+    deciding += (*verdict.unstated, *(item.field for item in verdict.differences))
     rows = [
         {"field": field, "value": left, "against_value": right, "deciding": field in deciding}
         for field in FIELD_KINDS

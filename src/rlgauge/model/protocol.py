@@ -25,6 +25,8 @@ class Protocol:
         epsilon: The chance of a random action during evaluation.
         env_version: The environment's version, such as `v4`.
         observation: Whether the agent sees `pixels` or `states`.
+        game_mode: An Atari game's variant, stated only if it is not the default one.
+        difficulty: An Atari game's difficulty switch, stated only if it is not 0.
         noop_min: The fewest no-ops at the start.
         noop_max: The most no-ops at the start.
         noop_unit: Whether a no-op lasts one frame or one agent step.
@@ -57,6 +59,8 @@ class Protocol:
     epsilon: float | None = None
     env_version: str | None = None
     observation: Literal["pixels", "states"] | None = None
+    game_mode: int | None = None
+    difficulty: int | None = None
     noop_min: int | None = None
     noop_max: int | None = None
     noop_unit: Literal["frames", "steps"] | None = None
@@ -150,8 +154,9 @@ class Verdict:
     """Whether two results are comparable.
 
     Attributes:
-        comparable: `no` if a deciding field differs; else `unknown` if one is unstated.
-        differences: The deciding fields that differ.
+        comparable: `no` if a field that moves scores differs; else `unknown` if a deciding one
+            is unstated.
+        differences: The fields that differ and move scores.
         unstated: The deciding fields that either side leaves open.
         other_differences: Fields that differ but do not decide.
     """

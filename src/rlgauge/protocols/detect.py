@@ -107,6 +107,8 @@ def _emulator(settings: Fields) -> Fields:
     low, high = (skip[0], skip[1] - 1) if isinstance(skip, tuple) else (skip, skip)
     full = settings["full_action_space"] or settings.get("continuous")
     return {
+        "game_mode": _unusual_mode(settings["game"], settings.get("mode")),
+        "difficulty": settings.get("difficulty") or None,
         "starts": "none",
         "sticky_actions": float(settings["repeat_action_probability"]),
         "cap_frames": settings["max_num_frames_per_episode"] or 0,
@@ -123,6 +125,17 @@ def _emulator(settings: Fields) -> Fields:
         "training_rewards": "raw",
         "training_life_loss": "ignored",
     }
+
+
+def _unusual_mode(game: str, mode: int | None) -> int | None:
+    """The default mode is the first that a game has, which is not always 0."""
+    if mode is None:
+        return None
+    from ale_py import ALEInterface, roms
+
+    emulator = ALEInterface()
+    emulator.loadROM(str(roms.get_rom_path(game)))
+    return None if mode == emulator.getAvailableModes()[0] else mode
 
 
 def _native_vector(core: Layer, given: Fields) -> Fields:

@@ -9,15 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from rlgauge.model.errors import (
-    InputError,
-    RlgaugeError,
-    UnknownNameError,
-    VersionError,
-    unreadable,
-)
+from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.protocol import FIELD_KINDS, SAMPLE_FIELDS, Protocol
+from rlgauge.model.toml_file import read_toml
 
 ProtocolSpec = str | os.PathLike[str] | Protocol | Mapping[str, Any]
 Status = Literal["checked", "second-hand", "unverified", "given"]
@@ -165,12 +160,7 @@ def _typed_value(key: str, typed: str) -> Any:
 
 
 def _from_file(path: Path) -> Preset:
-    try:
-        table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise unreadable(error, path) from None
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"is not TOML: {error}", "Mend it, and save as UTF-8.", path) from None
+    table = read_toml(path).table
     try:
         return _from_table(table, path)
     except RlgaugeError as error:
