@@ -61,7 +61,7 @@ def main() -> None:
                 cases += [(improvement.probability_interval(better, 26 * runs, kind), chance.value)]
                 held[kind].append([low <= truth <= high for (low, high), truth in cases])
             gaps = (significance.difference(ours[name], again[name]) for name in NAMES)
-            rejected.append([significance.t_test(gap) < significance.ALPHA for gap in gaps])
+            rejected.append([significance.p_value(gap) < significance.ALPHA for gap in gaps])
         rows = {f"{kind} covers": hits for kind, hits in held.items()} | {"false alarms": rejected}
         for label, hits in rows.items():
             shares = "".join(f"{100 * share:>16.1f}" for share in np.mean(hits, axis=0))

@@ -3,9 +3,15 @@ import pytest
 from scipy import stats
 
 from rlgauge.stats import improvement, profiles, significance
-from rlgauge.stats.aggregates import AGGREGATES, aggregate_of
+from rlgauge.stats.aggregates import AGGREGATES, aggregate_of, leave_one_out
 from rlgauge.stats.snapshots import held_out_best, window_means
-from rlgauge.stats.stratified import Sample, estimate_aggregates, resample
+from rlgauge.stats.stratified import (
+    Resampled,
+    Sample,
+    estimate_aggregates,
+    estimate_statistic,
+    resample,
+)
 
 A, B = np.array([3.0, 9, 4, 8, 6]), np.array([1.0, 2, 7])
 
@@ -35,7 +41,7 @@ def test_on_one_task_the_test_is_welchs():
     gap = significance.difference(mean_of([A]), mean_of([B], seed=1))
     expected = stats.ttest_ind(A, B, equal_var=False)
     assert gap.freedom == pytest.approx(expected.df, rel=0.02)
-    assert significance.t_test(gap) == pytest.approx(expected.pvalue, rel=0.03)
+    assert significance.p_value(gap) == pytest.approx(expected.pvalue, rel=0.03)
 
 
 def test_printed_means_give_the_interval_that_their_runs_would():
@@ -139,3 +145,45 @@ def test_on_flat_noise_the_held_out_score_is_unbiased_and_the_best_is_not():
     noise = rng().normal(size=(200, 5, 50))
     held_out = [held_out_best([np.arange(50.0)] * 5, list(runs)) for runs in noise]
     assert abs(np.mean(held_out)) < 0.1 < 2 < noise.max(axis=2).mean()
+
+
+@pytest.mark.parametrize("name", AGGREGATES)
+def test_leaving_each_task_out_at_once_is_leaving_each_out_in_turn(name):
+    generator = rng()
+    for trial in range(200):
+        tasks = generator.integers(2, 8)
+        sizes = np.broadcast_to(generator.integers(1, 6, tasks if trial % 2 else 1), tasks)
+        runs = [20 * np.round(generator.normal(4.5, 1.5, size)) for size in sizes]  # with ties
+        runs[0] *= 10 ** (trial % 7)
+        in_turn = [aggregate_of(name, runs[:i] + runs[i + 1 :]) for i in range(tasks)]
+        assert leave_one_out(name, runs) == pytest.approx(in_turn, abs=1e-5)
+
+
+def test_the_exact_error_of_a_probability_is_that_of_its_replicates():
+    generator = rng()
+    ours, theirs = (Sample(list(np.round(generator.normal(m, 2, (3, 4))))) for m in (0, 1))
+    estimate = improvement.probability_of_improvement(ours, theirs, 50_000, generator)
+    assert estimate.error == pytest.approx(estimate.replicates.std() * np.sqrt(4 / 3), rel=0.01)
+
+
+def test_a_users_mean_gets_the_interval_of_the_mean():
+    def mean(table):
+        return np.nanmean(table, axis=0).mean(keepdims=True)
+
+    (own,) = estimate_statistic(Sample([A, B]), mean, 4000, rng())
+    built_in = mean_of([A, B], reps=4000)
+    assert own.value == pytest.approx((6 + 10 / 3) / 2)
+    assert own.interval() == pytest.approx(built_in.interval(), rel=0.03)
+
+
+@pytest.mark.parametrize("kind", ["t", "percentile"])
+def test_an_interval_ends_at_zero_at_the_level_of_its_p_value(kind):
+    gap = significance.difference(mean_of([A], 500), mean_of([B + 0.01], 500, seed=1))
+    assert gap.interval(kind, significance.p_value(gap, kind))[0] == pytest.approx(0, abs=1e-6)
+
+
+def test_ties_with_the_best():
+    scores = [Resampled(value, None, 1.0, 4.0) for value in (10, 9, 2)]
+    assert significance.tied_with_best(scores) == [True, True, False]
+    assert significance.tied_with_best(scores, -1) == [False, False, True]
+    assert significance.tied_with_best([Resampled(v) for v in (1, 2, 2)]) == [False, True, True]

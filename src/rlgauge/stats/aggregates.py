@@ -38,7 +38,10 @@ class Layout:
 
     def task_means(self, rows: Floats) -> Floats:
         """The mean of each task's runs; (replicates, tasks)."""
-        return np.asarray(np.add.reduceat(rows, self.starts, axis=-1) / self.sizes)
+        if self.ragged:
+            return np.asarray(np.add.reduceat(rows, self.starts, axis=-1) / self.sizes)
+        sums = rows.reshape(-1, self.sizes[0]) @ np.ones(self.sizes[0])  # several times quicker
+        return np.asarray(sums.reshape(*rows.shape[:-1], -1) / self.sizes[0])
 
 
 def lay_out(runs: Sequence[Floats]) -> tuple[Floats, Layout]:
@@ -78,7 +81,8 @@ def iqm(rows: Floats, layout: Layout) -> Floats:
     """
     size = rows.shape[-1]
     if not layout.ragged:
-        return np.asarray(np.sort(rows, axis=-1)[..., size // 4 : size - size // 4].mean(axis=-1))
+        middle = np.sort(rows, axis=-1)[..., size // 4 : size - size // 4]
+        return np.asarray(middle @ np.ones(middle.shape[-1]) / middle.shape[-1])
     return weighted_middle(rows, layout.weights, (size // 4) / size)
 
 
@@ -97,7 +101,8 @@ def weighted_middle(rows: Floats, weights: Floats, cut: Floats | float) -> Float
 
 def shortfall(percent: Floats) -> Floats:
     """How far each score is below 100%; one above it falls short by nothing."""
-    return np.maximum(HUMAN_PERCENT - percent, 0)
+    short = HUMAN_PERCENT - percent
+    return np.maximum(short, 0, out=short)
 
 
 def optimality_gap(rows: Floats, layout: Layout) -> Floats:
@@ -130,8 +135,40 @@ def aggregate_of(name: str, runs: Sequence[Floats]) -> float:
 
 
 def leave_one_out(name: str, runs: Sequence[Floats]) -> Floats:
-    """The named aggregate without each task in turn."""
-    return np.array([aggregate_of(name, [*runs[:i], *runs[i + 1 :]]) for i in range(len(runs))])
+    """The named aggregate without each task in turn, for the cost of one sort."""
+    row, layout = lay_out(runs)
+    if name == "iqm":
+        return _iqm_without_each(np.concatenate([np.sort(task) for task in runs]), layout)
+    means = layout.task_means(shortfall(row) if name == "optimality-gap" else row)
+    left = means.size - 1
+    if name != "median":
+        return np.asarray((means.sum() - means) / left)
+    order = np.argsort(means)
+    places = np.argsort(order)
+    below, above = (means[order[i + (places <= i)]] for i in ((left - 1) // 2, left // 2))
+    return np.asarray((below + above) / 2)
+
+
+def _iqm_without_each(row: Floats, layout: Layout) -> Floats:
+    """Each task's runs must be sorted. Every task has a weight of 1 here."""
+    weights, order = np.repeat(1 / layout.sizes, layout.sizes), np.argsort(row, kind="stable")
+    # Centred, so that one huge task does not round the running sums of the others away.
+    centre = row[order[row.size // 2]]
+    parts = weights * (row - centre)
+    edges = np.concatenate([[0], np.cumsum(weights[order])])
+    lower, upper = np.minimum(parts[order], 0), np.maximum(parts[order], 0)
+    sums = np.append(0, np.cumsum(upper)) - np.append(np.cumsum(lower[::-1])[::-1], 0)
+    own_below = (np.arange(row.size) - np.repeat(layout.starts, layout.sizes)) * weights
+    others_below = edges[np.argsort(order)] - own_below
+    left, total = row.size - layout.sizes, layout.sizes.size - 1
+    cut = total * (left // 4) / left
+    passed = [others_below < np.repeat(end - 1e-9, layout.sizes) for end in (cut, total - cut)]
+    low, high = (
+        np.interp(end + layout.task_means(own * 1.0), edges, sums)
+        for end, own in zip((cut, total - cut), passed, strict=True)
+    )
+    own_between = np.add.reduceat(parts * (passed[1] & ~passed[0]), layout.starts)
+    return np.asarray(centre + (high - low - own_between) / (total - 2 * cut))
 
 
 def log_weighted_mean(percent: Floats, weights: Floats) -> float:

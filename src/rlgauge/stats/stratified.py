@@ -1,6 +1,7 @@
 """The stratified bootstrap of final scores: runs are resampled within each task."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from rlgauge.stats.aggregates import AGGREGATES, HUMAN_PERCENT, Layout, lay_out
 from rlgauge.stats.arrays import Floats, Ints, batch_sizes
-from rlgauge.stats.intervals import TAIL, Interval, t_quantile
+from rlgauge.stats.intervals import TAIL, Interval
 
 INTERVALS = ("t", "percentile")
 _CHUNK_VALUES = 60_000  # bounds memory, and stays inside the processor's cache
+_REPS_FOR_FREEDOM = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,51 +48,55 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Resampled:
-    """A statistic with its replicates.
+    """A statistic with what is known of its error.
 
     Attributes:
-        error: The standard error, corrected for few runs.
+        replicates: Only a percentile interval needs them.
+        error: The standard error, corrected for few runs; NaN without runs to resample.
         freedom: The degrees of freedom of that error.
     """
 
     value: float
     replicates: Floats | None = None
-    error: float = float("nan")
-    freedom: float = float("nan")
+    error: float = math.nan
+    freedom: float = math.nan
 
-    def interval(self, kind: str = "t") -> Interval | None:
-        """The 95% interval, if there were runs to resample."""
-        if self.replicates is None:
-            return None
-        if kind == "percentile":
-            low, high = np.quantile(self.replicates, [TAIL, 1 - TAIL])
+    @property
+    def has_error(self) -> bool:
+        """Whether there were runs to resample."""
+        return not math.isnan(self.error)
+
+    def interval(self, kind: str = "t", alpha: float = 2 * TAIL) -> Interval | None:
+        """The interval that misses the truth with the chance `alpha`, if there is one."""
+        from scipy.special import stdtrit
+
+        if kind == "percentile" and self.replicates is not None:
+            low, high = np.quantile(self.replicates, [alpha / 2, 1 - alpha / 2])
             return float(low), float(high)
-        reach = t_quantile(self.freedom) * self.error
+        if not self.has_error:
+            return None
+        reach = float(stdtrit(self.freedom, 1 - alpha / 2)) * self.error
         return self.value - reach, self.value + reach
 
 
-def chunk_sizes(reps: int, values_each: int) -> Iterator[int]:
-    """Split the replicates into batches that fit the cache."""
-    return batch_sizes(reps, values_each, _CHUNK_VALUES)
-
-
-def draw_columns(layout: Layout, reps: int, generator: np.random.Generator) -> Ints:
-    """For each replicate and column, the column of a run of the same task."""
-    uniform = generator.random((reps, layout.weights.size))
-    uniform *= np.repeat(layout.sizes, layout.sizes)
-    columns = uniform.astype(np.int64)
-    columns += np.repeat(layout.starts, layout.sizes)
-    return columns
+def draw_columns(layout: Layout, reps: int, generator: np.random.Generator) -> Iterator[Ints]:
+    """For each replicate and column, the column of a run of the same task; a batch at a time."""
+    sizes, starts = (np.repeat(each, layout.sizes) for each in (layout.sizes * 1.0, layout.starts))
+    for size in batch_sizes(reps, sizes.size, _CHUNK_VALUES):
+        uniform = generator.random((size, sizes.size))
+        uniform *= sizes
+        columns = uniform.astype(np.int64)
+        columns += starts
+        yield columns
 
 
 def resample(sample: Sample, reps: int, generator: np.random.Generator) -> Iterator[Floats]:
     """Replicates of the sample's row, a batch at a time."""
     row, layout = sample.flat
-    for size in chunk_sizes(reps, row.size):
-        if sample.errors is None:
-            yield row.take(draw_columns(layout, size, generator))
-        else:
-            yield row + sample.errors * generator.standard_normal((size, row.size))
+    if sample.errors is None:
+        return (row.take(columns, mode="clip") for columns in draw_columns(layout, reps, generator))
+    sizes = batch_sizes(reps, row.size, _CHUNK_VALUES)
+    return (row + sample.errors * generator.standard_normal((size, row.size)) for size in sizes)
 
 
 def satterthwaite(variances: Floats, freedoms: Floats) -> float:
@@ -101,16 +107,26 @@ def satterthwaite(variances: Floats, freedoms: Floats) -> float:
     return float(1 / (shares**2 / freedoms).sum())
 
 
-def small_sample_terms(parts: Sequence[Floats]) -> tuple[float, float]:
-    """For a sum of the parts' means: by what factor resampling understates its standard error,
-    and the degrees of freedom. Drawing n of n runs shrinks a variance by (n - 1) / n.
+def small_sample_terms(variances: Floats, sizes: Ints) -> tuple[float, float]:
+    """By what factor resampling understates a standard error, and its degrees of freedom.
+
+    Drawing n of n runs shrinks a variance by (n - 1) / n.
+
+    Args:
+        variances: What each group of runs adds to the variance of the replicates.
+        sizes: The runs in each group.
     """
-    parts = [part for part in parts if part.size > 1]
-    sizes = np.array([part.size for part in parts], dtype=float)
-    variances = np.array([part.var(ddof=1) for part in parts]) / sizes
-    shrunk = variances @ (1 - 1 / sizes)
-    factor = np.sqrt(variances.sum() / shrunk) if shrunk else 1.0
-    return float(factor), satterthwaite(variances, sizes - 1)
+    variances, sizes = variances[sizes > 1], sizes[sizes > 1]
+    unbiased = variances * sizes / (sizes - 1)
+    factor = math.sqrt(unbiased.sum() / variances.sum()) if variances.any() else 1.0
+    return factor, satterthwaite(unbiased, sizes - 1.0)
+
+
+def mean_variances(row: Floats, layout: Layout) -> Floats:
+    """The variance of each task's mean under resampling; exactly 0 where its runs are equal."""
+    row = row - np.repeat(row[..., layout.starts], layout.sizes, axis=-1)
+    distances = row - np.repeat(layout.task_means(row), layout.sizes, axis=-1)
+    return np.asarray(layout.task_means(distances**2) / layout.sizes)
 
 
 def estimate_aggregates(
@@ -121,17 +137,48 @@ def estimate_aggregates(
     values = {name: float(AGGREGATES[name](row, layout)) for name in names}
     if not sample.can_resample:
         return {name: Resampled(value) for name, value in values.items()}
-    replicates = np.concatenate(
-        [
-            np.array([AGGREGATES[name](rows, layout) for name in names])
-            for rows in resample(sample, reps, generator)
-        ],
-        axis=1,
-    )
+    replicates, done = np.empty((len(names), reps)), 0
+    for rows in resample(sample, reps, generator):
+        for index, name in enumerate(names):
+            replicates[index, done : done + len(rows)] = AGGREGATES[name](rows, layout)
+        done += len(rows)
     estimates = {}
     for name, drawn in zip(names, replicates, strict=True):
         factor, freedom = _terms(name, sample)
         estimates[name] = Resampled(values[name], drawn, factor * spread_of(drawn), freedom)
+    return estimates
+
+
+def estimate_statistic(
+    sample: Sample, statistic: Callable[[Floats], Floats], reps: int, generator: np.random.Generator
+) -> list[Resampled]:
+    """Each number that a function of runs by tasks returns. Short columns end in NaN."""
+    row, layout = sample.flat
+    is_run = np.arange(layout.sizes.max()) < layout.sizes[:, None]
+
+    def apply(runs: Floats) -> Floats:
+        table = np.full(is_run.shape, np.nan)
+        table[is_run] = runs
+        return statistic(table.T)
+
+    values = apply(row).tolist()
+    if not sample.can_resample:
+        return [Resampled(value) for value in values]
+    replicates, means = np.empty((reps, len(values))), []
+    rows = (drawn for batch in resample(sample, reps, generator) for drawn in batch)
+    for index, drawn in enumerate(rows):
+        replicates[index] = apply(drawn)
+        if index < _REPS_FOR_FREEDOM:
+            means.append(layout.task_means(drawn))
+    # A task counts by how much of the statistic's variance its own mean explains.
+    moves = np.array(means) - np.mean(means, axis=0)
+    moves /= np.maximum(np.linalg.norm(moves, axis=0), np.finfo(float).tiny)
+    estimates = []
+    for value, drawn in zip(values, replicates.T, strict=True):
+        explained = ((drawn[: len(moves)] - drawn.mean()) @ moves) ** 2
+        factor, freedom = small_sample_terms(explained, sample.sizes)
+        factor = factor if sample.errors is None else 1.0
+        estimates.append(Resampled(value, drawn, factor * spread_of(drawn), freedom))
     return estimates
 
 
@@ -157,6 +204,6 @@ def _terms(name: str, sample: Sample) -> tuple[float, float]:
         ordered = np.sort(row)
         low, high = ordered[row.size // 4], ordered[-1 - row.size // 4]
     if sample.errors is None:
-        return small_sample_terms([np.clip(task, low, high) for task in sample.runs])
+        return small_sample_terms(mean_variances(np.clip(row, low, high), layout), layout.sizes)
     variances = sample.errors**2 * ((low <= row) & (row <= high))
     return 1.0, satterthwaite(variances[varies], sample.sizes[varies].astype(float) - 1)

@@ -135,7 +135,7 @@ def _compare(
         _for_ranking(ours, tasks, theirs),
         _for_ranking(theirs, tasks, ours),
         how.reps,
-        how.generator(ours.algorithm, theirs.algorithm),
+        how.generator(ours.algorithm, theirs.algorithm) if how.interval != "t" else None,
     )
     paired = np.minimum(samples[0].sizes, samples[1].sizes)
     means = [np.array([side.means[task] for task in tasks]) for side in (ours, theirs)]
@@ -154,7 +154,7 @@ def _compare(
         wins=wins,
         losses=losses,
         test="runs" if has_runs else "tasks",
-        p_value=significance.t_test(difference)
+        p_value=significance.p_value(difference)
         if has_runs
         else significance.sign_test(wins, losses),
         runs=runs,
