@@ -1,6 +1,7 @@
 """Crossings in words, in table cells and on a learning curve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,19 +9,20 @@ import numpy as np
 from rlgauge.analysis.measure import Measurement, Method
 from rlgauge.analysis.series import Series
 from rlgauge.model.crossing import Crossing, Status
-from rlgauge.model.curves import Floats
+from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, format_count, format_number
 from rlgauge.readers.names import UNNAMED
 from rlgauge.suites.suites import AGGREGATES
-from rlgauge.views.document import Cell, count_cell
-from rlgauge.views.style import GREY, count_ticks, line_style, plain
+from rlgauge.views.curves import Band as Band
+from rlgauge.views.curves import CurveAxes, draw_line, finish_axes, x_ranges
+from rlgauge.views.document import Cell, Plot, count_cell
+from rlgauge.views.style import GREY, Looks, count_ticks, line_style, plain
+from rlgauge.views.venues import venue_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Band = tuple[Floats, Floats] | None
-_MOST_LEGEND_ENTRIES = 14
-_BAR_NUDGES = (0, -2.4, 2.4, -4.8, 4.8)
+_BAR_NUDGES = (0, -1.8, 1.8, -3.6, 3.6)
 
 
 def score_text(series: Series, score: float) -> str:
@@ -86,6 +88,107 @@ def interval_text(crossing: Crossing) -> str:
     return range_text(*ends) or ("" if crossing.low is None else "unbounded")
 
 
+def interval_cell(crossing: Crossing) -> Cell:
+    """A crossing's interval, with its ends for a CSV file."""
+    return Cell(interval_text(crossing), interval=(crossing.low, crossing.high))
+
+
+def score_label(series: Series) -> str:
+    """The name of the score axis."""
+    return "Normalised score (%)" if series.reference else "Score"
+
+
+def crossings_plot(
+    measurements: Sequence[Measurement], band_of: Callable[[Series], Band], looks: Looks
+) -> Plot:
+    """A panel of learning curves for each task, with the crossings marked."""
+    by_task = list(grouped(measurements, lambda item: item.series.task).values())
+    panels = [
+        partial(draw_measured, items, band_of, looks, axes)
+        for items, axes in zip(by_task, crossing_axes(by_task), strict=True)
+    ]
+    venue = venue_named("neurips")
+    columns, inches = venue.grid(len(panels))
+    caption = (
+        "Mean over runs, with a pointwise 95% band where the runs are known. A dot on the curve"
+        " marks each crossing, and a bar on the level its interval; a triangle is an upper bound."
+    )
+    order = [
+        plain(name) for name in sorted({m.series.algorithm for m in measurements}, key=looks.place)
+    ]
+    return Plot("Learning curves", panels, caption, columns, inches, True, order, venue.rc)
+
+
+def crossing_axes(panels: Sequence[Sequence[Measurement]]) -> list[CurveAxes]:
+    """Axes of one kind for all panels: logarithmic if most have all their crossings very early."""
+    spans, early = [], []
+    for items in panels:
+        end = max(float(item.series.x[-1]) for item in items)
+        samples = [item.crossing.samples or end for item in items]
+        first = min(float(item.series.x[item.series.x > 0][0]) for item in items)
+        spans.append((max(first, min(samples) / 10), end))
+        early.append(max(samples) < 0.05 * end)
+    log_x = 2 * sum(early) > len(early)
+    return [
+        CurveAxes(
+            x_label=items[0].series.unit.noun.capitalize(),
+            y_label=score_label(items[0].series),
+            log_x=log_x,
+            x_range=span,
+        )
+        for items, span in zip(panels, x_ranges(spans, log_x), strict=True)
+    ]
+
+
+def draw_measured(
+    measurements: Sequence[Measurement],
+    band_of: Callable[[Series], Band],
+    looks: Looks,
+    axes: CurveAxes,
+    ax: "Axes",
+) -> None:
+    """One task's curves, each with its crossings, and a line at each level."""
+    for series, items in grouped(measurements, lambda item: item.series).items():
+        # With a vertex at each crossing, its dot lies on the line on a log axis too.
+        x = np.union1d(series.x, [item.crossing.samples or series.x[0] for item in items])
+        y, *edges = (np.interp(x, series.x, y) for y in (series.score, *(band_of(series) or ())))
+        band = (edges[0], edges[1]) if edges else None
+        draw_line(ax, series.algorithm, x, y, band, looks, axes.limits)
+        for item in items:
+            height = np.interp(item.crossing.samples or 0, series.x, series.score)
+            mark_crossing(ax, series.algorithm, item.crossing, looks, float(height))
+    for score in sorted({item.crossing.score for item in measurements}):
+        ax.axhline(score, color=GREY, lw=0.6, ls=(0, (4, 3)), zorder=1)
+    finish_axes(ax, measurements[0].series.task, axes)
+
+
+def mark_crossing(
+    ax: "Axes", algorithm: str, crossing: Crossing, looks: Looks, height: float | None = None
+) -> None:
+    """A dot, or a triangle for an upper bound, and a bar on the level for the interval.
+
+    Args:
+        height: The curve's at the crossing. A rule that sees through noise puts it off the level.
+    """
+    from matplotlib.transforms import ScaledTranslation
+
+    if crossing.samples is None:
+        return
+    colour, level = looks[algorithm]["color"], crossing.score
+    if crossing.low is not None:
+        ends = [crossing.low, crossing.high or crossing.budget or crossing.samples]
+        (bar,) = ax.plot(ends, [level] * 2, color=colour, lw=1.6, solid_capstyle="butt", zorder=4)
+        # Each algorithm's bar is nudged off the level, so that bars do not hide each other.
+        nudge_inches = _BAR_NUDGES[looks.place(algorithm) % len(_BAR_NUDGES)] / 72
+        bar.set_transform(
+            ax.transData + ScaledTranslation(0, nudge_inches, ax.figure.dpi_scale_trans)
+        )
+    height = level if height is None else height
+    ax.vlines(crossing.samples, level, height, color=colour, lw=0.6)
+    marker = "<" if crossing.status is Status.UPPER_BOUND else "o"
+    ax.plot(crossing.samples, height, marker, color=colour, mec="white", mew=0.5, ms=4.5, zorder=5)
+
+
 def draw_curve(ax: "Axes", series: Series, band: Band, index: int) -> None:
     """One mean curve with its band."""
     style = line_style(index)
@@ -135,10 +238,4 @@ def finish_curves(ax: "Axes", measurements: Sequence[Measurement]) -> None:
         title=plain(series.task), xlabel=series.unit.noun.capitalize(), ylabel=score_label(series)
     )
     count_ticks(ax.xaxis)
-    if len(ax.get_legend_handles_labels()[1]) <= _MOST_LEGEND_ENTRIES:
-        ax.legend(loc="best")
-
-
-def score_label(series: Series) -> str:
-    """The name of the score axis."""
-    return "Normalised score (%)" if series.reference else "Score"
+    ax.legend()

@@ -1,10 +1,12 @@
 """What a result shows, apart from the medium: sentences, tables and plots."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
-from rlgauge.model.text import format_count, format_number, format_p
+from rlgauge.model.text import format_count, format_number, format_p, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -12,11 +14,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Cell:
-    """A table cell. People see `text`; a CSV file gets `value`, unrounded, where there is one."""
+    """A table cell. People see `text`; a CSV file gets `value`, unrounded, where there is one.
+
+    Attributes:
+        interval: The ends of the interval that `text` shows; a CSV file gives each a column.
+        bold: It is the best of its row or column, or cannot be told from the best.
+    """
 
     text: str
     value: float | None = None
     url: str | None = None
+    interval: tuple[float | None, float | None] | None = None
+    bold: bool = False
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        """The estimate, and the `± 22` or `[790, 834]` after it, which print sets smaller."""
+        if self.value is None or not self.interval:
+            return self.text, ""
+        main, *spread = re.split(r" (?=[±\[(])", self.text, maxsplit=1)
+        return main, "".join(spread)
+
+
+def one_line(text: str) -> str:
+    """A user's text without line breaks or control characters."""
+    return " ".join(printable(text).split())
+
+
+def even_numbers(values: Iterable[float | None], digits: int = 3) -> Callable[[float], str]:
+    """One format for a row or column: the decimals that give its largest value `digits` figures."""
+    largest = max((abs(v) for v in values if v is not None and math.isfinite(v)), default=0)
+    decimals = max(digits - 1 - math.floor(math.log10(largest or 1)), 0)
+    return lambda value: f"{value:z,.{decimals}f}" if math.isfinite(value) else format_number(value)
 
 
 def count_cell(value: float | None, missing: str = "") -> Cell:
@@ -41,13 +70,24 @@ def p_cell(p: float | None) -> Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under a header. With `detail`, the terminal leaves it to the report."""
+    """Rows under a header.
+
+    Attributes:
+        detail: The terminal leaves it to the report.
+        footer: How many of the last rows sum up the others, and so stand under a rule.
+    """
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     caption: str = ""
     detail: bool = False
+    footer: int = 0
+
+    @property
+    def full_caption(self) -> str:
+        """The title and the caption, as they stand under a table in print."""
+        return f"{self.title}. {self.caption}".rstrip()
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -89,13 +129,22 @@ Panel = Callable[["Axes"], None]
 
 @dataclass(frozen=True)
 class Plot:
-    """One figure: a grid of panels, each a function that draws on the axes it is given."""
+    """One figure: panels, each a function that draws on the axes it is given.
+
+    Attributes:
+        grid: The panels are alike, so the labels and ticks that they share are printed once.
+        order: The legend's labels, where they should not follow the order of drawing.
+        rc: Matplotlib's settings for a venue.
+    """
 
     title: str
     panels: Sequence[Panel]
     caption: str = ""
     columns: int = 3
     panel_inches: tuple[float, float] = (5.2, 3.5)
+    grid: bool = False
+    order: Sequence[str] = ()
+    rc: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

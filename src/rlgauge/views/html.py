@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from rlgauge.model.text import printable
 from rlgauge.views.document import Document, Table
-from rlgauge.views.plots import inline_svg
-from rlgauge.views.tables import to_csv
+from rlgauge.views.latex import latex_text, to_latex
+from rlgauge.views.plots import render, svg_element
+from rlgauge.views.tables import to_captioned_markdown, to_csv
 
 
 def _csv_url(table: Table) -> str:
@@ -30,8 +31,13 @@ def templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters["svg"] = lambda plot: Markup(inline_svg(plot))
-    environment.filters["csv_url"] = _csv_url
+    environment.filters.update(
+        svg=lambda plot: Markup(svg_element(render(plot, "svg"))),
+        csv_url=_csv_url,
+        latex_table=to_latex,
+        latex=latex_text,
+        markdown_table=to_captioned_markdown,
+    )
     return environment
 
 

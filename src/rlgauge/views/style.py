@@ -1,5 +1,7 @@
-"""The look of every plot: colour-blind safe, with axes labelled as papers label them."""
+"""The look of every plot: colour-blind safe, clear in grey, and labelled as papers label them."""
 
+import math
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from rlgauge.model.text import format_count, printable
@@ -7,10 +9,17 @@ from rlgauge.model.text import format_count, printable
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
-# Okabe and Ito's palette, without its yellow, which is faint on white.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# Okabe and Ito's palette without its yellow, which is faint on white; then Tol's wine and olive.
+PALETTE = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933"),
+)
 GREY = "#666666"
-_DASHES = ("-", "--", ":", "-.")
+# Lengths of ink and gap, in line widths. One more than the colours, so that pairs rarely repeat.
+_DASHES = (
+    *((), (4, 1.2), (1, 1), (5, 1, 1, 1), (2.2, 2), (8, 1.6), (3, 1, 1, 1, 1, 1), (1, 2.2)),
+    *((6, 1, 2.5, 1), (4, 3)),
+)
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -21,8 +30,12 @@ RC: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#E6E6E6",
+    "lines.linewidth": 1.4,
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "legend.handlelength": 2.6,
+    "legend.columnspacing": 1.4,
+    "legend.handletextpad": 0.5,
     "pdf.fonttype": 42,  # conferences reject Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "rlgauge",
@@ -31,9 +44,30 @@ RC: dict[Any, Any] = {
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """The colour and dash of the index-th series; dashes change when colours run out."""
-    lap, place = divmod(index, len(PALETTE))
-    return {"color": PALETTE[place], "linestyle": _DASHES[lap % len(_DASHES)]}
+    """The colour and dash of the index-th series."""
+    dash = _DASHES[index % len(_DASHES)]
+    return {"color": PALETTE[index % len(PALETTE)], "linestyle": (0, dash) if dash else "-"}
+
+
+class Looks:
+    """Each algorithm's colour and dash, which stay the same in every figure that shares this.
+
+    Args:
+        algorithms: In the order of the legend. Any other name takes the next free look.
+        colours: The user's own, by algorithm.
+    """
+
+    def __init__(self, algorithms: Iterable[str] = (), colours: Mapping[str, str] | None = None):
+        self._places = {name: place for place, name in enumerate(dict.fromkeys(algorithms))}
+        self._colours = colours or {}
+
+    def place(self, algorithm: str) -> int:
+        """Its position in the order."""
+        return self._places.setdefault(algorithm, len(self._places))
+
+    def __getitem__(self, algorithm: str) -> dict[str, Any]:
+        style = line_style(self.place(algorithm))
+        return {**style, "color": self._colours.get(algorithm, style["color"])}
 
 
 def plain(name: str) -> str:
@@ -48,7 +82,8 @@ def count_ticks(axis: "Axis") -> None:
 
     if axis.get_scale() == "log":
         low, high = sorted(axis.get_view_interval())
-        subs = (1, 1.5, 2, 3, 5, 7) if high < 15 * low else (1, 2, 5) if high < 300 * low else (1,)
-        axis.set_major_locator(LogLocator(subs=subs))
+        room = max(axis.get_tick_space(), 3) / math.log10(high / low)  # labels for each decade
+        subs = (1, 1.5, 2, 3, 5, 7) if room > 7 else (1, 2, 5) if room > 3 else (1,)
+        axis.set_major_locator(LogLocator(subs=subs, numticks="auto" if room < 1 else 99))  # type: ignore[arg-type]
         axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(FuncFormatter(lambda value, _: format_count(value, digits=4)))

@@ -1,0 +1,100 @@
+"""Text and tables as LaTeX that needs no package. Users' names stay text."""
+
+import re
+from functools import cache
+from typing import Any
+
+from rlgauge.views.document import Cell, Table, one_line
+
+# About what fits across an article, in its normal type and in that of footnotes.
+_LINE_CHARACTERS, _FOOTNOTE_CHARACTERS = 66, 88
+_WITHOUT_PACKAGES = r"\providecommand{\resizebox}[3]{#3}" + "".join(
+    rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")
+)
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+# What pylatexenc leaves for LaTeX to misread, or sets in a font that is often only a bitmap.
+_OWN = {
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "`": r"\`{}",
+    "×": r"\ensuremath{\times}",
+    "µ": r"\ensuremath{\mu}",
+    "–": "--",
+}
+# Letters of the T1 encoding, which LaTeX knows without being told to use it.
+_T1_ONLY = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų"
+_WITHOUT_FONTS = re.compile("[ -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žΑ-ΡΣ-Ωα-ωϵϕ–—‘’“”…←↑→↓∂∇∑−∞≈≠≤≥∼]")
+
+
+@cache
+def _encoder() -> Any:
+    from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+    return UnicodeToLatexEncoder(replacement_latex_protection="braces-after-macro")
+
+
+@cache
+def _character(character: str) -> str:
+    if not _WITHOUT_FONTS.match(character):
+        # XeLaTeX and LuaLaTeX set it as typed; pdfLaTeX would stop.
+        return rf"{{\ifdefined\Umathcode {character}\else U+{ord(character):04X}\fi}}"
+    latex = _OWN.get(character) or str(_encoder().unicode_to_latex(character))
+    return rf"{{\fontencoding{{T1}}\selectfont{latex}}}" if character in _T1_ONLY else latex
+
+
+def latex_text(text: str) -> str:
+    """Text that LaTeX sets as it reads. A letter that pdfLaTeX lacks becomes its code point."""
+    pieces = re.split("(?<=-)(?=-)", one_line(text))  # two hyphens would make a dash
+    return "{}".join("".join(map(_character, piece)) for piece in pieces)
+
+
+def _cell(cell: Cell, split: bool) -> str:
+    """With `split`, the estimate and its spread each get a column, so that the digits line up."""
+    main, spread = cell.parts if split else (cell.text, "")
+    if cell.value is not None or cell.interval:
+        main, spread = (re.sub(r"(?<!\w)-(?=\d)", "−", part) for part in (main, spread))
+    main = rf"\textbf{{{latex_text(main)}}}" if cell.bold else latex_text(main)
+    small = spread and rf"{{\scriptsize {latex_text(spread.replace('± ', '±'))}}}"
+    return f"{main} & {small}" if split else main
+
+
+def to_latex(table: Table) -> str:
+    """A `tabular`, set smaller to fit. It uses graphicx and booktabs where they are loaded."""
+    for index in reversed(range(1, len(table.columns))):
+        if table.rows and not any(row[index].text for row in table.cells):
+            table = table.without(index)
+    table, shared = table.fitted(_FOOTNOTE_CHARACTERS)
+    cells = table.cells
+    splits = [any(row[index].parts[1] for row in cells) for index in range(len(table.columns))]
+    kinds = list(zip(table.columns, table.numeric, splits, strict=True))
+    alignment = "".join(
+        r"r@{\,}l" if split else "r" if numeric else "l" for _, numeric, split in kinds
+    )
+    header = (
+        rf"\multicolumn{{2}}{{c}}{{{latex_text(name)}}}" if split else latex_text(name)
+        for name, _, split in kinds
+    )
+    body = [" & ".join(map(_cell, row, splits)) + r" \\" for row in cells]
+    if table.footer:
+        body.insert(-table.footer, r"\midrule")
+    characters = table.characters
+    size = "footnotesize" if characters < _FOOTNOTE_CHARACTERS else "scriptsize"
+    smaller = rf"\{size}\setlength{{\tabcolsep}}{{3pt}}" if characters > _LINE_CHARACTERS else ""
+    above = (
+        rf"\multicolumn{{{len(splits) + sum(splits)}}}{{l}}{{{latex_text('; '.join(shared))}}} \\"
+    )
+    lines = (
+        rf"% \caption{{{latex_text(table.full_caption)}}}",
+        f"{{{smaller}{_WITHOUT_PACKAGES}{_SHRINK}{{%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *([above] if shared else []),
+        r"\toprule",
+        " & ".join(header) + r" \\",
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}}}",
+    )
+    return "\n".join(lines) + "\n"
