@@ -56,8 +56,8 @@ def test_tasks_and_scores_are_never_pooled(read):
 def test_vague_dates_and_repeated_rows_are_reported(read):
     (history,), warnings = read("algorithm,date,samples\na,2018-09,8\na,2018-09,6\n")
     assert [point.value for point in history.points] == [6]
-    assert "without a day" in warnings[0]
-    assert "only the best of them counts: a" in warnings[1]
+    assert "without a day" in warnings[0].text
+    assert "only the best of them counts: a" in warnings[1].text
 
 
 @pytest.mark.parametrize(

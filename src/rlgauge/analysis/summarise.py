@@ -13,6 +13,7 @@ from rlgauge.catalog.entry import Summary
 from rlgauge.catalog.readings import aggregate_reference
 from rlgauge.catalog.schema import ReadingSpec, ResultSpec
 from rlgauge.model.curves import Curve, Curves
+from rlgauge.model.diagnostics import Severity, uncoded
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import listing
@@ -36,10 +37,10 @@ def summarise_runs(
     runs = _on_benchmark(curves, benchmark)
     protocols = {own: filled(result.protocol, own) for own in {run.protocol for run in runs}}
     runs = [_prepared(run, result, spec, protocols[run.protocol]) for run in runs]
-    crossings, peaks, kept, warnings = {}, {}, {}, list(curves.warnings)
+    crossings, peaks, kept, said = {}, {}, {}, list(curves.diagnostics)
     for series in _all_series(runs, benchmark):
         task = series.task
-        warnings += series.warnings
+        said += uncoded(series.warnings)
         levels = [level.score for level in standard_levels(series, benchmark)]
         if keep_task_curves or task in AGGREGATES:
             kept[task] = series.as_curve(reps=_BAND_REPS)
@@ -52,7 +53,8 @@ def summarise_runs(
         if levels:
             measured = measure_series(series, levels, Method(reps=_CROSSING_REPS))
             crossings[task] = tuple(item.crossing for item in measured)
-    return Summary(crossings, peaks, kept, tuple(dict.fromkeys(warnings)), curves.inputs)
+    doubts = tuple(item for item in said if item.severity >= Severity.WARNING)
+    return Summary(crossings, peaks, kept, doubts, curves.inputs)
 
 
 def _on_benchmark(curves: Curves, benchmark: Benchmark) -> list[Curve]:

@@ -14,7 +14,9 @@ from rlgauge.catalog.record import Record
 from rlgauge.catalog.schema import Source
 from rlgauge.catalog.summaries import dump_summaries, summary_key
 from rlgauge.catalog.upstream import GITHUB_RAW, checksums, fetch_files
+from rlgauge.model.diagnostics import choice, warning
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
+from rlgauge.model.options import option
 from rlgauge.model.text import counted, listing
 from rlgauge.storage.files import PathLike, write_atomically
 from rlgauge.suites.suites import BENCHMARKS, get_benchmark
@@ -41,7 +43,7 @@ def list_entries(
         lambda: views.list_document(entries, record),
         options={"benchmark": benchmark, "edition": edition, "study": study},
         inputs=record.inputs,
-        warnings=record.warnings,
+        diagnostics=record.diagnostics,
     )
 
 
@@ -57,7 +59,7 @@ def show_entry(
         lambda: views.show_document(entries, record, _per_game(entries)),
         options={"name": name, "benchmark": benchmark, "study": study},
         inputs=record.inputs,
-        warnings=record.warnings,
+        diagnostics=record.diagnostics,
     )
 
 
@@ -81,7 +83,7 @@ def check(study: Studies = None) -> Result[dict[str, Any]]:
         lambda: views.check_document(entries, findings),
         options={"study": study},
         inputs=record.inputs,
-        warnings=record.warnings,
+        diagnostics=record.diagnostics,
     )
 
 
@@ -112,12 +114,11 @@ def build(
         raise InputError(f"has {lacking}", remedy, root)
     with progress_bar("summaries") as report:
         rebuilt = rebuild([source for source in asked if source not in absent], root, report)
-    warnings = [f"Not rebuilt, as {root} lacks their files: {listing(s.name for s in absent)}."]
-    warnings *= bool(absent)
+    lacks = f"Not rebuilt, as {root} lacks their files: {listing(s.name for s in absent)}."
+    said = [warning("not-rebuilt", lacks)] * bool(absent)
     if differing := [item.result.name for item in rebuilt if item.difference]:
         number = counted(len(differing), "summary differs", "summaries differ")
-        warnings.append(f"{number} from the bundled: {listing(differing)}.")
-    notes = []
+        said.append(warning("summary-differs", f"{number} from the bundled: {listing(differing)}."))
     for benchmark in BENCHMARKS if out else ():
         fresh = {
             summary_key(item.result.name, item.label): item.stored
@@ -128,7 +129,7 @@ def build(
         known = {summary_key(e.name, reading.label) for e in entries for reading in e.readings}
         whole = {k: v for k, v in (stored_summaries(benchmark) | fresh).items() if k in known}
         write_atomically(Path(out or "", f"{benchmark}.json"), dump_summaries(whole))
-        notes = [f"Wrote the summaries to {out}."]
+        said.append(choice("wrote", f"Wrote the summaries to {out}."))
     rows = [
         {
             "benchmark": item.result.benchmark,
@@ -143,7 +144,7 @@ def build(
     ]
     options = {"from": folder, "names": names or None, "out": out}
     view = lambda: views.build_document(rows)  # noqa: E731
-    return Result("catalog build", rows, view, options=options, warnings=warnings, notes=notes)
+    return Result("catalog build", rows, view, options=options, diagnostics=said)
 
 
 def fetch(
@@ -164,7 +165,9 @@ def fetch(
             cause, f"The original is at {named[0].url}." if named else "Name a source."
         )
     if mirror and not mirror.startswith(("https://", "http://")):
-        raise InputError(f"{mirror!r} is not a web address", "Begin it with https://.", "--mirror")
+        raise InputError(
+            f"{mirror!r} is not a web address", "Begin it with https://.", option("mirror")
+        )
     rows = []
     for source in sources:
         folder = Path(out, source.folder or source.name)

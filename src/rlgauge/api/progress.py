@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from rlgauge.analysis.progress.claims import claims
@@ -12,9 +11,10 @@ from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
 from rlgauge.api.trend import place_keys, trend_rows
 from rlgauge.model.arguments import parse_sampling
-from rlgauge.model.errors import InputError
+from rlgauge.model.diagnostics import choice, warnings_of
+from rlgauge.model.options import option
 from rlgauge.stats.frontier import FITS
-from rlgauge.storage.files import PathLike
+from rlgauge.storage.files import PathLike, check_suffix
 from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.progress.answer import with_additions
 from rlgauge.views.progress.document import effect_tables, progress_page
@@ -55,8 +55,8 @@ def progress(
         `answer` in words, the pace of all `benchmarks`, the 2020 extrapolation in `hindsight`,
         and the `paper`'s other figures beside the record's.
     """
-    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
-        raise InputError("the report is a web page", "End the name in .html.", out)
+    if out is not None:
+        check_suffix(out, (".html", ".htm"), option("out"))
     seed, draws = parse_sampling(seed, reps)
     with progress_bar("Fitting") as report:
         report(0, len(BENCHMARKS))
@@ -64,8 +64,9 @@ def progress(
         found = study_progress(record, draws, seed, lambda: report(next(done), len(BENCHMARKS)))
     domains = found.domains.values()
     histories = [trend.history for domain in domains for trend in domain.now]
-    warnings = [*record.warnings, *unused_studies(record.entries, histories)]
-    page = progress_page(found, warnings)
+    said = [*record.diagnostics, *unused_studies(record.entries, histories)]
+    page = progress_page(found, warnings_of(said))
+    included = [f"These figures include your study files. {text}" for text in with_additions(found)]
     result = _Report(
         page,
         "progress",
@@ -74,8 +75,7 @@ def progress(
         options={"study": study or None, "reps": draws},
         seed=seed,
         inputs=record.inputs,
-        warnings=warnings,
-        notes=[f"These figures include your study files. {text}" for text in with_additions(found)],
+        diagnostics=[*said, *(choice("study-included", text) for text in included)],
         extra={
             "answer": page.sentences,
             "benchmarks": [_benchmark_row(domain) for domain in domains],

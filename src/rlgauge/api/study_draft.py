@@ -17,6 +17,7 @@ from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.protocol import common_protocol
+from rlgauge.model.public_paths import relative_path
 from rlgauge.readers.discover import expand
 from rlgauge.readers.unpack import STDIN
 from rlgauge.storage.files import write_atomically
@@ -30,9 +31,7 @@ def write_study(curves: Curves, sources: Sequence[Any], options: ReadOptions, ou
         raise InputError("a study file can only point at files", remedy, out)
     if out.exists():
         raise InputError("exists, and may hold your edits", "Write to another name.", out)
-    folder = out.resolve().parent
-    paths = (Path(path).resolve() for item in sources for path in expand(os.fspath(item)))
-    files = [Path(os.path.relpath(path, folder)).as_posix() for path in paths]
+    files = [relative_path(p, out.parent) for item in sources for p in expand(os.fspath(item))]
     given: dict[str, Any] = {
         name: value
         for name, value in options.items()

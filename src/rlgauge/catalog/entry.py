@@ -3,17 +3,20 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 from rlgauge.catalog.schema import Advance, Headline, How, ReadingSpec, Source
 from rlgauge.model.crossing import Crossing, Status, classify
 from rlgauge.model.curves import Curve, Returns
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import name_key
 from rlgauge.stats.crossing import first_crossing
+
+Key = TypeVar("Key")
 
 
 def result_key(name: str) -> str:
@@ -21,19 +24,24 @@ def result_key(name: str) -> str:
     return name_key(name) or name
 
 
+def called(typed: str, names: Mapping[Key, Iterable[str]]) -> list[Key]:
+    """The keys of those that answer to a name."""
+    return [key for key, own in names.items() if result_key(typed) in map(result_key, own)]
+
+
 @dataclass(frozen=True)
 class Summary:
     """What was computed from a reading's files: crossings, peaks and mean curves, by task.
 
     Attributes:
-        warnings: What reading a user's logs gave rise to.
+        diagnostics: What reading a user's logs gave rise to.
         inputs: The name and SHA-256 of each of those logs.
     """
 
     crossings: Mapping[str, tuple[Crossing, ...]] = field(default_factory=dict)
     peaks: Mapping[str, float] = field(default_factory=dict)
     curves: Mapping[str, Curve] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
 
 

@@ -3,18 +3,21 @@
 import datetime
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from rlgauge.catalog.entry import Entry, Reading, result_key
 from rlgauge.catalog.readings import DATA, Summariser, make_readings
 from rlgauge.catalog.schema import ResultSpec, Source
 from rlgauge.catalog.study import StudyFile, read_study
 from rlgauge.model.dates import names_a_day
+from rlgauge.model.diagnostics import Diagnostic, serious, warning, warnings_of
 from rlgauge.model.errors import InputError, UnknownNameError
-from rlgauge.model.protocol import common_protocol, filled, judge
+from rlgauge.model.protocol import common_protocol, filled
 from rlgauge.model.text import listing
+from rlgauge.protocols.verdict import judge
 from rlgauge.storage.files import PathLike, sha256_of
 from rlgauge.suites.suites import get_benchmark
 
@@ -47,14 +50,19 @@ class Record:
 
     Attributes:
         inputs: The name and SHA-256 of each study file added, and of the logs that it names.
-        warnings: What a reviewer would object to in those files.
+        diagnostics: What a reviewer would object to in those files.
     """
 
     entries: tuple[Entry, ...]
     editions: Mapping[str, Edition]
     sources: Mapping[str, Source]
     inputs: tuple[tuple[str, str], ...] = ()
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """A line for each warning."""
+        return warnings_of(self.diagnostics)
 
     def find(self, name: str, benchmark: str | None = None) -> tuple[Entry, ...]:
         """The entries with this name, alias or id: at most one for each benchmark."""
@@ -100,26 +108,29 @@ def load_record(studies: Sequence[PathLike] = (), summarise: Summariser | None =
         record = _extended(record, [file], summarise, bundled=False)
         summaries = [r.summary for entry in record.entries[known:] for r in entry.readings]
         logs = [log for summary in summaries for log in summary.inputs]
-        warnings = [text for summary in summaries for text in summary.warnings]
+        said = [item for summary in summaries for item in summary.diagnostics]
         record = replace(
             record,
             inputs=(*record.inputs, (str(path), sha256_of(path)), *logs),
-            warnings=(*record.warnings, *_doubts(file, record.entries[known:]), *warnings),
+            diagnostics=(*record.diagnostics, *_doubts(file, record.entries[known:]), *said),
         )
     return record
 
 
-def _doubts(file: StudyFile, entries: Iterable[Entry]) -> Iterator[str]:
+def _doubts(file: StudyFile, entries: Iterable[Entry]) -> Iterator[Diagnostic]:
     for entry, raw in zip(entries, file.typed_dates, strict=True):
+        name, date = entry.name, entry.date
         if not names_a_day(raw):
-            yield f"{entry.name} is dated {raw}, which is taken as {entry.date}."
-        if entry.date > datetime.date.today():
-            yield f"{entry.name} is dated {entry.date}, which lies in the future."
+            yield warning("date-without-day", f"{name} is dated {raw}, which is taken as {date}.")
+        if date > datetime.date.today():
+            yield serious("date-in-future", f"{name} is dated {date}, which lies in the future.")
         stated = (item.frames for reading in entry.readings for item in reading.spec.crossings)
-        if (fewest := min(filter(None, stated), default=math.inf)) < _EPISODE_FRAMES:
-            yield f'{entry.name} needs only {fewest:g} frames; for thousands, write "{fewest:g}k".'
+        if (few := min(filter(None, stated), default=math.inf)) < _EPISODE_FRAMES:
+            text = f'{name} needs only {few:g} frames; for thousands, write "{few:g}k".'
+            yield serious("too-few-frames", text)
         if not (entry.tasks or entry.headlines or entry.excluded):
-            yield f"{entry.name} has no files, crossings, headline or tasks, so it enters nothing."
+            text = f"{name} has no files, crossings, headline or tasks, so it enters nothing."
+            yield warning("empty-result", text)
 
 
 @cache
@@ -165,9 +176,8 @@ def _extended(
 
 def _check_protocol(spec: ResultSpec) -> None:
     benchmark = get_benchmark(spec.benchmark)
-    if differences := judge(
-        spec.protocol, benchmark.protocol, benchmark.deciding_fields
-    ).differences:
+    found = judge(spec.protocol, benchmark.protocol).differences
+    if differences := [item for item in found if item.field in benchmark.deciding_fields]:
         cause = f"this protocol is not that of {benchmark.name}: {listing(differences)}"
         raise InputError(cause, "Change the protocol or the benchmark.")
 
@@ -180,31 +190,16 @@ def _entry(spec: ResultSpec, readings: tuple[Reading, ...], study: str | None) -
     if logged:
         protocol = filled(protocol, common_protocol(curve.protocol for curve in logged))
     kinds = {curve.returns for curve in logged}
+    shared = {field.name for field in fields(Entry)} & ResultSpec.model_fields.keys()
+    own = {
+        "run_date": spec.run_date or spec.date,
+        "url": spec.url or (spec.arxiv and f"https://arxiv.org/abs/{spec.arxiv}{version}"),
+        "protocol": protocol,
+        "returns": spec.returns or (kinds.pop() if len(kinds) == 1 else "unknown"),
+    }
+    facts: dict[str, Any] = {name: getattr(spec, name) for name in shared} | own
     return Entry(
-        name=spec.name,
-        benchmark=spec.benchmark,
-        date=spec.date,
-        date_source=spec.date_source,
-        run_date=spec.run_date or spec.date,
-        aliases=spec.aliases,
-        citation=spec.citation,
-        arxiv=spec.arxiv,
-        arxiv_version=spec.arxiv_version,
-        url=spec.url or (spec.arxiv and f"https://arxiv.org/abs/{spec.arxiv}{version}"),
-        run_by=spec.run_by,
-        protocol=protocol,
-        returns=spec.returns or (kinds.pop() if len(kinds) == 1 else "unknown"),
-        reported_tasks=spec.tasks,
-        advances=spec.advances,
-        updates_per_step=spec.updates_per_step,
-        parameters=spec.parameters,
-        unverified=spec.unverified,
-        excluded=spec.excluded,
-        missing=spec.missing,
-        note=spec.note,
-        headlines=spec.headline,
-        readings=readings,
-        study=study,
+        **facts, reported_tasks=spec.tasks, headlines=spec.headline, readings=readings, study=study
     )
 
 

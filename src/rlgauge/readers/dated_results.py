@@ -3,12 +3,14 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.dates import names_a_day, parse_date
+from rlgauge.model.diagnostics import Diagnostic, uncoded, warning
 from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
 from rlgauge.model.history import History, Point, limits_of
 from rlgauge.model.text import counted, listing
@@ -23,8 +25,8 @@ _SHAPE = "A trend's table has the columns algorithm, date and samples."
 _CELL = re.compile(r"not[ -]reached|never|(?P<sign>[<>]=?|[≤≥])?\s*(?P<number>.*)", re.I | re.S)
 
 
-def read_histories(table: Table) -> tuple[list[History], list[str]]:
-    """One history for each benchmark, task and score that the table names; and warnings."""
+def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
+    """One history for each benchmark, task and score that the table names."""
     name, date, samples = (_required(table, role) for role in _HEADERS)
     if not len(table):
         raise InputError("has no rows", _SHAPE, table.name)
@@ -70,7 +72,7 @@ def read_histories(table: Table) -> tuple[list[History], list[str]]:
         )
         for (benchmark, task, score), points in groups.items()
     ]
-    return histories, [*table.warnings, *_warnings(histories, names, dates)]
+    return histories, [*uncoded(table.warnings), *_doubts(histories, names, dates)]
 
 
 def _required(table: Table, role: str) -> str:
@@ -118,18 +120,15 @@ def _status(stated: str, sign: str, value: float, where: str) -> Status:
     return Status.UPPER_BOUND if implied is Status.UPPER_BOUND else Status(name)
 
 
-def _warnings(histories: list[History], names: list[str], dates: list[str]) -> list[str]:
-    said = []
+def _doubts(histories: list[History], names: list[str], dates: list[str]) -> Iterator[Diagnostic]:
     if vague := [name for name, date in zip(names, dates, strict=True) if not names_a_day(date)]:
-        said.append(
-            f"{counted(len(vague), 'date')} without a day, taken as the first of the month or year:"
-            f" {listing(vague)}."
+        text = (
+            f"{counted(len(vague), 'date')} without a day, taken as the first of the month or year"
         )
+        yield warning("date-without-day", f"{text}: {listing(vague)}.")
     for history in histories:
         rows = Counter((point.name, point.date) for point in history.results)
         if repeated := [name for (name, _), count in rows.items() if count > 1]:
-            said.append(
-                "Several rows share an algorithm and a date, and only the best of them counts:"
-                f" {listing(repeated)}. If they are seeds, give one row for their mean curve."
-            )
-    return said
+            text = "Several rows share an algorithm and a date, and only the best of them counts"
+            remedy = "If they are seeds, give one row for their mean curve."
+            yield warning("repeated-result", f"{text}: {listing(repeated)}.", remedy)

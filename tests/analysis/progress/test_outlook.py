@@ -91,7 +91,8 @@ def test_the_rank_correlation_matches_scipy_with_ties():
 
 def test_cautions_name_who_differs_stopped_short_or_is_unread():
     said = " ".join(
-        cautions(
+        item.text
+        for item in cautions(
             [
                 trend(
                     point("old", 2004, 900, protocol=Protocol(env_version="v1")),

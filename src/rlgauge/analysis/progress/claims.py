@@ -69,5 +69,4 @@ def claims(study: Progress) -> list[tuple[str, str, float, float]]:
                 ("4.5", f"{domain.benchmark.title}: mean of the doubling times", mean, ours)
             )
     what = "Largest change in months when SLAC gets 10k more frames"
-    largest = max(map(abs, study.slac_change_months.values()), default=0.0)
-    return [*rows, ("B.3", what, said["slac_largest_change_months"], largest)]
+    return [*rows, ("B.3", what, said["slac_largest_change_months"], study.slac_change_months)]

@@ -14,9 +14,10 @@ from rlgauge.analysis.progress.outlook import FIT, Change, Hindsight, Pace, Spel
 from rlgauge.analysis.trend.cautions import cautions, verdicts
 from rlgauge.analysis.trend.fits import Trend, fit_trend, plain_fits
 from rlgauge.analysis.trend.histories import build_history, standard_targets, without_studies
+from rlgauge.analysis.trend.options import WhatIf
 from rlgauge.analysis.trend.paper import Paper, load_paper
-from rlgauge.analysis.trend.sensitivity import Changes, Variant, variants
-from rlgauge.catalog.entry import Entry, result_key
+from rlgauge.analysis.trend.sensitivity import Variant, apply_changes, variants
+from rlgauge.catalog.entry import Entry
 from rlgauge.catalog.record import Edition, Record
 from rlgauge.model.history import Point
 from rlgauge.model.protocol import Comparable
@@ -133,7 +134,7 @@ class Progress:
 
     Attributes:
         early_months: Atari's continuous fits to the paper's earlier end date, by level.
-        slac_change_months: How far each trend moves if SLAC's pre-training is added (B.3).
+        slac_change_months: The most that a trend moves if SLAC's pre-training is added (B.3).
         last_date: Of the latest result in any trend.
     """
 
@@ -145,7 +146,7 @@ class Progress:
     fronts: Mapping[int, Sequence[Run]]
     gaps: Sequence[Gap]
     early_months: Mapping[str, float]
-    slac_change_months: Mapping[tuple[str, str, str], float]
+    slac_change_months: float
     last_date: datetime.date
 
     @property
@@ -168,14 +169,10 @@ def study_progress(
         build_history(then, target, paper.early_atari_end)
         for target in standard_targets(BENCHMARKS[atari_scale.FULL])
     ]
-    extra = dict.fromkeys(map(result_key, _SLAC), paper.claims["slac_extra_frames"])
-    pretrained = Changes(frozenset(), {}, extra)
-    slac = {
-        trend.history.key: plain_fits(pretrained.apply(trend.history))[FIT] - trend.months(FIT)
-        for domain in domains.values()
-        for trend in domain.then
-        if any(point.name in _SLAC for point in trend.history.points)
-    }
+    pretrained = WhatIf(add_samples=dict.fromkeys(_SLAC, paper.claims["slac_extra_frames"]))
+    old = [trend for domain in domains.values() for trend in domain.then]
+    changed = apply_changes([trend.history for trend in old], pretrained, (), open_ended=False)
+    slac = [plain_fits(h)[FIT] - trend.months(FIT) for h, trend in zip(changed, old, strict=True)]
     return Progress(
         paper=paper,
         entries=record.entries,
@@ -185,7 +182,7 @@ def study_progress(
         fronts=atari_scale.pareto_fronts(now),
         gaps=atari_scale.headline_gaps(now),
         early_months={history.key[2]: plain_fits(history)["continuous"] for history in early},
-        slac_change_months={key: months for key, months in slac.items() if math.isfinite(months)},
+        slac_change_months=max(map(abs, filter(math.isfinite, slac))),
         last_date=max(trend.history.until for domain in domains.values() for trend in domain.now),
     )
 
@@ -231,5 +228,5 @@ def _domain(record: Record, benchmark: Benchmark, reps: int, seed: int) -> Domai
         spells=[spell for trend in now for spell in outlook.stagnations(trend)],
         shares=shares_of_gain(now, entries),
         efforts=efforts(now, entries),
-        cautions=cautions(now, FIT),
+        cautions=list(map(str, cautions(now, FIT))),
     )

@@ -13,6 +13,7 @@ from rlgauge.catalog.schema import Headline
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point, limits_of
+from rlgauge.model.options import option
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
 
 _NEARLY = 0.95  # logs of whole episodes end a little short of the budget
@@ -154,14 +155,15 @@ def choose_targets(
             elif standard:
                 targets += [Target(suite, task, level) for level in standard]
             else:
-                raise InputError(f"{task} has no standard level", "Give one with --score.")
+                raise InputError(
+                    f"{task} has no standard level", f"Give one with {option('score')}."
+                )
     if not targets and baseline is not None:
         cause = f"the record has no curve of {baseline} on these tasks, so no level to take from it"
-        raise InputError(cause, "Give the level with --score.")
+        raise InputError(cause, f"Give the level with {option('score')}.")
     if not targets:
-        raise InputError(
-            "this score is no standard level", "Say where, with --benchmark or --task."
-        )
+        remedy = f"Say where, with {option('benchmark')} or {option('task')}."
+        raise InputError("this score is no standard level", remedy)
     return targets
 
 

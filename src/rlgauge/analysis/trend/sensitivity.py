@@ -1,15 +1,17 @@
 """What a trend would be if one result were left out, moved or read from another figure."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from rlgauge.analysis.trend.fits import Trend, plain_fits
 from rlgauge.analysis.trend.histories import entry_point
-from rlgauge.catalog.entry import Entry, result_key
-from rlgauge.model.errors import InputError
+from rlgauge.analysis.trend.options import WhatIf
+from rlgauge.catalog.entry import Entry, called
+from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point
+from rlgauge.model.options import option
 from rlgauge.model.text import format_count
 from rlgauge.stats.frontier import Fit
 
@@ -19,30 +21,41 @@ SHIFT_DAYS = 91
 SHIFT_FACTOR = 1.25
 
 
-@dataclass(frozen=True)
-class Changes:
-    """What the user asks to have changed. Results are named by their `result_key`."""
+def apply_changes(
+    histories: Sequence[History], what_if: WhatIf, entries: Iterable[Entry], *, open_ended: bool
+) -> list[History]:
+    """The histories with the user's changes. An open-ended one runs on to its last result."""
+    aliases = {(entry.benchmark, entry.name): entry.aliases for entry in entries}
+    present = {
+        (h.benchmark, p.name): (p.name, *aliases.get((h.benchmark or "", p.name), ()))
+        for h in histories
+        for p in h.results
+    }
 
-    excluded: frozenset[str]
-    dates: Mapping[str, datetime.date]
-    samples: Mapping[str, float]
+    def resolved(given: Mapping[str, Any], keyword: str) -> dict[tuple[str | None, str], Any]:
+        found = {}
+        for typed, value in given.items():
+            if not (keys := called(typed, present)):
+                names = (name for _, name in present)
+                raise UnknownNameError("result", typed, names, option(keyword))
+            found |= dict.fromkeys(keys, value)
+        return found
 
-    @property
-    def names(self) -> set[str]:
-        """Every result that is changed."""
-        return {*self.excluded, *self.dates, *self.samples}
-
-    def apply(self, history: History, *, open_ended: bool = False) -> History:
-        """The history with these changes made. An open-ended one runs on to its last result."""
+    excluded = resolved(dict.fromkeys(what_if.exclude), "exclude")
+    dates = resolved(what_if.redate, "redate")
+    samples = resolved(what_if.add_samples, "add_samples")
+    changed = []
+    for history in histories:
         results = []
         for point in history.results:
-            key = result_key(point.name)
-            if key in self.samples and history.quantity == "samples":
-                point = with_more_samples(point, self.samples[key])
-            if key not in self.excluded:
-                results.append(replace(point, date=self.dates.get(key, point.date)))
+            key = history.benchmark, point.name
+            if key in samples and history.quantity == "samples":
+                point = with_more_samples(point, samples[key])
+            if key not in excluded:
+                results.append(replace(point, date=dates.get(key, point.date)))
         until = max([history.until, *(point.date for point in results if open_ended)])
-        return replace(history, results=tuple(results), until=until)
+        changed.append(replace(history, results=tuple(results), until=until))
+    return changed
 
 
 def with_more_samples(point: Point, extra: float) -> Point:
@@ -50,7 +63,9 @@ def with_more_samples(point: Point, extra: float) -> Point:
     value = point.value and point.value + extra
     if value is not None and value <= 0:
         cause = f"{point.name} needs {format_count(value - extra)} samples, too few to take"
-        raise InputError(f"{cause} {format_count(-extra)} from", "Take fewer.", "--add-samples")
+        raise InputError(
+            f"{cause} {format_count(-extra)} from", "Take fewer.", option("add_samples")
+        )
     limits = point.limits and (max(point.limits[0] + extra, 1), max(point.limits[1] + extra, 1))
     return replace(point, value=value, limits=limits)
 

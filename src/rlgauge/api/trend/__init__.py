@@ -1,30 +1,30 @@
 """`rlgauge.trend`."""
 
+import datetime
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rlgauge.analysis.trend.cautions import cautions_by_benchmark, unused_studies
 from rlgauge.analysis.trend.fits import Trend, fit_trend
+from rlgauge.analysis.trend.options import TrendOptions, WhatIf
 from rlgauge.analysis.trend.paper import load_paper
-from rlgauge.analysis.trend.sensitivity import Variant, variants
+from rlgauge.analysis.trend.sensitivity import Variant, apply_changes, variants
 from rlgauge.api.question import Number, Numbers
 from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
-from rlgauge.api.trend.options import (
-    Date,
-    Names,
-    parse_changes,
-    parse_choice,
-    parse_fits,
-)
 from rlgauge.api.trend.sources import from_record, from_table
 from rlgauge.model.arguments import parse_sampling
+from rlgauge.model.diagnostics import Diagnostic, note
 from rlgauge.model.errors import InputError
 from rlgauge.model.history import History
+from rlgauge.model.options import declared_in, option, parse_group
 from rlgauge.model.text import counted, listing
-from rlgauge.stats.frontier import Fit
+from rlgauge.stats.frontier import FITS, Fit
 from rlgauge.views.trend.document import trend_document
+
+Names = str | Sequence[str] | None
+Date = str | datetime.date
 
 
 def trend(
@@ -75,24 +75,31 @@ def trend(
     """
     options = {k: v for k, v in locals().items() if v is not False and k != "seed"}
     seed, draws = parse_sampling(seed, reps)
-    fits = parse_fits(fit)
-    choice = parse_choice(benchmark, task, score, baseline, until)
+    choice = parse_group(TrendOptions, {key: options.get(key) for key in declared_in(TrendOptions)})
+    what_if = parse_group(WhatIf, {key: options.get(key) for key in declared_in(WhatIf)})
+    fits = (choice.fit,) if choice.fit else FITS
     if table is None:
         if decimal or sheet:
-            raise InputError("--decimal and --sheet are for a table", "Give the table's path.")
-        found = from_record(open_record(study), edition, choice)
-    elif edition is not None or choice.baseline is not None:
-        cause = "--edition and --baseline choose from the record, not from a table"
-        raise InputError(cause, "Leave them out, or add your results to the record with --study.")
+            cause = f"{option('decimal')} and {option('sheet')} are for a table"
+            raise InputError(cause, "Give the table's path.")
+        found = from_record(open_record(study), choice)
+    elif edition is not None or baseline is not None:
+        cause = (
+            f"{option('edition')} and {option('baseline')} choose from the record, not from a table"
+        )
+        raise InputError(cause, f"Leave them out, or add your results with {option('study')}.")
     else:
         found = from_table(table, decimal, sheet, choice, open_record(study) if study else None)
 
-    changes = parse_changes(found.histories, found.entries, exclude, redate, add_samples)
-    histories = [changes.apply(history, open_ended=found.open_ended) for history in found.histories]
+    histories = apply_changes(found.histories, what_if, found.entries, open_ended=found.open_ended)
     trends = [fit_trend(history, draws, seed) for history in histories]
     if not any(item.lines for item in trends):
         raise _too_thin(histories[0], found.where)
-    before = [fit_trend(h, draws, seed) for h in found.without_studies if study or changes.names]
+    before = [
+        fit_trend(h, draws, seed)
+        for h in found.without_studies
+        if study or exclude or redate or add_samples
+    ]
     tried = [variants(item, found.entries) for item in trends if sensitivity]
     beside_paper = found.edition == load_paper().edition
     return Result(
@@ -102,12 +109,12 @@ def trend(
         options={**options, "reps": draws},
         seed=seed,
         inputs=found.inputs,
-        warnings=[
-            *found.warnings,
+        diagnostics=[
+            *found.diagnostics,
             *unused_studies(found.entries, histories),
             *cautions_by_benchmark(trends, fits[0]),
+            *_notes(histories, fits),
         ],
-        notes=[*found.notes, *_notes(histories, fits, open_ended=found.open_ended)],
         extra={"sensitivity": _variant_rows(trends, tried, fits)} if sensitivity else None,
     )
 
@@ -176,21 +183,22 @@ def _too_thin(history: History, where: str) -> InputError:
         cause = f"{what} no result that reaches the score"
     else:
         cause = f"{what} only one, counting from the first result that reaches the score"
-    later = " or a later --until" if any(p.date > history.until for p in history.results) else ""
+    later = (
+        f" or a later {option('until')}"
+        if any(p.date > history.until for p in history.results)
+        else ""
+    )
     return InputError(
         f"a trend needs at least two dates, and {cause}", f"Give more results{later}.", where
     )
 
 
-def _notes(histories: Sequence[History], fits: Sequence[Fit], *, open_ended: bool) -> list[str]:
-    notes = []
+def _notes(histories: Sequence[History], fits: Sequence[Fit]) -> Iterator[Diagnostic]:
     ends = " or ".join(map(str, sorted({history.until for history in histories})))
     if "continuous" in fits:
-        why = ", with the last result; --until moves that" if open_ended else ""
-        notes.append(f"The continuous fit ends on {ends}{why}.")
+        yield note("fit-end", f"The continuous fit ends on {ends}; {option('until')} moves that.")
     if late := {p.name: None for h in histories for p in h.results if p.date > h.until}:
         count = counted(len(late), "result")
-        notes.append(f"Left out as later than {ends}: {count}, {listing(late)}.")
+        yield note("left-out", f"Left out as later than {ends}: {count}, {listing(late)}.")
     if any(sum(p.date <= h.until for p in h.results) > len(h.points) for h in histories):
-        notes.append("A publication with several results on a task counts once, at its best.")
-    return notes
+        yield note("best-of-paper", "A publication with several results counts once, at its best.")

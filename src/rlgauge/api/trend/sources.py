@@ -10,13 +10,17 @@ from rlgauge.analysis.trend.histories import (
     sample_points,
     without_studies,
 )
-from rlgauge.api.trend.options import Choice
+from rlgauge.analysis.trend.options import TrendOptions
+from rlgauge.api.question import parse_scores
 from rlgauge.catalog.entry import Entry, result_key
 from rlgauge.catalog.record import Record
 from rlgauge.catalog.schema import task_name
+from rlgauge.model.diagnostics import Diagnostic, note
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History
-from rlgauge.suites.suites import get_benchmark
+from rlgauge.model.options import option
+from rlgauge.model.text import listing
+from rlgauge.suites.suites import BENCHMARKS, get_benchmark
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,16 +39,26 @@ class TrendInput:
     entries: Sequence[Entry]
     inputs: Sequence[tuple[str, str]]
     edition: str | None = None
-    notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    diagnostics: Sequence[Diagnostic] = ()
 
 
-def from_record(record: Record, edition: str | int | None, choice: Choice) -> TrendInput:
+def _scores(typed: Sequence[str]) -> list[float]:
+    """A score may be spelled as the tables of Dorner (2021) spell it: by its baseline."""
+    levels = [
+        level for suite in BENCHMARKS.values() for at in suite.levels.values() for level in at
+    ]
+    named = {level.name.casefold(): level.score for level in levels if level.name}
+    return parse_scores([named.get(item.casefold(), item) for item in typed])
+
+
+def from_record(record: Record, choice: TrendOptions) -> TrendInput:
     """The chosen histories of one edition."""
-    selection = record.edition(edition)
+    selection = record.edition(choice.edition)
     benchmark = get_benchmark(choice.benchmark) if choice.benchmark else None
-    tasks = [task_name(task) for task in choice.tasks]
-    targets = choose_targets(record, selection, benchmark, tasks, choice.scores, choice.baseline)
+    tasks = [task_name(task) for task in choice.task]
+    targets = choose_targets(
+        record, selection, benchmark, tasks, _scores(choice.score), choice.baseline
+    )
     bundled = without_studies(selection)
     return TrendInput(
         histories=[build_history(selection, target, choice.until) for target in targets],
@@ -54,13 +68,19 @@ def from_record(record: Record, edition: str | int | None, choice: Choice) -> Tr
         entries=record.entries,
         inputs=record.inputs,
         edition=selection.name,
-        warnings=record.warnings,
-        notes=[f"Edition {selection.name}. {selection.description}".strip()],
+        diagnostics=[
+            *record.diagnostics,
+            note("edition", f"Edition {selection.name}. {selection.description}".strip()),
+        ],
     )
 
 
 def from_table(
-    source: Any, decimal: str | None, sheet: str | None, choice: Choice, studies: Record | None
+    source: Any,
+    decimal: str | None,
+    sheet: str | None,
+    choice: TrendOptions,
+    studies: Record | None,
 ) -> TrendInput:
     """The chosen histories of a table, with the results of any study files."""
     from rlgauge.readers.content import read_table
@@ -68,9 +88,9 @@ def from_table(
     from rlgauge.readers.options import parse_options
 
     table = read_table(source, parse_options({"decimal": decimal}).decimal, sheet)
-    histories, warnings = read_histories(table)
+    histories, said = read_histories(table)
     histories = _select(histories, "benchmark", [choice.benchmark] if choice.benchmark else [])
-    histories = _select(_select(histories, "task", choice.tasks), "score", choice.scores)
+    histories = _select(_select(histories, "task", choice.task), "score", _scores(choice.score))
     histories = [replace(history, until=choice.until or history.until) for history in histories]
     own = [e for e in studies.entries if e.study and not e.excluded] if studies else []
     return TrendInput(
@@ -83,7 +103,7 @@ def from_table(
             *[(table.name, table.sha256)] * bool(table.sha256),
             *(studies.inputs if studies else ()),
         ],
-        warnings=[*warnings, *(studies.warnings if studies else ())],
+        diagnostics=[*said, *(studies.diagnostics if studies else ())],
     )
 
 
@@ -98,7 +118,7 @@ def _select(histories: list[History], column: str, wanted: Sequence[Any]) -> lis
         return histories
     if all(value is None for value in present):
         if len(wanted) > 1:
-            raise InputError(f"the table has no column {column!r}", f"Give --{column} once.")
+            raise InputError(f"the table has no column {column!r}", f"Give {option(column)} once.")
         return [replace(history, **{column: wanted[0]}) for history in histories]
     for value in wanted:
         if key(value) not in map(key, present):
@@ -110,7 +130,9 @@ def _select(histories: list[History], column: str, wanted: Sequence[Any]) -> lis
 def _joined(history: History, entries: Sequence[Entry], where: str) -> History:
     if history.benchmark is None or history.task is None or history.score is None:
         cause = "a study file can join a table only if its benchmark, task and score are known"
-        raise InputError(cause, "Give --benchmark, --task and --score.", where)
+        raise InputError(
+            cause, f"Give {listing(map(option, ('benchmark', 'task', 'score')))}.", where
+        )
     if history.unit not in ("frames", "samples"):
         cause = f"it counts {history.unit}, and a study file counts frames"
         raise InputError(cause, "Convert the table to frames.", where)

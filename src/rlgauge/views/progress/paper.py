@@ -111,7 +111,7 @@ def _figures(domain: Domain) -> Section:
     tried = domain.then, domain.then_variants
     blocks: list[Block] = [
         Plot(f"To 2020: {title}", panels, caption, 3, PANEL_INCHES),
-        *[Cautions(said) for said in [cautions(domain.then, FIT)] if said],
+        *[Cautions(said) for said in [list(map(str, cautions(domain.then, FIT)))] if said],
         retitled(sensitivity_table(*tried, FIT), f"Sensitivity to 2020: {title}"),
         Download(retitled(variants_table(*tried, FITS), f"Every change tried to 2020: {title}")),
     ]

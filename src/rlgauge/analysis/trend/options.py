@@ -1,0 +1,67 @@
+"""What can be asked of `trend`. Flags and keywords follow from these groups."""
+
+import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rlgauge.model.arguments import as_list, one_of, split_pair
+from rlgauge.model.dates import parse_date
+from rlgauge.model.numbers import parse_number
+from rlgauge.model.options import declare
+from rlgauge.model.text import name_key
+from rlgauge.stats.frontier import FITS, Fit
+
+
+def _fit(typed: str, where: str) -> Fit:
+    spelled = {name_key(name): name for name in FITS}
+    return one_of(spelled.get(name_key(typed), typed), FITS, "fit", where)
+
+
+def _pairs(parse: Callable[[str, str], Any], example: str, given: Any, where: str) -> Any:
+    if not isinstance(given, Mapping):
+        given = dict(split_pair(typed, where, example, at_last=True) for typed in as_list(given))
+    return {name: parse(str(value), where) for name, value in given.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrendOptions:
+    """Which trends are asked for."""
+
+    benchmark: str | None = declare("Such as atari-57, atari-100k, gym-mujoco or dmc-pixels.")
+    task: tuple[str, ...] = declare("Such as HalfCheetah or median; may be repeated.", kind="many")
+    score: tuple[str, ...] = declare(
+        "The level; may be repeated. By default the benchmark's standard levels.", kind="many"
+    )
+    baseline: str | None = declare("Take the level from the peak of a published curve, as of DQN.")
+    fit: Fit | None = declare("all-sota, jumps or continuous. By default all three.", _fit)
+    until: datetime.date | None = declare(
+        "Leave out later results, and end the continuous fit on this date.", parse_date
+    )
+    edition: str | None = declare("current, or 2020 for the selection of Dorner (2021).")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhatIf:
+    """Changes to the results, whose effect is shown."""
+
+    study: tuple[str, ...] = declare(
+        "Add the results of a study file, and show the trend with and without them.", kind="many"
+    )
+    exclude: tuple[str, ...] = declare("Leave a result out; may be repeated.", kind="many")
+    redate: Mapping[str, datetime.date] = declare(
+        "Move a result to another date, as in TRPO=2016-06-06.",
+        partial(_pairs, parse_date, "TRPO=2016-06-06"),
+        kind="many",
+        default={},
+    )
+    add_samples: Mapping[str, float] = declare(
+        "Add samples to a result, as in DrQ=10k.",
+        partial(_pairs, parse_number, "DrQ=10k"),
+        kind="many",
+        default={},
+    )
+    sensitivity: bool = declare(
+        "Leave out each publication, shift each record, and swap in other readings.", kind="switch"
+    )
