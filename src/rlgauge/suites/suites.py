@@ -1,118 +1,67 @@
-"""The benchmarks: their tasks, their standard levels and what decides comparability."""
+"""Find the benchmark that the user names, or that some tasks belong to."""
 
+import hashlib
+import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 from rlgauge.model.arguments import one_of
-from rlgauge.model.protocol import Protocol
-from rlgauge.suites.tasks import ATARI_26, ATARI_57, DMC_28, GYM_LOCOMOTION, Family
+from rlgauge.model.errors import InputError
+from rlgauge.model.text import name_key
+from rlgauge.model.toml_file import read_toml
+from rlgauge.suites.benchmark import AGGREGATES as AGGREGATES
+from rlgauge.suites.benchmark import Benchmark as Benchmark
+from rlgauge.suites.benchmark import Level as Level
+from rlgauge.suites.benchmark_file import BENCHMARKS as BENCHMARKS
+from rlgauge.suites.benchmark_file import read_benchmark
+from rlgauge.suites.tasks import parse_task
 
-AGGREGATES = ("median", "mean", "iqm")
-"""A suite's own task is named after its aggregate."""
-
-DECIDING_FIELDS: dict[Family, tuple[str, ...]] = {
-    "atari": ("starts", "sticky_actions", "cap_frames", "action_set"),
-    "gym": ("env_version",),
-    "dmc": ("observation",),
-}
-
-
-@dataclass(frozen=True)
-class Level:
-    """A standard score to reach; `name` is the baseline that it comes from, if any."""
-
-    score: float
-    name: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Benchmark:
-    """A suite of tasks.
-
-    Attributes:
-        levels: The standard levels of each task that has any, in the order of Dorner (2021).
-        protocol: What the suite itself fixes.
-        budget_frames: The training budget, where the suite is defined by one.
-    """
-
-    name: str
-    title: str
-    family: Family
-    tasks: tuple[str, ...]
-    levels: Mapping[str, tuple[Level, ...]]
-    protocol: Protocol = field(default_factory=Protocol)
-    budget_frames: int | None = None
-
-    @property
-    def deciding_fields(self) -> tuple[str, ...]:
-        """The protocol fields on which two results must agree to be comparable."""
-        return DECIDING_FIELDS[self.family]
-
-
-def _levels(*scores: float) -> tuple[Level, ...]:
-    return tuple(Level(float(score)) for score in scores)
-
-
-# The peak of each baseline's own median curve in figure 1 of arXiv 1710.02298v1, in percent.
-_CURVE_PEAKS = (
-    Level(44.23, "DQN"),
-    Level(104.45, "DDQN"),
-    Level(129.55, "Dueling"),
-    Level(137.33, "C51"),
-)
-_GYM_LEVELS = {
-    "Walker2d": _levels(1000, 3000),
-    "HalfCheetah": _levels(2000, 6000),
-    "Humanoid": _levels(2000, 6000),
-    "Hopper": _levels(1000, 3000),
-    "Ant": _levels(1000, 3000),
-}
-DMC_LEVELS = _levels(400, 600, 800)
-"""Every Control Suite task scores from 0 to 1,000, so these serve for any of them."""
-_DMC_STUDY = dict.fromkeys(
-    ("walker-walk", "cheetah-run", "ball_in_cup-catch", "finger-spin"), DMC_LEVELS
-)
-
-BENCHMARKS = {
-    benchmark.name: benchmark
-    for benchmark in (
-        Benchmark("atari-57", "Atari, 57 games", "atari", ATARI_57, {"median": _CURVE_PEAKS}),
-        Benchmark(
-            "atari-100k",
-            "Atari 100k",
-            "atari",
-            ATARI_26,
-            {"median": _levels(25, 50, 100)},
-            budget_frames=400_000,
-        ),
-        Benchmark("gym-mujoco", "Gym MuJoCo", "gym", GYM_LOCOMOTION, _GYM_LEVELS),
-        Benchmark(
-            "dmc-pixels",
-            "Control Suite, pixels",
-            "dmc",
-            DMC_28,
-            _DMC_STUDY,
-            Protocol(observation="pixels"),
-        ),
-        Benchmark(
-            "dmc-states",
-            "Control Suite, states",
-            "dmc",
-            DMC_28,
-            _DMC_STUDY,
-            Protocol(observation="states"),
-        ),
-    )
-}
+# Fewer bare names such as `push` may well be a user's own tasks.
+_LEAST_COMMON_NAMES = 3
 
 
 def get_benchmark(name: object) -> Benchmark:
-    """Look a benchmark up by name."""
-    return BENCHMARKS[one_of(name, BENCHMARKS, "benchmark")]
+    """A bundled benchmark by its name."""
+    spelled = {name_key(known): known for known in BENCHMARKS}.get(name_key(str(name)), name)
+    return BENCHMARKS[one_of(spelled, BENCHMARKS, "benchmark")]
+
+
+def open_benchmark(given: object) -> Benchmark:
+    """A bundled benchmark by its name, or a user's own from its TOML file."""
+    if isinstance(given, Benchmark):
+        return given
+    if not isinstance(given, os.PathLike) and not str(given).lower().endswith(".toml"):
+        return get_benchmark(given)
+    file = read_toml(os.fspath(given) if isinstance(given, os.PathLike) else str(given))
+    origin = (str(file.path), hashlib.sha256(file.text.encode()).hexdigest())
+    suite = read_benchmark(file, lambda task: parse_task(task).task, origin)
+    taken = {*BENCHMARKS, *(t.name for item in BENCHMARKS.values() for t in item.references)}
+    if suite.name in taken:
+        cause = f"{suite.name} is the name of a bundled benchmark or table"
+        raise InputError(cause, "Give yours another name.", file.place("name"))
+    return suite
+
+
+def family_of(tasks: Collection[str]) -> list[Benchmark]:
+    """The bundled benchmarks of the family that these tasks are of; none if that is not one.
+
+    Names that nobody knows may be a minority, as a task of the user's own or a misspelling is.
+    """
+    tasks = [task for task in tasks if task not in AGGREGATES]
+    known = {parse_task(task).family for task in tasks} - {None}
+    for suite in BENCHMARKS.values() if len(known) < 2 else ():
+        count = sum(parse_task(task, suite).family == suite.family for task in tasks)
+        is_plausible = suite.family in known or (not known and count >= _LEAST_COMMON_NAMES)
+        if is_plausible and 2 * count > len(tasks):
+            return [other for other in BENCHMARKS.values() if other.family == suite.family]
+    return []
 
 
 def aggregates_named(text: str) -> list[str]:
     """The aggregates that a label speaks of, the most telling first: all are means over runs."""
     words = re.findall(r"[a-z]+", re.sub(r"inter-?quartile( mean)?", "iqm", text.casefold()))
     return [name for name in ("iqm", "median", "mean") if name in words]
+
+
+DECIDING_FIELDS = {suite.family: suite.deciding_fields for suite in BENCHMARKS.values()}
+DMC_LEVELS = BENCHMARKS["dmc-pixels"].levels_of("median")
