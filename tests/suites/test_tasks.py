@@ -7,7 +7,7 @@ from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.protocol import Protocol
 from rlgauge.suites.references import choose_reference
 from rlgauge.suites.suites import BENCHMARKS, get_benchmark
-from rlgauge.suites.tasks import DMC_28, parse_task
+from rlgauge.suites.tasks import parse_task
 
 
 @pytest.mark.parametrize(
@@ -43,15 +43,18 @@ def test_a_name_can_say_pixels():
 
 
 def test_suites():
-    assert [len(set(suite.tasks)) for suite in BENCHMARKS.values()] == [57, 26, 5, 28, 28]
+    sizes = [len(suite.tasks) for suite in BENCHMARKS.values()]
+    assert sizes == [57, 26, 5, 28, 28, 45, 50, 10, 16, 16]
     assert all(parse_task(t).family == s.family for s in BENCHMARKS.values() for t in s.tasks)
     with pytest.raises(UnknownNameError, match="Did you mean 'atari-57'"):
-        get_benchmark("atari57")
+        get_benchmark("atari-75")
 
 
 def test_control_suite_list_against_dm_control(need, monkeypatch):
     monkeypatch.setenv("MUJOCO_GL", "disable")
-    assert {f"{d}-{t}" for d, t in need("dm_control.suite").BENCHMARKING} == set(DMC_28)
+    assert {f"{d}-{t}" for d, t in need("dm_control.suite").BENCHMARKING} == set(
+        BENCHMARKS["dmc-states"].tasks
+    )
 
 
 def test_the_protocol_chooses_the_human_score():

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.numbers import parse_count
+from rlgauge.model.options import option
 
 Name = TypeVar("Name", bound=str)
-_LEAST_REPS = 100
+_LEAST_REPS, _MOST_REPS = 100, 1_000_000
 
 
 def as_list(given: object) -> list[Any]:
@@ -37,4 +38,8 @@ def split_pair(typed: str, flag: str, example: str, *, at_last: bool = False) ->
 
 def parse_sampling(seed: int, reps: int | str) -> tuple[int, int]:
     """The seed and the number of replicates."""
-    return parse_count(seed, "--seed"), parse_count(reps, "--reps", least=_LEAST_REPS)
+    count = parse_count(reps, option("reps"), least=_LEAST_REPS)
+    if count > _MOST_REPS:
+        remedy = f"Give {_MOST_REPS:,} or fewer; more would not change a printed digit."
+        raise InputError(f"{count:,} replicates are too many", remedy, option("reps"))
+    return parse_count(seed, option("seed")), count
