@@ -184,7 +184,7 @@ def judge(path, expected, recipe, verbose):
     found = [len(panel.series) for panel in reading.panels if panel.series]
     error = median_error(reading)
     met, total = agreement(reading, verbose)
-    doubted = any(UNNAMED in warning or PALE_SHADE in warning for warning in reading.warnings)
+    doubted = any(said.code in (UNNAMED, PALE_SHADE.code) for said in reading.diagnostics)
     good = (
         len(found) == len(expected)
         and np.abs(np.subtract(found, expected)).sum() <= 0.1 * sum(expected)

@@ -14,7 +14,7 @@ def test_a_panel_without_numbers_is_named_with_its_remedy(pair, digitize, suffix
     assert {row["panel"] for row in result.results} == {"Hopper"}
     (warning,) = result.warnings
     assert warning.startswith("Ant: not read, since the x axis of the plot at ")
-    assert warning.endswith("choose it with --panel and give --x-ticks.")
+    assert warning.endswith("Choose it with `panel` and give `x_ticks`.")
 
 
 def test_the_remedy_reads_a_panel_that_has_words_for_ticks(pair, digitize):

@@ -121,7 +121,7 @@ def test_a_saved_correction_stays_with_its_panel(pair, digitize, tmp_path):
     [
         ({"rename": {"fsat": "SAC"}}, "Did you mean 'fast'"),
         ({"rename": {"fast": "slow"}}, "2 series of Hopper would be called 'slow'"),
-        ({"rename": ["fast="]}, "--rename OLD=NEW"),
+        ({"rename": ["fast="]}, "Type it as OLD=NEW"),
         ({"panel": 2}, "no panel 2"),
         ({"panel": "Hoper"}, "Did you mean 'Hopper'"),
         ({"box": "1,2,3"}, "four sides"),
@@ -135,6 +135,34 @@ def test_a_saved_correction_stays_with_its_panel(pair, digitize, tmp_path):
 def test_mistaken_corrections(drawn, digitize, options, said):
     with pytest.raises(InputError, match=said):
         digitize(drawn(), **options)
+
+
+def test_a_recipe_replaces_only_the_one_that_was_given(drawn, digitize, tmp_path):
+    figure, recipe, study = drawn(), tmp_path / "plot.toml", tmp_path / "study.toml"
+    study.write_text('version = 1\n[[result]]\nname = "SAC"\n')
+    digitize(figure, exclude="slow", save_recipe=recipe)
+    for target in (recipe, study):
+        before = target.read_text()
+        with pytest.raises(InputError, match="exists, and would be lost"):
+            digitize(figure, save_recipe=target)
+        assert target.read_text() == before
+    digitize(figure, recipe=recipe, name="Ant", save_recipe=recipe)
+    assert [(row["panel"], row["series"]) for row in digitize(recipe).results] == [("Ant", "fast")]
+
+
+def test_a_recipe_on_another_drive_names_its_figure_in_full(drawn, digitize, tmp_path, monkeypatch):
+    def across_drives(*_):
+        raise ValueError("path is on mount 'C:', start on mount 'D:'")
+
+    figure, recipe = drawn(), tmp_path / "other" / "plot.toml"
+    monkeypatch.setattr("os.path.relpath", across_drives)
+    digitize(figure, save_recipe=recipe)
+    assert Path(load_recipe(recipe).figure) == figure
+
+
+def test_a_recipe_nested_thousands_deep_gets_one_message(cli, tmp_path):
+    (tmp_path / "deep.toml").write_text('figure = "a.pdf"\nonly = ' + "[" * 5000 + "]" * 5000)
+    assert "nested more than" in cli("digitize", tmp_path / "deep.toml").error
 
 
 def test_the_first_version_of_a_recipe_still_opens():

@@ -1,19 +1,20 @@
 """`rlgauge.digitize`: read learning curves off a figure."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from rlgauge.api.result import Result
+from rlgauge.figures.corrections import Corrections, Pairs, Ticks
 from rlgauge.figures.digitized import DigitizedPage
 from rlgauge.figures.read import figure_and_recipe, read_page, to_curves
 from rlgauge.figures.table import point_rows, precision_cells, to_csv
-from rlgauge.model.arguments import as_list, split_pair
+from rlgauge.model.arguments import as_list
 from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
-from rlgauge.model.numbers import parse_number
-from rlgauge.storage.files import PathLike, check_not_input, check_suffix, write_atomically
+from rlgauge.model.options import declared_in, option, parse_group
+from rlgauge.model.public_paths import relative_path
+from rlgauge.storage.files import PathLike, check_suffix, check_target, write_atomically
 from rlgauge.storage.native_table import VERSION_COLUMN
 from rlgauge.views.digitize import digitize_document, render_overlay
 from rlgauge.views.plots import PLOT_FORMATS
@@ -21,11 +22,20 @@ from rlgauge.views.plots import PLOT_FORMATS
 if TYPE_CHECKING:
     import polars as pl
 
-Ticks = str | Mapping[float, float | str]
-Pairs = Sequence[str] | Mapping[str, str]
+
+class SeriesRow(TypedDict):
+    """One series that was read."""
+
+    panel: str
+    series: str
+    points: int
+    first: tuple[float, float]
+    last: tuple[float, float]
+    unit: str
+    bridged_share: float
 
 
-class Digitized(Result[dict[str, Any]]):
+class Digitized(Result[SeriesRow]):
     """The series read from a figure, one result each.
 
     Attributes:
@@ -35,7 +45,7 @@ class Digitized(Result[dict[str, Any]]):
     def __init__(self, reading: DigitizedPage, options: Mapping[str, Any]) -> None:
         self.curves: Curves = to_curves(reading)
         self._reading = reading
-        rows = [
+        rows: list[Any] = [
             {
                 "panel": panel.name,
                 "series": series.name,
@@ -70,8 +80,7 @@ class Digitized(Result[dict[str, Any]]):
             lambda: digitize_document(reading),
             options=options,
             inputs=reading.inputs,
-            warnings=reading.warnings,
-            notes=reading.notes,
+            diagnostics=reading.diagnostics,
             extra={"panels": panels},
         )
 
@@ -84,40 +93,14 @@ class Digitized(Result[dict[str, Any]]):
         )
 
 
-def _pairs(typed: Pairs, flag: str, example: str) -> dict[str, str]:
-    if isinstance(typed, Mapping):
-        return dict(typed)
-    pairs = dict(split_pair(item, flag, example, at_last=True) for item in as_list(typed))
-    if not all(pairs.values()):
-        raise InputError("nothing follows an equals sign", f"Type it as {flag} {example}.", flag)
-    return pairs
-
-
-def _ticks(typed: Ticks | None, flag: str) -> list[tuple[float, float]] | None:
-    if typed is None:
-        return None
-    example = "POSITION=VALUE,POSITION=VALUE, such as 80=0,420=1M"
-    pairs = _pairs(typed.split(","), flag, example) if isinstance(typed, str) else typed
-    if len(pairs) < 2:
-        raise InputError("an axis needs two ticks at different places", f"Type {example}.", flag)
-    return [(parse_number(at, flag), parse_number(value, flag)) for at, value in pairs.items()]
-
-
-def _box(typed: str | Sequence[float] | None) -> list[float] | None:
-    if typed is None:
-        return None
-    sides = typed.split(",") if isinstance(typed, str) else list(typed)
-    if len(sides) != 4:
-        raise InputError("a box has four sides", "Type it as LEFT,TOP,RIGHT,BOTTOM.", "--box")
-    return [parse_number(side, "--box") for side in sides]
-
-
-def _check_outputs(outputs: Mapping[str, Path | None], inputs: Sequence[Path | None]) -> None:
-    suffixes = {"--out": ("csv",), "--overlay": PLOT_FORMATS, "--save-recipe": ("toml",)}
-    for flag, path in outputs.items():
-        if path:
-            check_suffix(path, [f".{suffix}" for suffix in suffixes[flag]], flag)
-            check_not_input(path, filter(None, inputs))
+def check_recipe_target(target: PathLike, given: PathLike | None) -> None:
+    """A recipe holds someone's corrections, so only the one that was read may be replaced."""
+    check_suffix(target, [".toml"], option("save_recipe"))
+    if Path(target).exists() and not (given and Path(target).samefile(given)):
+        remedy = (
+            f"To add to a recipe, also give it as {option('recipe')}. Else choose another name."
+        )
+        raise InputError("this file exists, and would be lost", remedy, target)
 
 
 def overlay_beside(out: PathLike) -> Path:
@@ -179,34 +162,20 @@ def digitize(
         One result for each series. It also has `curves`, which `measure` and `compare` take, and
         its `to_frame()` gives every point.
     """
+    given = locals()
+    corrections = parse_group(Corrections, {key: given[key] for key in declared_in(Corrections)})
     path, saved, recipe_file = figure_and_recipe(figure, recipe)
     picture = Path(overlay) if overlay else overlay_beside(out) if out else None
-    outputs = {
-        "--out": Path(out) if out else None,
-        "--overlay": picture,
-        "--save-recipe": Path(save_recipe) if save_recipe else None,
-    }
-    _check_outputs(outputs, [path])
+    for key, target, formats in (("out", out, ["csv"]), ("overlay", picture, PLOT_FORMATS)):
+        if target:
+            check_suffix(target, [f".{suffix}" for suffix in formats], option(key))
+            check_target(target, [path])
+    if save_recipe:
+        check_recipe_target(save_recipe, recipe_file)
     if page is not None:
         saved = saved.model_copy(update={"page": page})
-    plan = saved.amended(
-        [int(p) if isinstance(p, str) and p.isdecimal() else p for p in as_list(panel)],
-        {
-            "box": _box(box),
-            "name": name,
-            "x_ticks": _ticks(x_ticks, "--x-ticks"),
-            "y_ticks": _ticks(y_ticks, "--y-ticks"),
-            "x_scale": x_scale,
-            "y_scale": y_scale,
-            "x_multiplier": x_multiplier,
-            "y_multiplier": y_multiplier,
-            "unit": unit,
-            "aggregate": aggregate,
-            "series": _pairs(series, "--series", "NAME=#1f77b4"),
-            "rename": _pairs(rename, "--rename", "OLD=NEW"),
-            "exclude": as_list(exclude),
-        },
-    )
+    chosen = [int(p) if isinstance(p, str) and p.isdecimal() else p for p in as_list(panel)]
+    plan = saved.amended(chosen, vars(corrections))
     reading = read_page(path, plan, recipe_file)
     if picture:
         write_atomically(picture, render_overlay(reading, picture.suffix.lower()[1:]))
@@ -216,7 +185,7 @@ def digitize(
     if out:
         write_atomically(out, to_csv(reading))
     if save_recipe:
-        source = Path(os.path.relpath(path.resolve(), Path(save_recipe).resolve().parent))
-        pinned = {"figure": source.as_posix(), "sha256": reading.inputs[0][1]}
+        source = relative_path(path, Path(save_recipe).parent)
+        pinned = {"figure": source, "sha256": reading.inputs[0][1]}
         write_atomically(save_recipe, plan.model_copy(update=pinned).to_toml())
     return result

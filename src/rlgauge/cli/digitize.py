@@ -1,18 +1,18 @@
 """`rlgauge digitize`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
+from rlgauge.cli.flags import with_flags
 from rlgauge.cli.output import DEFAULT_OUTPUT, OUTPUT, Output, show
+from rlgauge.figures.corrections import Corrections
 
 _FILE = Parameter(group=OUTPUT)
-_FIX = Parameter(
-    group=Group("Corrections", help="Positions are those on the overlay's rulers.", sort_key=2)
-)
 
 
+@with_flags("Corrections", Corrections, sort_key=2)
 def command(
     figure: Path,
     /,
@@ -23,20 +23,8 @@ def command(
     out: Annotated[Path | None, _FILE] = None,
     overlay: Annotated[Path | None, _FILE] = None,
     save_recipe: Annotated[Path | None, _FILE] = None,
-    box: Annotated[str | None, _FIX] = None,
-    name: Annotated[str | None, _FIX] = None,
-    x_ticks: Annotated[str | None, _FIX] = None,
-    y_ticks: Annotated[str | None, _FIX] = None,
-    x_scale: Annotated[Literal["linear", "log"] | None, _FIX] = None,
-    y_scale: Annotated[Literal["linear", "log"] | None, _FIX] = None,
-    x_multiplier: Annotated[str | None, _FIX] = None,
-    y_multiplier: Annotated[str | None, _FIX] = None,
-    unit: Annotated[Literal["frames", "agent-steps", "episodes", "time"] | None, _FIX] = None,
-    aggregate: Annotated[Literal["median", "mean", "iqm"] | None, _FIX] = None,
-    series: Annotated[list[str] | None, _FIX] = None,
-    rename: Annotated[list[str] | None, _FIX] = None,
-    exclude: Annotated[list[str] | None, _FIX] = None,
     output: Output = DEFAULT_OUTPUT,
+    **corrections: Any,
 ) -> None:
     """Read learning curves off a figure in a PDF, SVG, PNG or JPEG file.
 
@@ -51,19 +39,6 @@ def command(
         overlay: Where the reading laid over the original goes. By default NAME.overlay.png,
             named after --out or else after the figure.
         save_recipe: Save the corrections as a .toml file, to repeat this reading.
-        box: A panel's plot area, as LEFT,TOP,RIGHT,BOTTOM.
-        name: The name of the chosen panel.
-        x_ticks: Two positions with their full values, such as 80=0,420=1M.
-        y_ticks: Likewise for y, such as 300=0,40=6000.
-        x_scale: The kind of x axis.
-        y_scale: The kind of y axis.
-        x_multiplier: What the x labels are multiplied by, such as 1M.
-        y_multiplier: What the y labels are multiplied by.
-        unit: What x counts, where its label does not say.
-        aggregate: States that y is this aggregate of human-normalised scores, in percent.
-        series: A line's name and colour, such as SAC=#1f77b4. May be repeated.
-        rename: OLD=NEW, for a series. May be repeated.
-        exclude: Leave a series out. May be repeated.
     """
     from rlgauge.api.digitize import digitize, overlay_beside
     from rlgauge.views.terminal import print_message
@@ -77,19 +52,7 @@ def command(
         recipe=recipe,
         save_recipe=save_recipe,
         panel=panel or (),
-        box=box,
-        name=name,
-        x_ticks=x_ticks,
-        y_ticks=y_ticks,
-        x_scale=x_scale,
-        y_scale=y_scale,
-        x_multiplier=x_multiplier,
-        y_multiplier=y_multiplier,
-        unit=unit,
-        aggregate=aggregate,
-        series=series or (),
-        rename=rename or (),
-        exclude=exclude or (),
+        **corrections,
     )
     show(result, output)
     for path in filter(None, (out, overlay, save_recipe)):

@@ -14,6 +14,8 @@ from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix
 from rlgauge.figures.rulers import Ruler
 from rlgauge.figures.scene import Placement, RefusalError, Scene
+from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.options import option
 from rlgauge.model.text import format_count
 from rlgauge.model.units import Unit
 from rlgauge.suites.tasks import parse_task
@@ -47,17 +49,15 @@ def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
     )
     for marks in sets:
         if (np.abs(marks - ticks[:, None]) < give).any(axis=1).sum() > 0.7 * len(ticks):
-            return replace(scale, notes=(*scale.notes, f"the {name} axis is a neighbour's"))
+            return scale.remarked(note("figure-shared-axis", f"the {name} axis is a neighbour's"))
     # Marks spread along the axis; a legend's samples beside it do not.
     marked = any(len(at) and np.ptp(at) > 0.4 * (high - low) for at in sets[:2])
     if marked and len(ticks) and not scene.is_bitmap:
         cause = f"its {name} axis has no numbers, and its marks differ from its neighbour's"
         raise RefusalError(cause)
-    doubt = (
-        f"the {name} axis was taken from a neighbour, and no marks confirm that they share it;"
-        f" if they do not, give --{name}-ticks"
-    )
-    return replace(scale, doubts=(*scale.doubts, doubt))
+    doubt = f"the {name} axis was taken from a neighbour, and no marks confirm that they share it"
+    remedy = f"If they do not, give {option(f'{name}_ticks')}."
+    return scale.remarked(warning("figure-shared-axis", doubt, remedy))
 
 
 def _from_labels(
@@ -66,7 +66,7 @@ def _from_labels(
     name, ruler = NAMES[axis], panel.rulers[axis]
     if panel.doubled[axis]:
         cause = f"it has a second {name} axis, and nothing shows which lines use which"
-        raise RefusalError(cause, f"--{name}-ticks, and --exclude for the other axis's lines")
+        raise RefusalError(cause, f"{name}_ticks", "exclude")
     if ruler is None or len(ruler.ticks) < 2:
         box = ",".join(f"{side:.0f}" for side in place.box_to_page(panel.frame))
         raise RefusalError(f"the {name} axis of the plot at {box} has no two readable numbers")
@@ -79,42 +79,43 @@ def _from_labels(
 def _multiplied(scale: Scale, frame: Box, captions: Captions, axis: int) -> Scale:
     """With the multiplier that the axis's corner or its label gives."""
     name, label = NAMES[axis], captions.labels[axis]
-    flag = f"--{name}-multiplier"
+    key = f"{name}_multiplier"
 
     def doubted(doubt: str) -> Scale:
-        return replace(scale, doubts=(*scale.doubts, doubt))
+        remedy = f"If that is wrong, give {option(key)}."
+        return scale.remarked(warning("figure-multiplier", doubt, remedy))
 
     if captions.unread[axis]:
         cause = f"{captions.unread[axis]!r} by the {name} axis may be a multiplier, but is unclear"
-        raise RefusalError(cause, flag)
+        raise RefusalError(cause, key)
     largest = max(abs(value) for _, value in scale.ticks)
     corner, shift = captions.offsets[axis] or (1.0, 0.0)
     written = labels.label_multiplier(label) or 1.0
     scale = replace(scale, multiplier=corner, shift=shift)
     if axis == Y and labels.may_be_budget(label):
-        return doubted(f"the number in {label!r} was taken as a budget; if it is not, give {flag}")
+        return doubted(f"the number in {label!r} was taken as a budget")
     if written == 10:
-        raise RefusalError(f"the 10 in {label!r} may have an exponent that was not seen", flag)
+        raise RefusalError(f"the 10 in {label!r} may have an exponent that was not seen", key)
     if written != 1 and corner not in (1, written):
         cause = f"the {name} axis has one multiplier in its label and one in its corner"
-        raise RefusalError(cause, flag)
+        raise RefusalError(cause, key)
     if written != 1 and corner == 1:
         if largest >= max(written / 10, 1e4):
             cause = f"the {name} ticks are already large"
             return doubted(f"{cause}, so the multiplier in {label!r} was not applied")
-        note = f"{name} was multiplied by {format_count(written)}, as {label!r} says"
-        scale = replace(scale, multiplier=written, notes=(*scale.notes, note))
+        said = f"{name} was multiplied by {format_count(written)}, as {label!r} says"
+        scale = replace(scale, multiplier=written).remarked(choice("figure-multiplier", said))
         if captions.borrowed[axis] and largest >= 1000:
-            return doubted(f"{note} at a neighbour; if that does not hold here, give {flag} 1")
+            return doubted(f"{said} at a neighbour")
     end = scale.value(frame.right)
     if axis == X and end < _FEW_STEPS and labels.x_unit(label) != Unit.TIME:
         if end < _FEWEST_STEPS and labels.counts_samples(label):
             cause = f"{label!r} would end at {end:.3g}, so a multiplier is missing or was missed"
-            raise RefusalError(cause, flag)
+            raise RefusalError(cause, key)
         if labels.counts_samples(label) or end < _FEWEST_STEPS:
-            return doubted(f"x ends at {end:.3g}; if the caption states a multiplier, give {flag}")
+            return doubted(f"x ends at {end:.3g}, and no multiplier was found")
     if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
-        return doubted(f"no multiplier was taken from {label!r}; if it states one, give {flag}")
+        return doubted(f"no multiplier was taken from {label!r}")
     return scale
 
 
@@ -132,7 +133,7 @@ def scale_of(
     try:
         scale = _from_labels(scene, place, panel, axis, None if kind is None else kind == "log")
     except RefusalError as refusal:
-        refusal.flags = refusal.flags or f"--{NAMES[axis]}-ticks"
+        refusal.keys = refusal.keys or (f"{NAMES[axis]}_ticks",)
         raise
     if stated:
         return replace(scale, multiplier=stated)
@@ -147,11 +148,12 @@ def describe_axes(read: DigitizedPanel, panel: Panel, captions: Captions, fix: P
     else:
         read.unit = labels.x_unit(x_label)
         if read.unit in (Unit.TIME, Unit.EPISODES):
-            read.doubts.append(f"x is {x_label!r}, not a count of frames")
+            read.remarks.append(warning("figure-unit", f"x is {x_label!r}, not a count of frames"))
         elif not x_label:
-            read.doubts.append("no label says what x counts")
+            read.remarks.append(warning("figure-unit", "no label says what x counts"))
         elif read.unit == Unit.AS_LOGGED and not labels.counts_samples(x_label):
-            read.doubts.append(f"x is {x_label!r}, which may not count samples")
+            doubt = f"x is {x_label!r}, which may not count samples"
+            read.remarks.append(warning("figure-unit", doubt))
     said = f"{y_label} {captions.title}"
     ruler = panel.rulers[Y]
     ticks = " ".join(tick.text.string for tick in ruler.ticks) if ruler else ""
@@ -159,12 +161,11 @@ def describe_axes(read: DigitizedPanel, panel: Panel, captions: Captions, fix: P
     aggregate = labels.aggregate_named(y_label) or labels.aggregate_named(captions.title)
     read.aggregate = fix.aggregate
     if not fix.aggregate and re.search(r"\bhuman(?!oid)|\bHNS\b", said, re.IGNORECASE):
-        if parse_task(captions.title).family:
-            read.notes.append("y is kept as drawn: it looks normalised, but is of one task")
-        elif percent and aggregate:
+        one_task = parse_task(captions.title).family
+        if percent and aggregate and not one_task:
             read.aggregate = aggregate
         else:
             lacking = "which aggregate it is" if percent else "that it is in percent"
-            read.notes.append(
-                f"y is kept as drawn: it looks normalised, but nothing says {lacking}"
-            )
+            why = "is of one task" if one_task else f"nothing says {lacking}"
+            said = f"y is kept as drawn: it looks normalised, but {why}"
+            read.remarks.append(choice("figure-normalised", said))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rlgauge.figures.page import Box, Mask, Text, X, Y, around
 from rlgauge.figures.scene import RefusalError, Scene
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic, note, warning
 from rlgauge.model.text import listing
 
 NAMES = "xy"
@@ -44,8 +45,10 @@ class Scale:
     ticks: tuple[tuple[float, float], ...]
     multiplier: float = 1.0
     shift: float = 0.0
-    notes: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
+    remarks: tuple[Diagnostic, ...] = ()
+
+    def remarked(self, remark: Diagnostic) -> "Scale":
+        return replace(self, remarks=(*self.remarks, remark))
 
     def values(self, positions: ArrayLike) -> Floats:
         along = (np.asarray(positions, float) - self.origin) / self.slope
@@ -248,11 +251,11 @@ def _fitted(
     printed = _with_points(ticks)
     values = _signed(printed, ticks) if axis == Y else printed
     exact = all(tick.text.exact for tick in ticks)
-    notes, doubts = [], []
+    remarks = []
     if (printed != [tick.value for tick in ticks]).any():
-        notes.append(f"decimal points were not seen in the {name} labels and were put back")
+        remarks.append(note("figure-ticks", f"decimal points were put back in the {name} labels"))
     if (values != printed).any():
-        notes.append(f"minus signs were missing from the {name} labels and were put back")
+        remarks.append(note("figure-ticks", f"minus signs were put back in the {name} labels"))
     if (
         sum(100 < tick.value < 110 and tick.value.is_integer() for tick in ticks)
         >= max(2, len(ticks) - 1)
@@ -269,12 +272,13 @@ def _fitted(
         log = _two_ticks_are_log(ticks, positions, sets) if log is None else log
         if log is None:
             cause = f"two {name} ticks cannot show whether the axis is linear or log"
-            raise RefusalError(cause, f"--{name}-scale")
+            raise RefusalError(cause, f"{name}_scale")
         if not exact and min(tick.text.confidence for tick in ticks) < 0.8:
             raise RefusalError(f"the {name} axis has only two labels, and they are hard to read")
         if values.min() > 0 or not exact:
             kind = "log" if log else "linear"
-            doubts.append(f"the {name} axis rests on two ticks, taken as {kind}; nothing checks it")
+            said = f"the {name} axis rests on two ticks, taken as {kind}; nothing checks it"
+            remarks.append(warning("figure-two-ticks", said))
 
     allowed = max(3 * grain, _TOLERANCE * np.ptp(positions))
     slack = np.where(marked, allowed, max(allowed, 0.35 * size))
@@ -296,7 +300,8 @@ def _fitted(
             fit = attempt(np.delete(everything, dropped))
             if fit and all(_misread(ticks, i, fit.value(positions[i])) for i in dropped):
                 shown = listing(repr(ticks[i].text.string) for i in dropped)
-                doubts.append(f"{name} label {shown} fits none of the others; taken as misread")
+                said = f"{name} label {shown} fits none of the others; taken as misread"
+                remarks.append(warning("figure-misread-tick", said))
                 break
             fit = None
     if fit is None:
@@ -306,9 +311,9 @@ def _fitted(
     error = fit.error + grain
     if marked.sum() < 2:
         error += _LABEL_ERROR[axis] * size
-        notes.append(f"the {name} axis has no tick marks, so the centres of its labels were used")
+        remarks.append(note("figure-ticks", f"the {name} axis was fitted to labels, not marks"))
     error = _over(frame, axis, fit, error) if len(fit.ticks) < 4 else error
-    return replace(fit, error=error, notes=tuple(notes), doubts=tuple(doubts))
+    return replace(fit, error=error, remarks=tuple(remarks))
 
 
 def _suspects(count: int) -> list[list[int]]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from rlgauge.figures.calibrate import Scale
 from rlgauge.figures.page import Box, Colour, Mask, Page
 from rlgauge.model.curves import Curve, Floats, Origin, Precision
+from rlgauge.model.diagnostics import Diagnostic, serious
+from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 from rlgauge.suites.references import UNSTATED_REFERENCE
@@ -40,7 +42,7 @@ class DigitizedPanel:
         levels: The name and score of each level line.
         listed: The entries of its legend.
         refusal: Why the panel was not read.
-        flags: The corrections with which a refused panel can be read.
+        keys: The corrections with which a refused panel can be read.
     """
 
     number: int
@@ -56,16 +58,17 @@ class DigitizedPanel:
     levels: list[tuple[str, float]] = field(default_factory=list)
     listed: list[str] = field(default_factory=list)
     refusal: str | None = None
-    flags: str = ""
-    notes: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    keys: tuple[str, ...] = ()
+    remarks: list[Diagnostic] = field(default_factory=list)
 
     @property
-    def warnings(self) -> list[str]:
+    def diagnostics(self) -> list[Diagnostic]:
         if not self.refusal:
-            return self.doubts
-        remedy = f"; choose it with --panel and give {self.flags}" if self.flags else ""
-        return [f"not read, since {self.refusal}{remedy}"]
+            return self.remarks
+        remedy = f"Choose it with {option('panel')} and give {listing(map(option, self.keys))}."
+        return [
+            serious("figure-refused", f"not read, since {self.refusal}", remedy * any(self.keys))
+        ]
 
     def curves(self, path: str) -> list[Curve]:
         """The series as summary curves."""
@@ -128,22 +131,6 @@ class DigitizedPage:
     inputs: tuple[tuple[str, str], ...]
     failure: str | None = None
 
-    def _gathered(self, said: list[list[str]]) -> list[str]:
-        """Each remark once, with the panels that it is about."""
-        about: dict[str, list[str]] = {}
-        for panel, remarks in zip(self.panels, said, strict=True):
-            for remark in dict.fromkeys(remarks):
-                about.setdefault(remark, []).append(panel.name)
-        whole = len(self.panels)
-        return [
-            f"{self.path.name if len(names) == whole else listing(names, most=4)}: {remark}."
-            for remark, names in about.items()
-        ]
-
     @property
-    def warnings(self) -> list[str]:
-        return self._gathered([panel.warnings for panel in self.panels])
-
-    @property
-    def notes(self) -> list[str]:
-        return self._gathered([[] if panel.refusal else panel.notes for panel in self.panels])
+    def diagnostics(self) -> list[Diagnostic]:
+        return [said.about(panel.name) for panel in self.panels for said in panel.diagnostics]

@@ -11,6 +11,7 @@ from rlgauge.figures.naming import is_named_after
 from rlgauge.figures.page import Box, X
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.sheets import Sheet
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.text import listing
 
 
@@ -28,11 +29,14 @@ def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
     for line in traces:
         end = line.points[-1:]
         if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
-            line.doubts.append("ends at the legend, which may hide the rest of it")
+            line.doubts.append(
+                warning("figure-covered", "ends at the legend, which may hide the rest")
+            )
         x, y = line.points[legend.inside(line.points)].T
         level = np.diff(x)[7:][np.abs(y[8:] - y[:-8]) < 0.3].sum()
         if np.ptp(line.styles[0].colour) < 40 and level > 0.4 * legend.width:
-            line.doubts.append("runs level beside the legend, and may follow its frame")
+            doubt = "runs level beside the legend, and may follow its frame"
+            line.doubts.append(warning("figure-covered", doubt))
 
 
 def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:
@@ -45,7 +49,9 @@ def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:
     for panel in panels:
         found = lines(panel) if panel.source == "bitmap" else everywhere
         if missing := [e for e in panel.listed if not any(is_named_after(n, e) for n in found)]:
-            panel.doubts.append(f"the legend lists {listing(missing)}, but no such line was found")
+            doubt = f"the legend lists {listing(missing)}, but no such line was found"
+            panel.remarks.append(warning("figure-missing-line", doubt))
         for name, count in Counter(name for name, _ in panel.levels).items():
             if count > 1 and panel.source == "bitmap" and name in panel.listed:
-                panel.doubts.append(f"several level lines look like {name}; some may be the grid")
+                doubt = f"several level lines look like {name}; some may be the grid"
+                panel.remarks.append(warning("figure-levels", doubt))

@@ -10,10 +10,16 @@ from rlgauge.figures.colours import SAME_COLOUR, colour_gap, colour_name
 from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Style, Text, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 
-UNNAMED = "is named by its colour, as no legend names it; use --rename"
+UNNAMED = "figure-unnamed"
+
+
+def _doubt(trace: TracedLine, text: str, code: str = "figure-name") -> None:
+    trace.doubts.append(warning(code, text, f"Name it with {option('rename')}."))
 
 
 def _rhythm(style: Style) -> list[float]:
@@ -85,7 +91,7 @@ def _name_by_near_colour(traces: Sequence[TracedLine], legend: Sequence[LegendKe
         rivals = np.concatenate([np.delete(gaps[row], column), np.delete(gaps[:, column], row)])
         if SAME_COLOUR < gap < 3.2 * SAME_COLOUR and (rivals > 1.8 * gap).all():
             trace.name = legend[column].name
-            trace.doubts.append("has a colour that is close to the legend's, but not equal")
+            _doubt(trace, "has a colour that is close to the legend's, but not equal")
 
 
 def _from_legend(
@@ -100,7 +106,7 @@ def _from_legend(
     if np.isinf(least):
         return []
     if taken and not trace.flat:
-        trace.doubts.append("has the colour of a legend entry, but another dash")
+        _doubt(trace, "has the colour of a legend entry, but another dash")
         return [f"{best.name} ({'dashed' if trace.styles[0].dash else 'solid'})"]
     return list(dict.fromkeys(key.name for key, cost in costs.items() if cost < least + 0.02))
 
@@ -122,10 +128,11 @@ def _from_legends(
         if own and not names:
             names, text = own, legend[0].text
             reach = 2 * away + 3 * text.size if text and away else -1
-            trace.doubts += ["could be either: the legend draws them alike"] * (len(own) > 1)
+            if len(own) > 1:
+                _doubt(trace, "could be either: the legend draws them alike")
         elif own and name_key(own[0]) not in map(name_key, names):
             names += own
-            trace.doubts.append("could be either: several legends are near; use --rename")
+            _doubt(trace, "could be either: several legends are near")
     return names
 
 
@@ -144,13 +151,13 @@ def name_traces(
         else:
             style = trace.styles[0]
             trace.name = colour_name(style.colour) + " dashed" * bool(style.dash)
-            trace.doubts.append(UNNAMED)
+            _doubt(trace, "is named by its colour, as no name was found for it", UNNAMED)
     # None of several lines keeps the plain name: the first may be a band's edge or a single run.
     for alike in grouped((trace for trace in traces if not trace.flat), lambda t: t.name).values():
         for number, trace in enumerate(alike if len(alike) > 1 else (), 1):
             trace.name = f"{trace.name} ({number})"
-            if UNNAMED not in trace.doubts:
-                trace.doubts.append("is drawn like another line, so they were numbered")
+            if not any(doubt.code == UNNAMED for doubt in trace.doubts):
+                _doubt(trace, "is drawn like another line, so they were numbered")
 
 
 def is_named_after(name: str, entry: str) -> bool:

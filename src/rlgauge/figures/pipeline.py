@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,13 @@ from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.scene import LegendKey, RefusalError
 from rlgauge.figures.sheets import Sheet, add_boxes, find_sheets, in_order, trace_rendered
+from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing, name_key
 from rlgauge.storage.files import sha256_of
 
 _BARS = "it is a bar chart, not a plot of curves"
-_BY_HAND = "Give --box, --x-ticks and --y-ticks to read it anyway."
 
 
 def _names(captions: Sequence[Captions]) -> list[str]:
@@ -53,7 +55,7 @@ def _pick(wanted: int | str, names: Sequence[str], titles: Sequence[str], path: 
                 return index % len(names)
     if isinstance(wanted, int):
         cause = f"there is no panel {wanted} among the {counted(len(names), 'panel')} found"
-        raise InputError(cause, "Outline a missing one with --box.", path)
+        raise InputError(cause, f"Outline a missing one with {option('box')}.", path)
     raise UnknownNameError("panel", wanted, names, path)
 
 
@@ -73,8 +75,7 @@ def _read_panel(
         ]
         for axis, scale in enumerate(read.scales)
     )
-    read.notes += [*across.notes, *up.notes]
-    read.doubts += [*across.doubts, *up.doubts]
+    read.remarks += [*across.remarks, *up.remarks]
     describe_axes(read, panel, captions, fix)
     given = [LegendKey(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
     keys = keys_for(frame, [*given, *(k for k in sheet.keys_of(panel) if k.name not in fix.series)])
@@ -94,15 +95,15 @@ def _read_panel(
             read.series.append(series)
             if trace.name not in fix.exclude:
                 name = fix.rename.get(trace.name, trace.name)
-                doubts = [d for d in trace.doubts if d != UNNAMED or name == trace.name]
-                read.doubts += [f"{name} {doubt}" for doubt in doubts]
+                doubts = [d for d in trace.doubts if d.code != UNNAMED or name == trace.name]
+                read.remarks += [replace(d, text=f"{name} {d.text}") for d in doubts]
     if not read.series:
-        raise RefusalError("no curve was found in it", "--series" if scene.is_bitmap else "")
+        raise RefusalError("no curve was found in it", *["series"] * scene.is_bitmap)
     if read.levels:
         levels = listing(f"{name} at {format_number(score)}" for name, score in read.levels)
-        read.notes.append(f"level lines are not curves and were left out ({levels})")
+        read.remarks.append(note("figure-levels", f"level lines were left out ({levels})"))
     if panel.insets:
-        read.notes.append("an inset was left out")
+        read.remarks.append(note("figure-inset", "an inset was left out"))
 
 
 def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], path: Path) -> None:
@@ -112,8 +113,8 @@ def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], pa
         for name in (*fix.rename, *fix.exclude) if panel.series else ():
             if name not in found:
                 raise UnknownNameError("series", name, found, path)
-        panel.doubts += [
-            f"no line has the colour given for {name}"
+        panel.remarks += [
+            warning("figure-missing-line", f"no line has the colour given for {name}")
             for name in fix.series
             if not any(is_named_after(other, name) for other in found)
         ]
@@ -131,7 +132,8 @@ def _name_aggregates(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix]
     counts = Counter(panel.aggregate for panel in panels if panel.series)
     for panel in panels:
         if panel.aggregate and counts[panel.aggregate] > 1:
-            panel.doubts.append(f"several panels show the {panel.aggregate}; choose with --panel")
+            doubt = f"several panels show the {panel.aggregate}"
+            panel.remarks.append(warning("figure-aggregate", doubt, f"Give {option('panel')}."))
             panel.aggregate = None
         elif panel.aggregate and not fixes[panel.number - 1].name:
             panel.name = panel.aggregate
@@ -143,12 +145,14 @@ def _failure(sheets: Sequence[Sheet], panels: Sequence[DigitizedPanel]) -> str |
     if panels:
         causes = {panel.refusal or "all its series were dropped": panel for panel in panels[::-1]}
         said = "; ".join(f"{p.name}: {cause}" for cause, p in list(causes.items())[::-1][:3])
-        flags = dict.fromkeys(panel.flags for panel in panels if panel.flags)
+        flags = dict.fromkeys(option(key) for panel in panels for key in panel.keys)
         hint = f" Correct that with {listing(flags)}." if flags else ""
         return f"no panel could be read. {said}.{hint}"
     if any(sheet.scene.has_bars(sheet.place.box_to_scene(sheet.box)) for sheet in sheets):
         return f"no curve was found: {_BARS}."
-    return f"no plot with numbers along both axes was found. Check --page. {_BY_HAND}"
+    by_hand = listing(map(option, ("box", "x_ticks", "y_ticks")))
+    remedy = f"Check {option('page')}, or give {by_hand}."
+    return f"no plot with numbers along both axes was found. {remedy}"
 
 
 def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
@@ -172,7 +176,7 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
     for fix in (fix for fix in recipe.panel if not fix.box):
         if fix.at is None and len(found) != 1:
             cause = f"{counted(len(found), 'panel')} found, so ticks or a name need one chosen"
-            raise InputError(cause, "Give --panel or --box (in a recipe, at or box).", path)
+            raise InputError(cause, f"Give {option('panel')} or {option('box')}.", path)
         _, panel = found[_pick(fix.at or 1, corrected()[1], titles, path)]
         own.setdefault(panel, []).append(fix)
     fixes, names = corrected()
@@ -185,7 +189,7 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
         try:
             _read_panel(page, sheet, panel, fixes[index], read)
         except RefusalError as refusal:
-            read.refusal, read.flags = str(refusal), refusal.flags
+            read.refusal, read.keys = str(refusal), refusal.keys
         panels.append(read)
     doubt_missing(panels)
     _edit_series(panels, [fixes[index] for index in chosen], path)

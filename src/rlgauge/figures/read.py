@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlgauge.model.curves import Curves
-from rlgauge.model.diagnostics import uncoded
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.storage.files import PathLike, sha256_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def figure_and_recipe(
     if path.suffix.lower() != ".toml":
         return (path, load_recipe(Path(recipe)), Path(recipe)) if recipe else (path, Recipe(), None)
     if recipe:
-        raise InputError("this is a recipe, and so is --recipe", "Give one of them.", path)
+        raise InputError(
+            f"this is a recipe, and so is {option('recipe')}", "Give one of them.", path
+        )
     loaded = load_recipe(path)
     if loaded.figure is None:
         raise InputError("this recipe names no figure", 'Add: figure = "paper.pdf"', path)
@@ -58,7 +60,7 @@ def to_curves(reading: "DigitizedPage") -> Curves:
     if reading.failure:
         raise InputError(reading.failure, "", reading.path)
     curves = tuple(curve for panel in reading.panels for curve in panel.curves(str(reading.path)))
-    return Curves(curves, uncoded(reading.warnings, reading.notes), reading.inputs)
+    return Curves(curves, tuple(reading.diagnostics), reading.inputs)
 
 
 def read_figure(path: PathLike, recipe: PathLike | None = None, page: int | None = None) -> Curves:

@@ -1,7 +1,6 @@
 """Recipes: the corrections that make a figure read right, saved so that it can be read again."""
 
 import json
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,8 +14,10 @@ from pydantic import (
 )
 
 from rlgauge.figures.colours import parse_colour
-from rlgauge.model.errors import InputError, VersionError, nearest, unreadable
+from rlgauge.model.errors import InputError, VersionError, nearest
 from rlgauge.model.numbers import parse_number
+from rlgauge.model.options import option
+from rlgauge.model.toml_file import read_toml
 
 RECIPE_VERSION = 1
 
@@ -86,13 +87,13 @@ class Recipe(_Fixes):
 
     def amended(self, panels: list[int | str], flags: dict[str, Any]) -> "Recipe":
         """With flags on top. They correct the panels that they choose, or else every panel."""
-        flags = {key: value for key, value in flags.items() if value not in (None, {}, [])}
+        flags = {key: value for key, value in flags.items() if value not in (None, {}, ())}
         fields = self.model_dump(exclude_defaults=True)
         fixes = list(fields.get("panel", ()))
         for_one = flags.keys() - _Fixes.model_fields.keys()
         if for_one and len(panels) > 1:
             cause = "a box, ticks or a name fit one panel"
-            raise InputError(cause, "Give --panel once.", "--panel")
+            raise InputError(cause, f"Give {option('panel')} once.")
         if not (for_one or panels):
             # A panel's own entry would win over the flag.
             fields = _over(fields, flags)
@@ -157,12 +158,7 @@ def make_recipe(fields: dict[str, Any], where: object = None) -> Recipe:
 
 def load_recipe(path: Path) -> Recipe:
     """Read a recipe file."""
-    try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise unreadable(error, path) from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"this recipe is not TOML in UTF-8: {error}", "", path) from error
+    fields = read_toml(path).table
     version = fields.get("version")
     if type(version) is not int or version < 1:
         raise InputError("this recipe states no version", "Begin it with: version = 1", path)

@@ -8,18 +8,19 @@ import numpy as np
 
 from rlgauge.figures.page import Box, Mask, Style, Text, X, Y
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic
 
 
 class RefusalError(Exception):
     """A panel cannot be read with confidence. The message says why.
 
     Attributes:
-        flags: The corrections with which it can be read.
+        keys: The corrections with which it can be read.
     """
 
-    def __init__(self, cause: str, flags: str = "") -> None:
+    def __init__(self, cause: str, *keys: str) -> None:
         super().__init__(cause)
-        self.flags = flags
+        self.keys = keys
 
 
 @dataclass(eq=False)
@@ -52,7 +53,7 @@ class TracedLine:
     cut_bottom: bool = False
     flat: bool = False
     name: str = ""
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Diagnostic] = field(default_factory=list)
 
 
 class Scene(Protocol):

@@ -12,9 +12,8 @@ import numpy as np
 
 from rlgauge.figures.digitized import DigitizedPage, summary_curve
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
-from rlgauge.model.diagnostics import uncoded
+from rlgauge.model.diagnostics import warning, warnings_of
 from rlgauge.model.errors import InputError, VersionError
-from rlgauge.model.remarks import Remarks
 from rlgauge.model.text import spreadsheet_text, unguarded
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike, sha256_of
@@ -52,7 +51,7 @@ def precision_cells(precision: Precision) -> dict[str, float | None]:
 def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     """One row for each point."""
     for panel in reading.panels:
-        warning = _BETWEEN_WARNINGS.join(panel.doubts) or None
+        doubts = _BETWEEN_WARNINGS.join(warnings_of(panel.remarks)) or None
         for series in panel.series:
             errors = precision_cells(series.precision)
             points = zip(series.x, series.y, series.bridged, strict=True)
@@ -66,7 +65,7 @@ def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
                     "unit": panel.unit.value,
                     **errors,
                     "aggregate": panel.aggregate,
-                    "warning": warning if index == 0 else None,
+                    "warning": doubts if index == 0 else None,
                     VERSION_COLUMN: TABLE_VERSION,
                 }
 
@@ -168,8 +167,9 @@ def read_digitized(path: PathLike) -> Curves:
         raise InputError(error.cause, error.remedy, path) from None
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError("this is not CSV in UTF-8", "Save it as UTF-8.", path) from error
-    remarks = Remarks()
-    for row in chain.from_iterable(groups.values()):
-        for warning in filter(None, row["warning"].split(_BETWEEN_WARNINGS)):
-            remarks.warn(row["panel"], f"{warning}.")
-    return Curves(curves, uncoded(remarks.warnings), inputs=((str(path), sha256_of(path)),))
+    doubts = (
+        warning("figure-doubt", said).about(row["panel"])
+        for row in chain.from_iterable(groups.values())
+        for said in filter(None, row["warning"].split(_BETWEEN_WARNINGS))
+    )
+    return Curves(curves, tuple(doubts), inputs=((str(path), sha256_of(path)),))

@@ -15,8 +15,9 @@ from rlgauge.figures.legend import find_legends
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Y
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import warning
 
-PALE_SHADE = "is a pale shade of another line, and may follow the edge of that line's band"
+PALE_SHADE = warning("figure-pale", "is a pale shade of another line, and may follow its band")
 _SEEN = 0.38
 _ONE_COLOUR = 14
 _SLICES = 16
@@ -142,7 +143,9 @@ def _follow(score: Scores, covered: Mask, style: Style) -> tuple[TracedLine, flo
         flat=bool(np.ptp(np.percentile(y, [1, 99])) < 0.6 and len(x) > 0.7 * columns),
     )
     if share < (0.4 if style.dash else 0.65):
-        trace.doubts.append(f"is hidden for {1 - share:.0%} of its length, which was bridged")
+        trace.doubts.append(
+            warning("figure-hidden", f"is hidden for {1 - share:.0%} of its length")
+        )
     return trace, float(strength[at].sum() / len(x))
 
 
@@ -202,13 +205,13 @@ def _lines_of(score: Scores, covered: Mask, styles: Sequence[Style]) -> list[Tra
         return traces  # the entry is the level line; the rest is a stray likeness
     lines, extra = found[: len(wanted)], found[len(wanted) :]
     if extra and extra[0][1] > 0.7 and len(extra[0][0].points) > 0.15 * score.shape[1]:
-        lines[0][0].doubts.append("shares its colour with another line, and may mix the two")
+        lines[0][0].doubts.append(warning("figure-twin", "shares its colour with another line"))
     # The more of a line is inked, the more solid its sample.
     wanted.sort(key=lambda style: -style.dash[0] / sum(style.dash) if style.dash else -1)
     for (trace, _), style in zip(sorted(lines, key=lambda line: -line[1]), wanted, strict=False):
         trace.styles = (style,)
         if len(wanted) > 1:
-            trace.doubts.append("was told from a line of its colour by its dashes alone")
+            trace.doubts.append(warning("figure-twin", "was told from its twin by dashes alone"))
         traces.append(trace)
     return traces
 
@@ -262,7 +265,7 @@ def trace_panel(
                 traces.append(trace)
     for pair in combinations(traces, 2):
         for trace in pair if _share_ink(*pair) else ():
-            trace.doubts.append("follows the same ink as another line, so one has the wrong name")
+            trace.doubts.append(warning("figure-same-ink", "follows the same ink as another line"))
     return traces
 
 

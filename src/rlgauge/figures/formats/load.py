@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rlgauge.figures.page import Page
 from rlgauge.model.errors import InputError, require_extra, unreadable
+from rlgauge.model.options import option
 
 
 def load_page(path: Path, number: int | None) -> Page:
@@ -22,7 +23,9 @@ def load_page(path: Path, number: int | None) -> Page:
 
         return load_pdf(path, number)
     if number not in (None, 1):
-        raise InputError(f"there is no page {number}: only a PDF has pages", "Drop --page.", path)
+        raise InputError(
+            f"there is no page {number}: only a PDF has pages", f"Drop {option('page')}.", path
+        )
     if not bitmap and (b"<svg" in start or path.suffix.lower() in (".svg", ".svgz")):
         from rlgauge.figures.formats.svg import load_svg
 

@@ -24,6 +24,7 @@ from rlgauge.figures.page import (
 )
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.model.text import counted, listing
 
 _MOST_OBJECTS = 300_000
@@ -55,7 +56,9 @@ def _only_page(document: Any, path: Path) -> int:
     if len(likely) == 1:
         return likely[0]
     hint = f" Pages with drawings or pictures: {listing(likely, most=30)}." if likely else ""
-    raise InputError(f"this PDF has {len(document)} pages", f"Choose one with --page.{hint}", path)
+    raise InputError(
+        f"this PDF has {len(document)} pages", f"Choose one with {option('page')}.{hint}", path
+    )
 
 
 def _has_drawing(page: Any) -> bool:
