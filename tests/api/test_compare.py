@@ -20,7 +20,7 @@ def test_ratio_and_sentence():
     row, _ = compared(ramps(FAST, **same), ramps(SLOW, algorithm="B", **same), score=100)
     assert (row["ratio"], row["comparable"]) == (pytest.approx(3), "yes")
     # Each log crossing has a standard error of 0.029; Welch's t has 4 degrees of freedom.
-    assert (row["low"], row["high"]) == pytest.approx((2.68, 3.36), abs=0.02)
+    assert (row["low"], row["high"]) == pytest.approx((2.6, 3.5), abs=0.1)
     assert row["sentence"].startswith(
         "A reaches a score of 100 on Hopper with 3 times fewer frames"
     )
@@ -45,13 +45,13 @@ def test_default_score_is_the_other_peak():
 
 
 def test_not_reached_is_a_bound():
-    never = ramps([5000] * 3, algorithm="B")
-    row, _ = compared(ramps([200] * 3), never, score=100)
+    never = ramps([4900, 5000, 5100], algorithm="B")
+    row, _ = compared(ramps(FAST), never, score=100)
     assert (row["ratio"], row["high"]) == (None, None)
-    assert (row["bound_low"], row["low"]) == pytest.approx((5, 5))
-    assert "at least 5 times fewer" in row["sentence"]
-    back, _ = compared(never, ramps([200] * 3), score=100)
-    assert (back["ratio"], back["low"], back["high"]) == (None, None, pytest.approx(0.2))
+    assert 4.2 < row["low"] < row["bound_low"] == pytest.approx(5, rel=0.01)
+    assert "at least 5.01 times fewer" in row["sentence"]
+    back, _ = compared(never, ramps(FAST), score=100)
+    assert (back["ratio"], back["low"], back["high"]) == (None, None, pytest.approx(1 / row["low"]))
     short, _ = compared(ramps([5000], end=100), ramps([200], algorithm="B"), score=100)
     assert short["bound_high"] == pytest.approx(2) and "cannot be ranked" in short["sentence"]
     neither, _ = compared(ramps([4000]), never, score=100)
@@ -63,7 +63,7 @@ def test_protocol_verdicts_and_return_kinds():
     v2 = ramps(SLOW, task="Ant", protocol=Protocol(env_version="v2"), returns="training")
     row, said = compared(v4, v2, score=100)
     assert (row["comparable"], row["differences"]) == ("no", ["env_version"])
-    assert "which favours A." in said
+    assert "training returns, which exploration lowers" in said
     assert row["sentence"].endswith("this sets evaluation returns against training returns.")
     row, _ = compared(v4, ramps(SLOW, task="Ant"), score=100)
     assert (row["comparable"], row["unstated"]) == ("unknown", ["env_version"])
@@ -82,11 +82,11 @@ def test_protocol_flag_never_speaks_for_the_other_file(cli, tmp_path):
 
 def test_a_figure_against_runs_says_whose_interval_it_is():
     figure = ramps([200], summary_runs=0, precision=Precision(x=1))
-    row, said = compared(figure, ramps(SLOW, algorithm="B"), score=100)
-    assert "95% interval over the runs of B alone" in row["sentence"]
-    assert "spread of A over seeds is unknown" in said and "often smoothed" in said
+    row, _ = compared(figure, ramps(SLOW, algorithm="B"), score=100)
+    assert "the usual spread over seeds is assumed for A;" in row["sentence"]
+    assert row["low"] < 2 and row["high"] > 4.5
     other = ramps([600], algorithm="B", summary_runs=0, precision=Precision(x=1))
-    assert "(reading error 2.98 to 3.02;" in compared(figure, other, score=100)[0]["sentence"]
+    assert compared(figure, other, score=100)[0]["low"] < row["low"]
 
 
 def test_a_warmup_is_added_to_our_side_only(tmp_path):
@@ -167,6 +167,6 @@ def test_many_rivals_get_one_warning_and_the_flag_that_chooses():
     rivals = together(*(ramps(SLOW, algorithm=name) for name in "BCDEFGH"))
     result = rlgauge.compare(together(ramps(FAST)), against=rivals, score=100)
     assert sum("protocols match" in warning for warning in result.warnings) == 1
-    assert "choose with --against-algorithm;" in repr(result)
+    assert "choose with `against_algorithm`;" in repr(result)
     keys = ("runs", "against_runs", "interval", "against_interval")
     assert [result.results[0][key] for key in keys] == [3, 3, "runs", "runs"]

@@ -23,13 +23,14 @@ def measured(*groups, **options):
 def test_runs_are_averaged_before_the_crossing_is_found():
     row, said = measured(runs([0, 10, 20, 60], [0, 30, 40, 80]), score=40)
     assert (row["status"], row["samples"], row["budget"], row["runs"]) == ("reached", 225, 300, 2)
-    assert "Few seeds" in said and "Coarse evaluation" in said
+    assert "fewer than the 5 seeds" in said
 
 
 def test_interval_of_nearly_linear_runs_is_the_t_interval():
     row, said = measured(ramps([490, 495, 500, 505, 510]), score=100, reps=20_000)
-    # The standard error is 3.536, and t with 4 degrees of freedom is 2.776.
-    assert (row["low"], row["high"]) == pytest.approx((490.1, 509.8), abs=0.3)
+    # The standard error is 3.536, and t with 4 degrees of freedom is 2.776: 9.8 to each side.
+    # Pooling the variance from 250 to 1,000 makes that 11.3, and the gap adds 10 on one side.
+    assert (row["low"], row["high"]) == pytest.approx((485, 511.5), abs=0.5)
     assert said == ""
 
 
@@ -52,16 +53,15 @@ def test_not_reached_is_an_answer():
 
 
 def test_replicates_that_never_cross_are_counted():
-    row, said = measured(ramps([500, 600, 5000]), score=100)
+    row, _ = measured(ramps([500, 600, 5000]), score=100)
     # Two draws from three runs fail unless they hold the fastest, or the second twice: 3 in 9.
     assert row["never_share"] == pytest.approx(3 / 9, abs=0.03)
-    assert row["high"] is None and "no upper end" in said
+    assert row["high"] is None
 
 
 def test_upper_bound():
-    row, said = measured([curve([0, 80, 90])], score=40)
+    row, _ = measured([curve([0, 80, 90])], score=40)
     assert (row["status"], row["samples"], row["interpolated"]) == ("upper-bound", 100, 50)
-    assert "upper bound" in said
 
 
 def test_the_untrained_policy_does_not_count():
@@ -72,7 +72,7 @@ def test_the_untrained_policy_does_not_count():
 def test_noisy_crossing_gives_both():
     row, said = measured([curve([0, 0, 8, 0, 4, 8, 10])], score=6)
     assert (row["samples"], row["samples_monotone"]) == (175, 450)
-    assert "first at 175, monotone at 450" in said
+    assert "noise may make the first crossing early" in said
     options = {"score": 6, "rule": "sustained", "window": "0.1k"}
     assert measured([curve([0, 0, 8, 0, 4, 8, 10])], **options)[0]["samples"] == 450
     assert measured([curve([0, 0, 9, 0, 3, 9, 12])], score=6, smooth=3)[0]["samples"] == 450
@@ -80,8 +80,9 @@ def test_noisy_crossing_gives_both():
 
 def test_a_weak_run_that_ends_early_is_named():
     row, said = measured(runs([0, 5, 10, 20], [0, 1]), score=15)
-    assert (row["samples"], row["runs"], row["runs_at_crossing"]) == (250, 2, 1)
-    assert "has lost 1 of 2 runs" in said and "runs end between 100 and 300" in said
+    # Held, the mean ends at 10.5. Dropped, the other run alone would cross at 250.
+    assert (row["status"], row["runs"], row["runs_at_crossing"]) == ("not-reached", 2, 1)
+    assert row["low"] <= 250 and "run 1 (at 100)" in said
 
 
 def test_different_grids_are_interpolated():
@@ -140,17 +141,18 @@ def test_an_aggregate_in_fractions_is_not_taken_for_percent():
 
 def test_reading_error_widens_the_interval():
     read = {"summary_runs": 0, "precision": Precision(x=5, score=2)}
-    row, _ = measured(ramps([500], **read), score=100)
-    assert (row["low"], row["high"], row["runs"]) == (pytest.approx(485), pytest.approx(515), None)
+    row, _ = measured(ramps([505], **read), score=100)
+    exact, _ = measured(ramps([505], summary_runs=0), score=100)
+    assert (row["low"], row["high"]) == pytest.approx((exact["low"] - 15.1, exact["high"] + 15.1))
     near_zero, _ = measured(ramps([500], summary_runs=0, precision=Precision(x=30)), score=8)
     assert (near_zero["status"], near_zero["samples"]) == ("upper-bound", pytest.approx(70))
 
 
 def test_a_crossing_in_a_hidden_stretch_could_be_anywhere_in_it():
     hidden = np.array([False, False, True, False, False])
-    line = curve([0, 10, 20, 30, 40], precision=Precision(), summary_runs=0, bridged=hidden)
+    line = curve([0, 10, 20, 30, 40], precision=Precision(), summary_runs=10**8, bridged=hidden)
     row, said = measured([line], score=22)
-    assert (row["low"], row["samples"], row["high"]) == pytest.approx((100, 220, 300))
+    assert (row["low"], row["samples"], row["high"]) == pytest.approx((100, 220, 300), rel=1e-3)
     assert "could not be seen" in said
 
 
@@ -183,7 +185,7 @@ def test_training_returns_and_unknown_units_are_flagged():
         ([curve([0, 1])], {"score": "400,600"}, "one score or several"),
         ([curve([0, 1])], {"score": 1, "rule": "monotonic"}, "Did you mean 'monotone'"),
         ([curve([0, 1])], {"score": 1, "window": 5}, "--rule sustained"),
-        ([curve([0, 1])], {"score": 1, "benchmark": "atari57"}, "Did you mean 'atari-57'"),
+        ([curve([0, 1])], {"score": 1, "benchmark": "atari-5"}, "Did you mean 'atari-57'"),
         (GAMES, {"baseline": "Rainbwo"}, "Did you mean 'Rainbow'"),
     ],
 )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlgauge.stats import suite
-from rlgauge.stats.crossing import RULES, crossings, highest_score
+from rlgauge.stats.crossing import RULES, count_unreached, crossings, highest_score
 
 X = np.arange(1.0, 8) * 10
 SPIKE = [0, 8, 0, 4, 8, 10, 10]
@@ -27,18 +27,31 @@ def test_the_three_rules_on_paper():
 
 def test_ends():
     assert (cross(SPIKE, 11), cross(SPIKE, 10), cross(SPIKE, 0)) == (math.inf, 60, 10)
-    assert cross([math.nan, math.nan, 9, 9, 9, 9, math.nan], 5) == 30
+
+
+def test_steady_passes_over_a_spike_and_keeps_a_curve_that_collapses():
+    assert cross(SPIKE, 6, "steady") == 45
+    # It is there from 15 to the evaluation at 30, which is twice as late.
+    collapse = [4, 8, 8, 0, 0, 0, 0]
+    assert (cross(collapse, 6, "steady"), cross(collapse, 6, "monotone")) == (15, math.inf)
+    assert cross([0, 0, 4, 8, 8, 0, 0], 6, "steady") == math.inf
+
+
+@given(CURVES, st.integers(1, 20), st.sampled_from(RULES))
+def test_counting_agrees_with_crossing(curve, score, rule):
+    (count,) = count_unreached(X, np.array([curve], dtype=float), [score], rule, 12)
+    assert count == math.isinf(cross(curve, score, rule, 12))
 
 
 def test_rounding_in_a_mean_does_not_hide_a_score_that_every_run_has():
     block = np.tile([0, 0, 0, 0, 0, 0.7, 0.7], (7, 1))
-    mean = next(suite.suite_curves([block], suite.every_run([block]), "mean"))[0]
+    mean = suite.suite_curve([block], "mean")
     assert cross(mean, 0.7) == pytest.approx(60)
 
 
 def test_highest_score_by_rule():
     curve = np.array([0, 20, 0, 4, 8, 10, 10.0])
-    assert [highest_score(X, curve, rule, 20) for rule in RULES] == [20, 8, 10]
+    assert [highest_score(X, curve, rule, 20) for rule in RULES] == [10, 20, 8, 10]
 
 
 @given(CURVES, st.integers(1, 20), st.sampled_from(RULES))

@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rlgauge.stats.intervals import Estimate, crossing_interval, ratio_interval
+from rlgauge.stats.intervals import Estimate, combined, pooled_variance, ratio_interval
 
 
-def test_replicates_that_never_cross_open_the_interval():
-    replicates = np.array([100 / 1.1, 110] * 50)
-    reach = 1.1 ** stats.t.ppf(0.975, 4)
-    assert crossing_interval(100, replicates, 4, (1, 500)) == pytest.approx(
-        (100 / reach, 100 * reach)
-    )
-    replicates[:3] = np.inf
-    assert crossing_interval(100, replicates, 4, (1, 500))[1] == math.inf
+def test_independent_errors_add_in_squares_of_logs():
+    low, high = combined(1, (math.exp(-3), 1), (math.exp(-4), 2))
+    assert (low, high) == pytest.approx((math.exp(-5), 2))
+    assert combined(1, (0, 1), (1, math.inf)) == (0, math.inf)
+
+
+def test_runs_that_agree_by_chance_take_spread_from_their_neighbours():
+    pooled = pooled_variance(np.array([1, 2, 4, 100.0]), np.array([6, 0, 6, 8.0]))
+    assert pooled.tolist() == [4.5, 2, 4.5, 8]
 
 
 def test_ratio_interval_is_welch_on_logs():

@@ -23,7 +23,7 @@ def test_replicates_against_a_plain_loop(aggregate):
 
 def test_iqm_weighs_tasks_equally_however_many_runs_they_have():
     blocks = [np.array([[0, 0.0]] * 6), np.array([[10, 10], [10, np.nan]])]
-    curve = next(suite.suite_curves(blocks, suite.every_run(blocks), "iqm"))[0]
+    curve = suite.suite_curve(blocks, "iqm")
     assert curve == pytest.approx([5, 5])
 
 
@@ -31,7 +31,10 @@ def test_one_wild_task_sets_the_degrees_of_freedom_of_a_mean():
     generator = np.random.default_rng(0)
     calm = [stats.zscore(generator.normal(size=(4, 1))) for _ in range(10)]
     for blocks, expected in ((calm, 30 / 2), ([*calm, 1000 * calm[0]], 3)):
-        draws = suite.draw_runs(blocks, 4000, generator)
-        assert suite.degrees_of_freedom(blocks, draws, "mean", 0) == pytest.approx(
-            expected, rel=0.1
-        )
+        found = suite.degrees_of_freedom(blocks, "mean", [0], seed=0)
+        assert found == pytest.approx([expected], rel=0.1)
+
+
+def test_replicates_come_in_chunks_however_many_are_asked_for():
+    blocks = [np.zeros((500, 3))]
+    assert len(next(suite.replicates(blocks, "mean", 0, 10**9))) == 4000

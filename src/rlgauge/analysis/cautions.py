@@ -1,232 +1,238 @@
-"""What a reviewer would object to in a measurement."""
+"""What a reviewer would object to in a measurement or a comparison.
+
+Each kind has one text, and the particulars are its subjects, so that it takes one line.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-
-from rlgauge.analysis.measure import Measurement, bridged_gap
+from rlgauge.analysis.compare import Comparison, Rival, rival_from
+from rlgauge.analysis.measure import Measurement, evaluation_gap
 from rlgauge.analysis.series import Series
+from rlgauge.analysis.speedup import SpeedUp
 from rlgauge.model.crossing import Status
-from rlgauge.model.text import counted, format_count, format_number, listing
+from rlgauge.model.diagnostics import (
+    Diagnostic,
+    choice,
+    note,
+    notes_of,
+    serious,
+    warning,
+    warnings_of,
+)
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Verdict
+from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.model.units import Unit
-from rlgauge.stats.intervals import TAIL
 from rlgauge.suites.suites import BENCHMARKS
 
 ENOUGH_RUNS = 5
-_SUMMARY = "A summary curve without its runs says nothing of the spread over seeds"
-_MOST_NOTES = 6
 _NOISY_SHARE = 0.1
-_COARSE_SHARE = 0.25
 _NEARLY_SHARE = 0.1
 _STANDING_ANT_SCORE = 1000
+_PROTOCOL_EXAMPLES = {"env_version": "env_version=v4", "observation": "observation=pixels"}
 
-# A check gives the objection in general, and the particulars of this measurement.
-Objection = tuple[str, str]
+
+def measure_cautions(measurements: Sequence[Measurement]) -> Iterator[Diagnostic]:
+    """All that there is to say of these crossings."""
+    yield from _of_curves(item.series for item in measurements)
+    for item in measurements:
+        yield from _of_crossing(item)
+        if item.seeds is None and not item.series.has_copies_only:
+            yield warning("one-seed", "a single seed gives no interval").about(
+                item.series.algorithm
+            )
+        elif item.seeds == "usual spread":
+            yield _usual_spread(item.series.algorithm)
+
+
+def compare_cautions(comparisons: Sequence[Comparison]) -> Iterator[Diagnostic]:
+    """All that there is to say of these ratios at stated scores."""
+    yield from _of_pairs([(item.ours.series, item.rival, item.verdict) for item in comparisons])
+    measured = [m for item in comparisons for m in (item.ours, item.their_measurement) if m]
+    yield from measure_cautions(measured)
+    for item in comparisons:
+        if item.their_seeds == "usual spread":
+            yield _usual_spread(item.rival.name)
+        if item.rival.series is None:
+            text = "only first crossings are published, so both sides use the first rule"
+            yield choice("first-rule", text).about(item.rival.name)
+
+
+def speed_up_cautions(found: Sequence[SpeedUp]) -> Iterator[Diagnostic]:
+    """All that there is to say of these speed-ups."""
+    pairs = [(a, rival_from(b), item.verdict) for item in found for a, b in item.pairs]
+    yield from _of_pairs(pairs)
+    sides = [series for item in found for pair in item.pairs for series in pair]
+    yield from _of_curves(sides)
+    for item in found:
+        yield from item.diagnostics
+        for name, seeds in zip((item.algorithm, item.against), item.seeds, strict=True):
+            if seeds == "usual spread":
+                yield _usual_spread(name)
+        if item.p is None and all(len(side.curves) == 1 for pair in item.pairs for side in pair):
+            text = "a single seed gives no interval over seeds"
+            yield warning("one-seed", text).about(item.algorithm, item.against)
+        for part in item.per_task or (item,):
+            for series in part.pairs[0] if part.ending_matters else ():
+                yield from _ended(series, series.x[-1])
+
+
+def _usual_spread(name: str) -> Diagnostic:
+    text = "the spread over seeds is unknown, so the interval assumes the usual one"
+    return choice("usual-spread", text).about(name)
+
+
+def _of_curves(selected: Iterable[Series]) -> Iterator[Diagnostic]:
+    selected = list(dict.fromkeys(selected))
+    if 2 * sum(series.worsens for series in selected) > len(selected):
+        if selected[0].lower_is_better:
+            text, remedy = "the curves rise", f"Leave out {option('lower_is_better')}."
+        else:
+            flag = option("lower_is_better", True)
+            text, remedy = "the curves fall", f"If the score is a cost or an error, add {flag}."
+        yield serious("wrong-way", text, remedy).about(
+            *(s.algorithm for s in selected if s.worsens)
+        )
+    for series in selected:
+        name, fewest = series.algorithm, min(len(block) for block in series.blocks)
+        yield from series.diagnostics
+        yield from (warning(text, text) for text in series.warnings)
+        yield from (choice(text, text) for text in series.notes)
+        if series.has_copies_only:
+            text = "the runs are identical, so they count as one"
+            remedy = "Check that the seed reaches the agent and the environment."
+            yield serious("identical-runs", text, remedy).about(series.label)
+        elif series.can_resample and fewest < ENOUGH_RUNS:
+            text = f"fewer than the {ENOUGH_RUNS} seeds that a reviewer will ask for"
+            yield warning("few-seeds", text).about(name)
+        if series.returns == "training":
+            text = "these are training returns, which include exploration"
+            yield warning("training-returns", text).about(name)
+        if series.unit is Unit.AS_LOGGED:
+            remedy = f"State it with {option('unit')} and {option('action_repeat')}."
+            yield warning("unknown-unit", "what x counts is unknown", remedy).about(name)
+        if series.unit is Unit.TIME:
+            text = "x is a time, so this measures speed and not sample efficiency"
+            yield warning("x-is-time", text).about(name)
+        if series.reference:
+            text = f"scores are in percent, by the reference table {series.reference}"
+            yield note("reference", text).about(name)
+
+
+def _ended(series: Series, samples: float) -> Iterator[Diagnostic]:
+    for run in series.curves:
+        if run.x[-1] < samples:
+            yield serious(
+                "runs-end-early",
+                "ended early, and it matters: the estimate holds a run's last score, and the"
+                " interval also spans dropping it",
+            ).about(f"{run.algorithm} on {run.task}, run {run.run} (at {format_count(run.x[-1])})")
+
+
+def _of_crossing(item: Measurement) -> Iterator[Diagnostic]:
+    series, crossing, samples = item.series, item.crossing, item.crossing.samples
+    at = f"{series.label} at {format_number(crossing.score, 5)}"
+    if item.dropped is not None:
+        yield from _ended(series, min(max(item.dropped, samples or math.inf), series.x[-1]))
+    if crossing.status is Status.CANNOT_TELL:
+        yield warning("plot-cut-off", "the plot is cut off short of the score").about(at)
+    untrained = float(series.score[0]) if series.x[0] == 0 else -series.sign * math.inf
+    if series.task == "Ant" and not series.reference and series.x[0] > 0:
+        untrained = _STANDING_ANT_SCORE
+    nearly = series.sign * (crossing.score - untrained) <= _NEARLY_SHARE * abs(crossing.score)
+    if nearly and not series.worsens:
+        text = "the untrained policy has this score, or nearly, so reaching it says little"
+        yield warning("untrained", text).about(at)
+    if samples is None:
+        if math.isfinite(item.first):
+            text = f"the curve touches the score, but not by the {item.method.rule} rule"
+            yield choice("touches", text).about(f"{at} (first at {format_count(item.first)})")
+        return
+    if crossing.status is Status.UPPER_BOUND:
+        text = "reached by the first evaluation, so only an upper bound is known"
+        yield choice("upper-bound", text).about(at)
+    if item.method.rule == "first" and item.monotone > (1 + _NOISY_SHARE) * item.first:
+        text = "noise may make the first crossing early, as a monotone fit crosses later"
+        yield warning("noisy-crossing", text).about(at)
+    if any(run.bridged is not None and run.bridged.any() for run in series.curves):
+        before, after = evaluation_gap(series, samples)
+        if after - before > _NOISY_SHARE * samples:
+            text = "the crossing lies where the figure's line could not be seen"
+            yield warning("line-hidden", text).about(at)
+    if any(run.x[0] > samples for run in series.curves):
+        text = "some runs begin after the crossing, so it rests on the others"
+        yield warning("runs-begin-late", text).about(at)
+    ends: dict[str, float] = {}
+    for run in series.curves:
+        ends[run.task] = max(ends.get(run.task, 0), run.x[-1])
+    if held := [task for task, end in ends.items() if end < samples]:
+        text = "these tasks end before the crossing, and keep their last score"
+        yield choice("tasks-held", text).about(*held)
+    benchmark = BENCHMARKS.get(series.benchmark or "")
+    budget = benchmark and series.unit is Unit.FRAMES and benchmark.budget_frames
+    if budget and samples > budget:
+        text = f"the crossing lies past the benchmark's budget of {format_count(budget)} frames"
+        yield warning("past-budget", text).about(at)
+
+
+def _of_pairs(pairs: Sequence[tuple[Series, Rival, Verdict]]) -> Iterator[Diagnostic]:
+    """What makes the two sides unlike."""
+    silent: dict[str, None] = {}
+    fields: dict[str, None] = {}
+    for series, rival, verdict in pairs:
+        yield from _of_pair(series, rival, verdict)
+        for name, protocol in ((series.algorithm, series.protocol), (rival.name, rival.protocol)):
+            unstated = [field for field in verdict.unstated if field not in protocol.stated()]
+            if unstated and verdict.comparable == "unknown":
+                silent[name] = None
+                fields |= dict.fromkeys(unstated)
+    if fields:
+        example = option("protocol", _PROTOCOL_EXAMPLES.get(next(iter(fields)), "dopamine"))
+        yield warning(
+            "protocol-unknown",
+            f"whether the protocols match is unknown, with {listing(fields)} unstated",
+            f"State yours as in {example}, and another file's with {option('against_protocol')}.",
+        ).about(*silent)
+
+
+def _of_pair(series: Series, rival: Rival, verdict: Verdict) -> Iterator[Diagnostic]:
+    pair = f"{series.algorithm} and {rival.name}"
+    if verdict.comparable == "no":
+        text = f"not comparable, as they differ in {listing(verdict.differences)}"
+        yield serious("not-comparable", text).about(pair)
+    if verdict.other_differences:
+        text = f"they also differ in {listing(verdict.other_differences, most=12)}"
+        yield note("other-differences", text).about(pair)
+    if returns_differ(series, rival):
+        trained = series.algorithm if series.returns == "training" else rival.name
+        text = "training returns, which exploration lowers, are set against evaluation returns"
+        yield serious("returns-differ", text).about(trained)
+    if series.tasks and rival.tasks and series.tasks != rival.tasks:
+        text = f"the {series.task} is over {series.tasks} tasks against {rival.tasks}"
+        yield warning("tasks-differ", text).about(pair)
+    if series.reference != rival.reference and series.reference and rival.reference:
+        text = (
+            f"not known to share a reference table ({series.reference} and {rival.reference}),"
+            " so equal percentages may not be equal scores"
+        )
+        yield warning("references-differ", text).about(pair)
+    if bool(series.precision) != rival.is_figure:
+        text = "read off a figure, which may be smoothed, unlike the other side"
+        drawn = series.algorithm if series.precision else rival.name
+        yield choice("figure-against-runs", text).about(drawn)
+
+
+def returns_differ(series: Series, other: Series | Rival) -> bool:
+    """Whether training returns are set against evaluation returns."""
+    return {series.returns, other.returns} == {"training", "evaluation"}
 
 
 def cautions(measurements: Sequence[Measurement], *, of_summaries: bool = True) -> list[str]:
-    """One warning for each kind of objection, naming the results that it concerns.
-
-    Without `of_summaries`, the caller itself says that a summary has no spread over seeds.
-    """
-    cases: dict[str, dict[str, None]] = defaultdict(dict)
-    for measurement in measurements:
-        for check in _CHECKS:
-            for objection, particulars in check(measurement):
-                cases[objection][particulars] = None
-    if not of_summaries:
-        cases.pop(_SUMMARY, None)
-    own = [text for item in measurements for text in item.series.warnings]
-    return own + [f"{kind}: {'; '.join(_first_few(list(found)))}." for kind, found in cases.items()]
+    """The warnings, as text."""
+    return warnings_of(measure_cautions(measurements))
 
 
 def series_notes(selected: Sequence[Series]) -> list[str]:
-    """What was done to bring the runs together, in a few lines however many tasks there are."""
-    notes = list(dict.fromkeys(note for series in selected for note in series.notes))
-    if len(notes) > _MOST_NOTES:
-        more = f"And {len(notes) - _MOST_NOTES} more such notes; choose a --task to see its own."
-        notes[_MOST_NOTES:] = [more]
-    tables: dict[str, dict[str, None]] = defaultdict(dict)
-    for series in selected:
-        if series.reference:
-            tables[series.reference][series.algorithm] = None
-    named = [
-        f"{table} ({listing(names)})" if len(tables) > 1 else table
-        for table, names in tables.items()
-    ]
-    return (
-        [*notes, f"Scores are in percent; reference table: {'; '.join(named)}."] if named else notes
-    )
-
-
-def _first_few(cases: list[str], most: int = 4) -> list[str]:
-    return cases if len(cases) <= most + 1 else [*cases[:most], f"and {len(cases) - most} more"]
-
-
-def _at(measurement: Measurement) -> str:
-    return f"{measurement.series.label} at {format_number(measurement.crossing.score, 5)}"
-
-
-def _few_runs(measurement: Measurement) -> Iterator[Objection]:
-    series = measurement.series
-    fewest = min(len(block) for block in series.blocks)
-    if any(curve.summary_runs is not None for curve in series.curves):
-        if not series.can_resample and series.stated_interval is None:
-            yield _SUMMARY, series.label
-    elif not series.can_resample:
-        yield "A single seed gives no interval", series.label
-    elif fewest == 1:
-        yield "Some tasks have a single seed, so the interval is too narrow", series.label
-    elif fewest < ENOUGH_RUNS:
-        yield (
-            f"Few seeds (a reviewer will ask for at least {ENOUGH_RUNS})",
-            f"{series.label} has {fewest}{' on some tasks' if len(series.blocks) > 1 else ''}",
-        )
-
-
-def _noisy(measurement: Measurement) -> Iterator[Objection]:
-    first, monotone = measurement.first, measurement.monotone
-    if first == monotone or abs(first - monotone) <= _NOISY_SHARE * min(first, monotone):
-        return
-    by_monotone = "never" if math.isinf(monotone) else f"at {format_count(monotone)}"
-    yield (
-        "Noisy crossing (the first and monotone rules differ by more than 10%; noise makes first"
-        " early, so consider --rule monotone)",
-        f"{_at(measurement)} crosses first at {format_count(first)}, monotone {by_monotone}",
-    )
-
-
-def _evaluation_gap(series: Series, samples: float) -> float:
-    """The typical distance between a run's two evaluations around `samples`."""
-    around = ((curve.x, int(curve.x.searchsorted(samples))) for curve in series.curves)
-    gaps = [x[after] - x[after - 1] for x, after in around if 0 < after < x.size]
-    return float(np.median(gaps)) if gaps else 0.0
-
-
-def _coarse(measurement: Measurement) -> Iterator[Objection]:
-    crossing = measurement.crossing
-    if crossing.samples is None:
-        return
-    if crossing.status is Status.UPPER_BOUND:
-        yield (
-            "Coarse evaluation (the score is reached by the first point that can be told from"
-            " the start, so only an upper bound is known)",
-            _at(measurement),
-        )
-    elif not measurement.series.precision:  # a drawn line does not show where it was evaluated
-        gap = _evaluation_gap(measurement.series, crossing.samples)
-        if gap > _COARSE_SHARE * crossing.samples:
-            yield (
-                "Coarse evaluation (the crossing rests on interpolation, which the interval"
-                " does not cover)",
-                f"{_at(measurement)} has points {format_count(gap)} apart",
-            )
-
-
-def _hidden(measurement: Measurement) -> Iterator[Objection]:
-    if samples := measurement.crossing.samples:
-        low, high = bridged_gap(measurement.series, samples)
-        if high - low > _NOISY_SHARE * samples:
-            yield (
-                "The crossing lies where the figure's line could not be seen",
-                f"{_at(measurement)}, from {format_count(low)} to {format_count(high)}",
-            )
-
-
-def _absent_runs(measurement: Measurement) -> Iterator[Objection]:
-    series, samples = measurement.series, measurement.crossing.samples
-    if samples is None:
-        return
-    ended = [curve for curve in series.curves if curve.x[-1] < samples]
-    late = [curve for curve in series.curves if curve.x[0] > samples]
-    going = {curve.task for curve in series.curves if curve.x[-1] >= samples}
-    total = counted(len(series.curves), "run")
-    if ended:
-        tasks = list(dict.fromkeys(curve.task for curve in ended if curve.task not in going))
-        yield (
-            "Runs end before the crossing, and dropping a weak run can create one",
-            f"{_at(measurement)} has lost {len(ended)} of {total}"
-            + (f", with all of {listing(tasks)}" if tasks else ""),
-        )
-    if late:
-        yield (
-            "Runs begin after the crossing, so it rests on the others",
-            f"{_at(measurement)} lacks {len(late)} of {total}",
-        )
-
-
-def _untrained(measurement: Measurement) -> Iterator[Objection]:
-    series, score = measurement.series, measurement.crossing.score
-    untrained = float(series.score[0]) if series.x[0] == 0 else -math.inf
-    if series.task == "Ant" and not series.reference and series.x[0] > 0:
-        untrained = _STANDING_ANT_SCORE
-    if untrained >= score - _NEARLY_SHARE * abs(score):
-        yield (
-            "The untrained policy already has this score, or nearly, so reaching it says little",
-            f"{_at(measurement)} starts at about {format_number(untrained, 3)}",
-        )
-
-
-def _open_ended(measurement: Measurement) -> Iterator[Objection]:
-    crossing, never = measurement.crossing, measurement.never_share
-    if crossing.status is Status.CANNOT_TELL:
-        yield "The plot is cut off below the score", _at(measurement)
-    elif crossing.samples is not None and never is not None and never > TAIL:
-        yield (
-            "The interval has no upper end, as some resamples of the runs never reach the score",
-            f"{_at(measurement)} ({never:.0%} of them)",
-        )
-    elif crossing.samples is None and math.isfinite(measurement.first):
-        yield (
-            f"The curve touches the score, but not by the {measurement.method.rule} rule",
-            f"{_at(measurement)}, first at {format_count(measurement.first)}",
-        )
-
-
-def _open_below(measurement: Measurement) -> Iterator[Objection]:
-    crossing = measurement.crossing
-    if crossing.status is Status.REACHED and crossing.low == 0 and measurement.interval == "runs":
-        yield (
-            "The interval has no lower end, as some runs have the score when first evaluated",
-            _at(measurement),
-        )
-
-
-def _what_was_counted(measurement: Measurement) -> Iterator[Objection]:
-    series, samples = measurement.series, measurement.crossing.samples
-    if series.returns == "training":
-        yield (
-            "These are training returns, which include exploration; papers mostly report"
-            " evaluation returns",
-            series.algorithm,
-        )
-    if series.unit is Unit.AS_LOGGED:
-        yield (
-            "What x counts is unknown, so results are in steps as logged (state it with --unit"
-            " and --action-repeat)",
-            series.algorithm,
-        )
-    if series.unit is Unit.TIME:
-        yield "x is a time, so this measures speed and not sample efficiency", series.algorithm
-    benchmark = BENCHMARKS.get(series.benchmark or "")
-    budget = benchmark and series.unit is Unit.FRAMES and benchmark.budget_frames
-    if budget and samples and samples > budget:
-        yield (
-            f"The crossing lies past the benchmark's budget of {format_count(budget)} frames",
-            _at(measurement),
-        )
-
-
-_CHECKS: tuple[Callable[[Measurement], Iterator[Objection]], ...] = (
-    _what_was_counted,
-    _few_runs,
-    _absent_runs,
-    _noisy,
-    _coarse,
-    _hidden,
-    _untrained,
-    _open_ended,
-    _open_below,
-)
+    """The notes, as text."""
+    return notes_of(_of_curves(selected))

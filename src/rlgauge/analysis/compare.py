@@ -1,24 +1,34 @@
-"""How many times fewer samples one result needs than another, and whether that is fair."""
+"""How many times fewer samples one result needs than another, at a stated score."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rlgauge.analysis.measure import IntervalKind, Measurement, Method, measure_series, peak
+from rlgauge.analysis.measure import (
+    Measurement,
+    Method,
+    Seeds,
+    interval_kind,
+    measure_series,
+    peak,
+    seeds_behind,
+)
 from rlgauge.analysis.series import Series
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Returns
 from rlgauge.model.errors import InputError
-from rlgauge.model.protocol import Protocol, Verdict, judge
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Protocol, Verdict
 from rlgauge.model.text import format_number, listing
-from rlgauge.stats.intervals import Estimate, ratio_interval
-from rlgauge.suites.suites import BENCHMARKS, DECIDING_FIELDS
+from rlgauge.protocols.verdict import judge
+from rlgauge.stats import typical
+from rlgauge.stats.intervals import Estimate, combined, ratio_interval, t_quantile
+from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.suites.tasks import parse_task
 
 _PROFILE_LEVELS = 40
-_PROTOCOL_EXAMPLES = {"env_version": "env_version=v4", "observation": "observation=pixels"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,7 +46,7 @@ class Rival:
     returns: Returns
     series: Series | None = None
     readings: Mapping[float, Crossing] = field(default_factory=dict)
-    readings_interval: IntervalKind | None = None
+    readings_interval: str | None = None
     peak: float | None = None
     is_figure: bool = False
     reference: str | None = None
@@ -70,6 +80,16 @@ class Ratio:
     bound_low: float | None = None
     bound_high: float | None = None
 
+    @property
+    def known(self) -> float | None:
+        """The ratio, or else the bound on it."""
+        return self.value or self.bound_low or self.bound_high
+
+    @property
+    def leaves_out_one(self) -> bool:
+        """Whether the interval says which side needs fewer samples."""
+        return (self.low or 0) > 1 or (self.high or math.inf) < 1
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison:
@@ -77,47 +97,63 @@ class Comparison:
 
     Attributes:
         their_measurement: None where their crossing is a published reading.
-        their_interval: What their interval allows for.
+        their_seeds: How their interval allows for seeds.
     """
 
     ours: Measurement
     rival: Rival
     theirs: Crossing
     their_measurement: Measurement | None
-    their_interval: IntervalKind | None
+    their_seeds: Seeds | None
     ratio: Ratio
     verdict: Verdict
 
     @property
-    def varied(self) -> list[str]:
-        """The sides whose spread over seeds the ratio's interval allows for."""
-        sides = (
-            (self.ours.series.algorithm, self.ours.interval),
-            (self.rival.name, self.their_interval),
-        )
-        return [name for name, kind in sides if self.ours.interval and "runs" in (kind or "")]
+    def varied(self) -> bool:
+        """Whether the interval allows for seeds."""
+        return self.ours.seeds is not None
 
     @property
-    def returns_differ(self) -> bool:
-        """Whether training returns are set against evaluation returns."""
-        return {self.ours.series.returns, self.rival.returns} == {"training", "evaluation"}
+    def their_interval(self) -> str | None:
+        """What their interval allows for."""
+        return interval_kind(self.their_seeds, is_figure=self.rival.is_figure)
+
+
+def verdict_on(series: Series, rival: Rival) -> Verdict:
+    """Whether the two were measured alike."""
+    return judge(series.protocol, rival.protocol, series.deciding or _deciding_fields(series))
+
+
+def has_interval(*sides: Series | None) -> bool:
+    """Whether a ratio gets an interval over seeds: always, but between single runs."""
+    return any(side is None or seeds_behind(side) for side in sides)
 
 
 def compare_series(
     series: Series, rival: Rival, scores: Sequence[float], method: Method
 ) -> list[Comparison]:
-    """Compare at each score; with none given, at the peak of the rival's curve."""
-    budgets = [side.x[-1] for side in (series, rival.series) if side]
-    method = method.for_budget(min(budgets))
-    scores = scores or [_rival_peak(rival, method)]
-    verdict = judge(series.protocol, rival.protocol, _deciding_fields(series))
-    measured = measure_series(rival.series, scores, method) if rival.series else []
+    """Compare at each score; with none given, at those for which the rival has readings."""
+    method = method.for_budget(min(side.x[-1] for side in (series, rival.series) if side))
+    if rival.series is None and method.rule == "steady":
+        method = replace(method, rule="first")  # as their readings are
+    scores = scores or sorted(rival.readings) or [peak(rival.series or series, method)]
+    verdict, needed = verdict_on(series, rival), has_interval(series, rival.series)
+    measured, others = (
+        measure_series(side, scores, method, needs_interval=needed) if side else []
+        for side in (series, rival.series)
+    )
     comparisons = []
-    for index, ours in enumerate(measure_series(series, scores, method)):
+    for index, ours in enumerate(measured):
         reading = rival.readings.get(scores[index]) if method.rule == "first" else None
-        other = measured[index] if measured and reading is None else None
-        theirs = other.crossing if other else reading
-        if theirs is None:
+        other = None if reading or not others else others[index]
+        if other:
+            theirs, seeds, freedom = other.crossing, other.seeds, other.freedom
+        elif reading and rival.readings_interval == "runs":
+            theirs, seeds, freedom = reading, "runs", math.inf
+        elif reading:
+            theirs, seeds = _with_usual_spread(reading, rival), "usual spread"
+            freedom = typical.FREEDOM
+        else:
             raise _no_reading(rival, series.task, scores[index], method)
         comparisons.append(
             Comparison(
@@ -125,48 +161,45 @@ def compare_series(
                 rival=rival,
                 theirs=theirs,
                 their_measurement=other,
-                their_interval=other.interval if other else rival.readings_interval,
-                ratio=_ratio(ours, theirs, other.freedom if other else math.inf),
+                their_seeds=seeds,
+                ratio=_ratio(ours, theirs, freedom),
                 verdict=verdict,
             )
         )
     return comparisons
 
 
-def ratio_profile(comparison: Comparison) -> list[Comparison]:
-    """The comparison at every level from the untrained score to somewhat past the lower peak."""
-    series, rival, method = comparison.ours.series, comparison.rival, comparison.ours.method
+def _with_usual_spread(reading: Crossing, rival: Rival) -> Crossing:
+    if not (centre := reading.samples or reading.budget):
+        return reading
+    runs = typical.effective_runs(rival.series.runs if rival.series else None, rival.tasks)
+    factor = math.exp(t_quantile(typical.FREEDOM) * typical.SPEED_SD / math.sqrt(runs))
+    read = reading.low or centre, reading.high or centre
+    low, high = combined(centre, read, (centre / factor, centre * factor))
+    return replace(reading, low=low, high=high if reading.samples else None)
+
+
+def ratio_profile(
+    series: Series, rival: Rival, method: Method, scores: Sequence[float] = ()
+) -> list[Comparison]:
+    """The comparison at `scores`, and at every level up to somewhat past the lower peak."""
     if rival.series is None:
-        return compare_series(series, rival, sorted(rival.readings), method)
-    sides = (series, rival.series)
-    lowest = max(float(side.score[0]) for side in sides)
-    lower_peak, higher_peak = sorted(peak(side, method) for side in sides)
+        return compare_series(series, rival, (), method)
+    sides, sign = (series, rival.series), series.sign
+    lowest = max(sign * float(side.score[0]) for side in sides)
+    lower_peak, higher_peak = sorted(sign * peak(side, method) for side in sides)
     if lowest >= lower_peak:
-        lowest = min(float(side.score.min()) for side in sides)
+        lowest = min(float((sign * side.score).min()) for side in sides)
     # Past the lower peak there are only bounds.
     highest = min(higher_peak, lower_peak + (lower_peak - lowest) / 4)
-    levels = {*np.linspace(lowest, highest, _PROFILE_LEVELS + 1)[1:], comparison.theirs.score}
+    levels = {*(sign * np.linspace(lowest, highest, _PROFILE_LEVELS + 1)[1:]), *scores}
     return compare_series(series, rival, sorted(levels), method)
 
 
 def _deciding_fields(series: Series) -> tuple[str, ...]:
-    if benchmark := BENCHMARKS.get(series.benchmark or ""):
-        return benchmark.deciding_fields
-    family = parse_task(series.curves[0].task).family
+    suite = BENCHMARKS.get(series.benchmark or "") or parse_task(series.curves[0].task).suite
     # Outside every suite, the environment's version is all that is known to matter.
-    return DECIDING_FIELDS[family or ("atari" if series.task == "median" else "gym")]
-
-
-def _rival_peak(rival: Rival, method: Method) -> float:
-    if rival.peak is not None and (method.rule == "first" or rival.series is None):
-        return rival.peak
-    if rival.series is None:
-        levels = listing(format_number(level, 5) for level in sorted(rival.readings))
-        raise InputError(
-            f"the record does not have the peak of {rival.name}'s curve",
-            f"Give one of the levels at which it was read: --score {levels}.",
-        )
-    return peak(rival.series, method)
+    return suite.deciding_fields if suite else ("env_version",)
 
 
 def _no_reading(rival: Rival, task: str, score: float, method: Method) -> InputError:
@@ -174,7 +207,7 @@ def _no_reading(rival: Rival, task: str, score: float, method: Method) -> InputE
     return InputError(
         f"the record has readings of {rival.name} on {task} but no curve, and none at"
         f" {format_number(score, 5)} by the {method.rule} rule",
-        f"Use --rule first and a --score among: {levels}.",
+        f"Leave out {option('rule')}, and give no {option('score')} or one of: {levels}.",
     )
 
 
@@ -183,9 +216,9 @@ def _estimate(crossing: Crossing, freedom: float) -> Estimate | None:
     value = crossing.budget if crossing.status is Status.NOT_REACHED else crossing.samples
     if not value:
         return None
-    has_interval = crossing.low is not None or crossing.high is not None
+    has_ends = crossing.low is not None or crossing.high is not None
     low = 0.0 if crossing.status is Status.UPPER_BOUND else crossing.low
-    open_above = crossing.status is Status.NOT_REACHED or has_interval
+    open_above = crossing.status is Status.NOT_REACHED or has_ends
     high = crossing.high or (math.inf if open_above else value)
     return Estimate(value, value if low is None else min(low, value), max(high, value), freedom)
 
@@ -203,70 +236,26 @@ def _ratio(ours: Measurement, theirs: Crossing, their_freedom: float) -> Ratio:
     if could_be_more and could_be_less:
         return Ratio()
     value = top.value / bottom.value
-    ends = ratio_interval(top, bottom) if ours.interval else (0, 0)
+    ends = ratio_interval(top, bottom) if ours.seeds else (0, 0)
     low, high = (end if 0 < end < math.inf else None for end in ends)
     if could_be_more:
-        return Ratio(low=low if ours.interval else value, bound_low=value)
+        return Ratio(low=low if ours.seeds else value, bound_low=value)
     if could_be_less:
-        return Ratio(high=high if ours.interval else value, bound_high=value)
+        return Ratio(high=high if ours.seeds else value, bound_high=value)
     return Ratio(value, low, high)
 
 
-def unknown_protocols(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """One warning for all the pairs whose protocols cannot be judged."""
-    silent: dict[tuple[str, ...], dict[str, None]] = {}
-    for item in (item for item in comparisons if item.verdict.comparable == "unknown"):
-        ours, rival = item.ours.series, item.rival
-        for name, protocol in ((ours.algorithm, ours.protocol), (rival.name, rival.protocol)):
-            if unstated := tuple(f for f in item.verdict.unstated if f not in protocol.stated()):
-                silent.setdefault(unstated, {})[name] = None
-    if silent:
-        sides = (
-            f"{listing(names, 3)} {'does' if len(names) == 1 else 'do'} not state {listing(fields)}"
-            for fields, names in silent.items()
-        )
-        example = _PROTOCOL_EXAMPLES.get(next(iter(silent))[0], "dopamine")
-        yield (
-            f"Whether the protocols match is unknown: {'; '.join(sides)}. State yours as in"
-            f" --protocol {example}, and another file's with --against-protocol."
-        )
+def unknown_protocols(comparisons: Sequence[Comparison]) -> list[str]:
+    """All warnings, as text."""
+    from rlgauge.analysis.cautions import compare_cautions
+    from rlgauge.model.diagnostics import warnings_of
+
+    return warnings_of(compare_cautions(comparisons))
 
 
-def fairness_warnings(comparison: Comparison) -> Iterator[str]:
-    """What makes the two sides unlike, beyond each side's own cautions."""
-    series, rival, verdict = comparison.ours.series, comparison.rival, comparison.verdict
-    pair = f"{series.algorithm} and {rival.name}"
-    if verdict.comparable == "no":
-        yield f"{pair} are not comparable: they differ in {listing(verdict.differences)}."
-    if comparison.returns_differ:
-        favoured = series.algorithm if series.returns == "evaluation" else rival.name
-        yield (
-            f"{series.algorithm} has {series.returns} returns and {rival.name} {rival.returns}"
-            f" returns; exploration lowers training returns, which favours {favoured}."
-        )
-    if series.tasks and rival.tasks and series.tasks != rival.tasks:
-        yield (
-            f"The {series.task} is over {series.tasks} tasks for {series.algorithm}, but"
-            f" {rival.tasks} for {rival.name}."
-        )
-    if series.reference != rival.reference and series.reference and rival.reference:
-        yield (
-            f"{pair} are not known to share a reference table ({series.reference} and"
-            f" {rival.reference}), so equal percentages may not be equal scores."
-        )
-    if len(comparison.varied) == 1:
-        unknown = rival.name if comparison.varied == [series.algorithm] else series.algorithm
-        yield f"The spread of {unknown} over seeds is unknown, so the interval is too narrow."
-    if bool(series.precision) != rival.is_figure:
-        drawn = series.algorithm if series.precision else rival.name
-        yield (
-            f"{drawn} was read off a figure, unlike the other side. Figures are often smoothed,"
-            " which moves crossings; --smooth smooths your own runs alike."
-        )
+def fairness_warnings(comparison: Comparison) -> list[str]:
+    """Nothing more."""
+    return []
 
 
-def fairness_notes(comparison: Comparison) -> Iterator[str]:
-    """Differences of protocol that do not decide the verdict."""
-    if others := comparison.verdict.other_differences:
-        pair = f"{comparison.ours.series.algorithm} and {comparison.rival.name}"
-        yield f"{pair} also differ in {listing(others, most=12)}."
+fairness_notes = fairness_warnings

@@ -1,27 +1,33 @@
 """One algorithm's curve on one task or one suite, with the runs that stand behind it."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rlgauge.model.curves import Curve, Floats, Precision, Returns, group_curves
+from rlgauge.model.diagnostics import Diagnostic, note, serious, warning
 from rlgauge.model.errors import InputError, UnitError
-from rlgauge.model.protocol import Protocol, common_protocol
-from rlgauge.model.text import counted, format_count, listing
-from rlgauge.model.units import Unit
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Protocol, common_protocol, filled
+from rlgauge.model.text import listing
+from rlgauge.model.units import Axis, Unit
+from rlgauge.protocols.verdict import judge
 from rlgauge.stats import suite
 from rlgauge.stats.align import common_grid, on_grid
-from rlgauge.stats.intervals import t_quantile
+from rlgauge.stats.arrays import Ints
+from rlgauge.stats.crossing import monotone_fit
+from rlgauge.stats.intervals import Interval, t_quantile
 from rlgauge.stats.smoothing import centred_mean
 from rlgauge.suites.references import Reference
-from rlgauge.suites.suites import DECIDING_FIELDS
-from rlgauge.suites.tasks import parse_task
 
-# Resampling costs grid points x tasks x replicates.
-_MOST_POINTS_TASK = 50_000
+# Runs that are each logged at their own x would otherwise cost the square of their number.
+_MOST_POINTS_TASK = 5_000
 _MOST_POINTS_SUITE = 1_000
+_PLAINLY = 0.2
+_UNLIMITED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,9 +36,13 @@ class Series:
 
     Attributes:
         task: The task, or for a suite the aggregate's name.
-        blocks: For each task, its runs by grid points; NaN beyond a run's ends.
-        curves: The runs, after normalising and smoothing.
+        blocks: For each task, its runs by grid points. A run is NaN before it begins, and keeps
+            its last value after it ends.
+        curves: The runs, after normalising and smoothing, in the order of `blocks`.
         reference: The table behind a score in percent.
+        limits: The least and the most that the score can be.
+        score_range: The scores that a speed-up is taken over, if the suite states them.
+        deciding: The protocol fields that both sides must state to be called comparable.
     """
 
     algorithm: str
@@ -48,6 +58,11 @@ class Series:
     benchmark: str | None
     reference: str | None
     precision: Precision | None
+    limits: Interval = _UNLIMITED
+    score_range: Interval | None = None
+    lower_is_better: bool = False
+    deciding: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -55,6 +70,11 @@ class Series:
     def label(self) -> str:
         """How messages name it."""
         return f"{self.algorithm} on {self.task}"
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a better score a higher one."""
+        return -1 if self.lower_is_better else 1
 
     @property
     def runs(self) -> int | None:
@@ -68,28 +88,39 @@ class Series:
         return len(self.blocks) if len(self.blocks) > 1 else self.curves[0].summary_tasks
 
     @property
-    def runs_at(self) -> NDArray[np.int64]:
-        """How many curves stand behind each point."""
-        return np.asarray(sum((~np.isnan(block)).sum(axis=0) for block in self.blocks))
+    def is_summary(self) -> bool:
+        """Whether it is a mean or a figure's line, whose runs are not here."""
+        return any(curve.summary_runs is not None for curve in self.curves)
+
+    @cached_property
+    def worsens(self) -> bool:
+        """Whether the curve plainly goes the wrong way, as a cost does if it is read as a score."""
+        rising = self.sign * self.score
+        up, down = (np.sum((y - monotone_fit(y)[0]) ** 2) for y in (rising, -rising))
+        return bool(down < _PLAINLY * up)
+
+    @cached_property
+    def runs_at(self) -> Ints:
+        """How many runs have begun and not yet ended, at each point."""
+        begun, going = _begun_and_going(self.curves, self.x)
+        return begun + going - len(self.curves)
 
     @property
-    def tasks_at(self) -> NDArray[np.int64]:
-        """How many tasks stand behind each point."""
-        return _tasks_at(self.blocks)
+    def well_covered(self) -> Ints:
+        """The trained points."""
+        return np.asarray(self.x > 0)
 
-    @property
-    def well_covered(self) -> NDArray[np.bool_]:
-        """The trained points that have every task and at least half of the runs."""
-        trained = self.x > 0
-        kept = (
-            trained & (self.tasks_at == len(self.blocks)) & (2 * self.runs_at >= len(self.curves))
-        )
-        return kept if kept.any() else trained
+    @cached_property
+    def has_copies_only(self) -> bool:
+        """Whether every task's runs are copies of one. Runs that all stay flat may truly agree."""
+        repeated = [block for block in self.blocks if len(block) > 1]
+        alike = all((block == block[0]).all() for block in repeated)
+        return alike and any(np.ptp(block) for block in repeated)
 
     @property
     def can_resample(self) -> bool:
-        """Whether any task has more than one run."""
-        return any(len(block) > 1 for block in self.blocks)
+        """Whether any task has more than one distinct run."""
+        return any(len(block) > 1 for block in self.blocks) and not self.has_copies_only
 
     @property
     def stated_interval(self) -> tuple[Floats, Floats] | None:
@@ -97,44 +128,64 @@ class Series:
         only = self.curves[0]
         return only.band if len(self.curves) == 1 and only.band_is_interval else None
 
-    def draw(self, seed: int, reps: int) -> suite.Draws:
-        """Which runs each replicate takes."""
-        return suite.draw_runs(self.blocks, reps, np.random.default_rng(seed))
+    @cached_property
+    def without_ended_runs(self) -> "Series | None":
+        """The same, with runs dropped once they end; None if that changes nothing.
 
-    def replicates(self, draws: suite.Draws) -> Iterator[Floats]:
-        """The curve of each replicate, in chunks."""
-        return suite.suite_curves(self.blocks, draws, self.aggregate)
+        A task that has ended is still held: its runs are like each other, but tasks are not.
+        """
+        blocks, ends = [], (curve.x[-1] for curve in self.curves)
+        for block in self.blocks:
+            ended = np.fromiter(ends, float, len(block))[:, None] < self.x
+            dropped = ended & (2 * ended.sum(axis=0) <= len(block))
+            dropped &= (~ended & ~np.isnan(block)).any(axis=0)
+            blocks.append(np.where(dropped, np.nan, block) if dropped.any() else block)
+        if all(new is old for new, old in zip(blocks, self.blocks, strict=True)):
+            return None
+        return replace(self, blocks=tuple(blocks), score=suite.suite_curve(blocks, self.aggregate))
+
+    def replicates(self, seed: int, reps: int) -> Iterator[Floats]:
+        """Resampled curves, in chunks. Where one has drawn only absent runs, it is the mean."""
+        for chunk in suite.replicates(self.blocks, self.aggregate, seed, reps):
+            absent = np.isnan(chunk)
+            yield np.where(absent, self.score, chunk) if absent.any() else chunk
+
+    def variance(self, statistic: Callable[[Floats], Floats], seed: int, reps: int) -> Floats:
+        """The variance over seeds of a function from (curves, points) to (curves, values)."""
+        total = squares = centre = np.zeros(0)
+        for chunk in map(statistic, self.replicates(seed, reps)):
+            if not centre.size:
+                centre, total, squares = chunk[0], *np.zeros((2, chunk.shape[1]))
+            distance = chunk - centre
+            total, squares = total + distance.sum(axis=0), squares + (distance**2).sum(axis=0)
+        # A task with one run shows no spread, and is taken to vary as the others do.
+        shares = np.array([1 / len(block) for block in self.blocks])
+        unseen = shares.sum() / shares[shares < 1].sum()
+        return np.asarray(np.maximum(squares / reps - (total / reps) ** 2, 0) * unseen)
+
+    def freedom(self, seed: int) -> float:
+        """The usual degrees of freedom along the curve."""
+        probes = np.linspace(0, self.x.size - 1, 7).astype(int)[1:-1].tolist()
+        return float(np.median(suite.degrees_of_freedom(self.blocks, self.aggregate, probes, seed)))
 
     def band(self, seed: int = 0, reps: int = 2000) -> tuple[Floats, Floats] | None:
-        """A pointwise 95% band of the curve; it has no width where only one run is left."""
-        if not self.can_resample:
-            return self.stated_interval
-        draws = self.draw(seed, reps)
-        count, total, squares = np.zeros((3, self.x.size))
-        for chunk in self.replicates(draws):
-            distance = chunk - self.score
-            count += (~np.isnan(distance)).sum(axis=0)
-            total += np.nansum(distance, axis=0)
-            squares += np.nansum(distance**2, axis=0)
-        count = np.maximum(count, 1)
-        error = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
-        probes = np.linspace(0, self.x.size - 1, 7).astype(int)[1:-1]
-        freedom = np.median(
-            [suite.degrees_of_freedom(self.blocks, draws, self.aggregate, i) for i in probes]
-        )
-        reach = t_quantile(float(freedom)) * error
-        return self.score - reach, self.score + reach
+        """A pointwise 95% band of the curve, within what the score can be."""
+        band = self.stated_interval
+        if self.can_resample:
+            error = np.sqrt(self.variance(lambda curves: curves, seed, reps))
+            reach = t_quantile(self.freedom(seed)) * error
+            band = self.score - reach, self.score + reach
+        return band and (band[0].clip(*self.limits), band[1].clip(*self.limits))
 
     def as_curve(self, seed: int = 0, reps: int = 2000) -> Curve:
-        """A summary curve with its 95% band, up to the last well-covered point."""
-        kept = slice(0, int(np.flatnonzero(self.well_covered)[-1]) + 1)
+        """A summary curve with its 95% band."""
         band = self.band(seed, reps)
         return Curve(
             algorithm=self.algorithm,
             task=self.task,
             run="summary",
-            x=self.x[kept],
-            score=self.score[kept],
+            x=self.x,
+            score=self.score,
             unit=self.unit,
             returns=self.returns,
             protocol=self.protocol,
@@ -143,7 +194,7 @@ class Series:
             summary_runs=self.runs or 0,
             summary_tasks=self.tasks,
             precision=self.precision,
-            band=band and (band[0][kept], band[1][kept]),
+            band=band,
             band_is_interval=band is not None,
         )
 
@@ -154,51 +205,58 @@ def make_series(
     aggregate: str | None = None,
     reference: Reference | None = None,
     smooth: int | None = None,
+    limits: Interval | None = None,
+    score_range: Interval | None = None,
+    lower_is_better: bool = False,
+    deciding: Sequence[str] = (),
 ) -> Series:
     """Align and average one algorithm's runs.
+
+    The curve runs from when half of every task's runs have begun, until more than half of the
+    tasks have ended. A task has ended when more than half of its runs have.
 
     Args:
         curves: Runs on one task or, with `aggregate`, on several.
         aggregate: `median`, `mean` or `iqm`, over tasks.
         reference: Normalise each run with this table first.
         smooth: Points in a centred moving mean of each run.
+        limits: The least and the most that the score can be, after normalising.
+        score_range: The scores that a speed-up is taken over; by default those reached.
+        lower_is_better: The score is a cost or an error.
+        deciding: The protocol fields that decide comparability.
     """
     first = curves[0]
     task = aggregate or first.task
     label = f"{first.algorithm} on {task}"
-    unit = one_unit(curves)
-    _require_one_protocol(curves, label)
-    curves = [_prepared(curve, reference, smooth) for curve in curves]
-    (by_task,) = group_curves(curves).values()
-    grid, thinned = common_grid(
+    unit = one_axis(curves).unit
+    (by_task,) = group_curves(_prepared(curve, reference, smooth) for curve in curves).values()
+    for name, runs in by_task.items():
+        _require_one_protocol(runs, f"{first.algorithm} on {name}")
+    curves = [run for runs in by_task.values() for run in runs]
+    grid, _ = common_grid(
         [curve.x for curve in curves], _MOST_POINTS_SUITE if len(by_task) > 1 else _MOST_POINTS_TASK
     )
-    blocks = [
-        on_grid(grid, [run.x for run in runs], [run.score for run in runs])
-        for runs in by_task.values()
-    ]
-    kept = _suite_range(blocks, label)
-    x, blocks = grid[kept], [block[:, kept] for block in blocks]
+    x = grid[_covered(list(by_task.values()), grid, label)]
     if x[-1] <= 0:
         raise InputError(
             f"{label} has no score after x = 0, where the policy is untrained",
-            "Check --x, or give a longer log.",
+            f"Check {option('x')}, or give a longer log.",
             first.origin.path or None,
         )
-    how = aggregate or "mean"
+    blocks = tuple(
+        on_grid(x, [run.x for run in runs], [run.score for run in runs], hold=True)
+        for runs in by_task.values()
+    )
+    score = suite.suite_curve(blocks, aggregate or "mean")
+    least, most = limits or _UNLIMITED
     kinds = {curve.returns for curve in curves}
-    warnings, notes = [], _alignment_notes(curves, grid, x, thinned, label)
-    if {"training", "evaluation"} <= kinds:
-        warnings.append(f"{label} averages training with evaluation returns; choose one with --y.")
-    if len(by_task) == 1 and len(curves) > 1 and any(c.summary_runs is not None for c in curves):
-        warnings.append(f"{label} averages curves that are already summaries, each as one run.")
     return Series(
         algorithm=first.algorithm,
         task=task,
         x=x,
-        score=next(suite.suite_curves(blocks, suite.every_run(blocks), how))[0],
-        blocks=tuple(blocks),
-        aggregate=how,
+        score=score,
+        blocks=blocks,
+        aggregate=aggregate or "mean",
         curves=tuple(curves),
         unit=unit,
         returns=first.returns if len(kinds) == 1 else "unknown",
@@ -206,38 +264,45 @@ def make_series(
         benchmark=first.benchmark,
         reference=curves[0].reference,
         precision=_coarsest([curve.precision for curve in curves if curve.precision]),
-        warnings=tuple(warnings),
-        notes=tuple(notes),
+        limits=(min(least, float(score.min())), max(most, float(score.max()))),
+        score_range=score_range,
+        lower_is_better=lower_is_better,
+        deciding=tuple(deciding),
+        diagnostics=tuple(item.about(label) for item in _how_averaged(curves, x, len(by_task))),
     )
 
 
 def one_unit(curves: Sequence[Curve]) -> Unit:
     """The unit that all curves share."""
-    examples = {curve.unit: curve for curve in reversed(curves)}
+    return one_axis(list({curve.unit: curve for curve in curves}.values())).unit
+
+
+def one_axis(curves: Sequence[Curve]) -> Axis:
+    """What x counts in all curves. Unknown counters agree only if their fields do."""
+    examples = {curve.axis: curve for curve in reversed(curves)}
     if len(examples) > 1:
         found = " but ".join(
-            f"{curve.origin.path or curve.algorithm} counts {unit.noun}"
-            for unit, curve in examples.items()
+            f"{curve.origin.path or curve.algorithm} counts {axis.noun}"
+            for axis, curve in examples.items()
         )
         raise UnitError(
             f"mixed units: {found}",
-            "Choose among them with --algorithm or --task, or say what x counts with --unit and"
-            " --action-repeat.",
+            f"Choose among them with {option('algorithm')} or {option('task')}, or say what x"
+            f" counts with {option('unit')} and {option('action_repeat')}.",
         )
-    return curves[0].unit
+    return curves[0].axis
 
 
 def _require_one_protocol(curves: Sequence[Curve], label: str) -> None:
-    family = parse_task(curves[0].task).family
-    protocols = {curve.protocol for curve in curves}
-    for name in DECIDING_FIELDS[family] if family else ():
-        values = {getattr(protocol, name) for protocol in protocols} - {None}
-        if len(values) > 1:
+    first, *others = dict.fromkeys(curve.protocol for curve in curves)
+    for other in others:
+        if differences := judge(first, other).differences:
             raise InputError(
-                f"the runs of {label} differ in {name} ({listing(sorted(values))}), so their"
-                " average would mean nothing",
-                "Select one kind with --task (such as Hopper-v4), or measure them apart.",
+                f"the runs of {label} differ in {listing(differences)}, so their average would"
+                " mean nothing",
+                f"Select one kind, as in {option('task', 'Hopper-v4')}, or measure them apart.",
             )
+        first = filled(first, other)
 
 
 def _prepared(curve: Curve, reference: Reference | None, smooth: int | None) -> Curve:
@@ -271,42 +336,36 @@ def _normalised(curve: Curve, reference: Reference) -> Curve:
     )
 
 
-def _tasks_at(blocks: Sequence[Floats]) -> NDArray[np.int64]:
-    return np.asarray(sum((~np.isnan(block)).any(axis=0) for block in blocks))
+def _begun_and_going(runs: Sequence[Curve], x: Floats) -> tuple[Ints, Ints]:
+    """At each x, how many runs have begun, and how many have not ended."""
+    starts, ends = np.sort([(run.x[0], run.x[-1]) for run in runs], axis=0).T
+    return starts.searchsorted(x, "right"), len(runs) - ends.searchsorted(x)
 
 
-def _suite_range(blocks: Sequence[Floats], label: str) -> NDArray[np.bool_]:
-    """From when every task has begun, for as long as half remain: less is not the suite."""
-    tasks = _tasks_at(blocks)
-    begun = np.maximum.accumulate(tasks == len(blocks))
-    if not begun.any():
+def _covered(tasks: Sequence[Sequence[Curve]], grid: Floats, label: str) -> Ints:
+    halves = np.array([2 * np.array(_begun_and_going(runs, grid)) >= len(runs) for runs in tasks])
+    covered = np.flatnonzero(halves[:, 0].all(axis=0) & (halves[:, 1].mean(axis=0) >= 0.5))
+    if not covered.size:
         raise InputError(
             f"the tasks of {label} have no x in common",
-            "Measure each with --per-task, or use `rlgauge scores` for final scores.",
+            f"Measure each with {option('per_task', True)}, or use `scores` for final scores.",
         )
-    return begun & (2 * tasks >= len(blocks))
+    return covered
 
 
-def _alignment_notes(
-    curves: Sequence[Curve], grid: Floats, x: Floats, thinned: bool, label: str
-) -> list[str]:
-    notes = []
-    ends = sorted(curve.x[-1] for curve in curves)
-    spanned = (grid.searchsorted(c.x[-1], "right") - grid.searchsorted(c.x[0]) for c in curves)
-    if thinned or any(size > curve.x.size for size, curve in zip(spanned, curves, strict=True)):
-        onto = f"{counted(grid.size, 'point')} spread over theirs" if thinned else "all their x"
-        notes.append(f"{label}: runs were logged at different x, and interpolated onto {onto}.")
-    if ends[0] < ends[-1]:
-        notes.append(
-            f"{label}: runs end between {format_count(ends[0], 4)} and {format_count(ends[-1], 4)};"
-            " each point averages those still going."
-        )
-    if x.size < grid.size:
-        notes.append(
-            f"{label}: the curve covers {format_count(x[0])} to {format_count(x[-1])}, from when"
-            " every task has begun until half have ended."
-        )
-    return notes
+def _how_averaged(curves: Sequence[Curve], x: Floats, tasks: int) -> Iterator[Diagnostic]:
+    if {"training", "evaluation"} <= {curve.returns for curve in curves}:
+        text = "training returns are averaged with evaluation returns"
+        yield serious("mixed-returns", text, f"Choose one with {option('y')}.")
+    if tasks == 1 and len(curves) > 1 and any(c.summary_runs is not None for c in curves):
+        yield warning("summaries-as-runs", "curves that are already means each count as one run")
+    spanned = (x.searchsorted(c.x[-1], "right") - x.searchsorted(c.x[0]) for c in curves)
+    if any(size > curve.x.size for size, curve in zip(spanned, curves, strict=True)):
+        yield note("interpolated", "runs were logged at different x, and joined by straight lines")
+    if held := sum(bool(curve.x[-1] < x[-1]) for curve in curves):
+        yield note("runs-held", "runs that end early and keep their last value", count=held)
+    if any(curve.x[-1] > x[-1] for curve in curves):
+        yield note("curve-ends", "the curve stops where more than half of the runs have ended")
 
 
 def _coarsest(precisions: Sequence[Precision]) -> Precision | None:

@@ -48,10 +48,10 @@ def summarise_runs(
             if task not in benchmark.levels or not series.can_resample or series.x.size == 1:
                 levels = []
         else:
-            peaks[task] = math.floor(10 * peak(series)) / 10
+            peaks[task] = math.floor(10 * peak(series, Method(rule="first"))) / 10
             levels = list(dict.fromkeys([*levels, peaks[task]]))
         if levels:
-            measured = measure_series(series, levels, Method(reps=_CROSSING_REPS))
+            measured = measure_series(series, levels, Method(rule="first", reps=_CROSSING_REPS))
             crossings[task] = tuple(item.crossing for item in measured)
     doubts = tuple(item for item in said if item.severity >= Severity.WARNING)
     return Summary(crossings, peaks, kept, doubts, curves.inputs)

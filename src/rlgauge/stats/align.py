@@ -21,8 +21,12 @@ def common_grid(xs: Sequence[Floats], most_points: int) -> tuple[Floats, bool]:
     return grid[np.linspace(0, grid.size - 1, size).round().astype(int)], True
 
 
-def on_grid(grid: Floats, xs: Sequence[Floats], scores: Sequence[Floats]) -> Floats:
-    """Runs by grid points, interpolated linearly, and NaN beyond each run's ends."""
-    return np.array(
-        [np.interp(grid, x, y, left=np.nan, right=np.nan) for x, y in zip(xs, scores, strict=True)]
-    )
+def on_grid(
+    grid: Floats, xs: Sequence[Floats], scores: Sequence[Floats], *, hold: bool = False
+) -> Floats:
+    """Runs by grid points, interpolated linearly, and NaN beyond each run's ends.
+
+    With `hold`, a run that has ended keeps its last value.
+    """
+    after = None if hold else np.nan
+    return np.array([np.interp(grid, x, y, np.nan, after) for x, y in zip(xs, scores, strict=True)])

@@ -1,19 +1,22 @@
-"""The three rules for where a curve reaches a score.
+"""The rules for where a curve reaches a score.
 
-Each function takes `x` of shape (points,), all above 0, and `curves` of shape (curves, points),
-with NaN where a curve has no value. A curve that never gets there gives infinity, and one that is
-already there at its first point gives that point's x.
+Each function takes `x` of shape (points,), all above 0, and `curves` of shape (curves, points).
+A curve that never gets there gives infinity, and one that is already there at its first point
+gives that point's x.
 """
 
+import bisect
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rlgauge.stats.arrays import Floats
+from rlgauge.stats.arrays import Floats, Ints
 
-Rule = Literal["first", "sustained", "monotone"]
+Rule = Literal["steady", "first", "sustained", "monotone"]
 RULES: tuple[Rule, ...] = get_args(Rule)
+STEADY_FACTOR = 1.5
 
 # The mean of runs that all sit exactly on a score can fall short of it by rounding alone.
 _ROUNDING = 1e-11
@@ -39,53 +42,73 @@ def first_crossing(x: Floats, curves: Floats, score: float) -> Floats:
     return np.where(above[rows, at], crossing, np.inf)
 
 
-def sustained_crossing(x: Floats, curves: Floats, score: float, window: float) -> Floats:
-    """The first x from which each curve is seen to stay at or above the score for `window`."""
+def _lasting_crossing(x: Floats, curves: Floats, score: float, window: float | None) -> Floats:
+    """The first x from which each curve stays at or above the score for `window`.
+
+    With no window, it must be there at every evaluation up to one at `STEADY_FACTOR` times x.
+    """
     steps = np.diff(_at_or_above(curves, score).astype(np.int8), axis=1, prepend=0, append=0)
     rows, first = np.nonzero(steps == 1)
     last = np.nonzero(steps == -1)[1] - 1
     before, after = np.maximum(first - 1, 0), np.minimum(last + 1, x.size - 1)
     rises = _between(x[before], curves[rows, before], x[first], curves[rows, first], score)
-    falls = _between(x[after], curves[rows, after], x[last], curves[rows, last], score)
-    lasting = falls - rises >= window * (1 - _ROUNDING)
+    if window is None:
+        lasting = x[last] >= STEADY_FACTOR * rises * (1 - _ROUNDING)
+    else:
+        falls = _between(x[after], curves[rows, after], x[last], curves[rows, last], score)
+        lasting = falls - rises >= window * (1 - _ROUNDING)
     crossing = np.full(len(curves), np.inf)
     np.minimum.at(crossing, rows[lasting], rises[lasting])
     return crossing
 
 
-def monotone_fit(curves: Floats) -> Floats:
-    """The non-decreasing curve nearest to each, by least squares."""
+def monotone_fit(curve: Floats) -> tuple[Floats, Ints]:
+    """The nearest non-decreasing curve by least squares, and where each flat stretch starts."""
     from scipy.optimize import isotonic_regression
 
-    fits = curves.copy()
-    for fit in fits:
-        seen = ~np.isnan(fit)
-        if seen.any():
-            fit[seen] = isotonic_regression(fit[seen]).x
-    return fits
+    fit = isotonic_regression(curve)
+    return fit.x, fit.blocks[:-1]
 
 
 def crossings(
-    x: Floats, curves: Floats, scores: Floats | list[float], rule: Rule = "first", window: float = 0
+    x: Floats, curves: Floats, scores: Floats | list[float], rule: Rule, window: float = 0
 ) -> Floats:
-    """Crossings by the named rule, of shape (scores, curves)."""
+    """Crossings by the named rule, of shape (scores, curves).
+
+    `steady` is the earlier of two. The monotone fit removes the luck of noise, but would call a
+    curve that learns and later collapses "not reached"; a crossing that lasts keeps that one.
+    """
     if rule == "sustained":
-        return np.array([sustained_crossing(x, curves, score, window) for score in scores])
-    if rule == "monotone":
-        curves = monotone_fit(curves)
-    return np.array([first_crossing(x, curves, score) for score in scores])
+        return np.array([_lasting_crossing(x, curves, score, window) for score in scores])
+    fits = curves if rule == "first" else np.array([monotone_fit(curve)[0] for curve in curves])
+    found = np.array([first_crossing(x, fits, score) for score in scores])
+    if rule == "steady":
+        np.minimum(found, [_lasting_crossing(x, curves, s, None) for s in scores], out=found)
+    return found
 
 
-def highest_score(x: Floats, curve: Floats, rule: Rule = "first", window: float = 0) -> float:
-    """The highest of a curve's values that it reaches by the rule; its lowest if none."""
-    if rule != "sustained":
-        return float(np.nanmax(monotone_fit(curve[None]) if rule == "monotone" else curve))
-    levels = np.unique(curve[~np.isnan(curve)])
-    low, high = 0, levels.size - 1
-    while low < high:
-        middle = (low + high + 1) // 2
-        if np.isfinite(sustained_crossing(x, curve[None], levels[middle], window)[0]):
-            low = middle
-        else:
-            high = middle - 1
-    return float(levels[low])
+def count_unreached(
+    x: Floats, curves: Floats, scores: Iterable[float], rule: Rule, window: float
+) -> Ints:
+    """For each score, how many curves never reach it. It is far quicker than `crossings`."""
+    if rule == "sustained":
+        return np.asarray(np.isinf(crossings(x, curves, list(scores), rule, window)).sum(axis=1))
+    # A monotone fit ends at the highest mean of a curve's last points.
+    tails = curves if rule == "first" else curves[:, ::-1].cumsum(1) / np.arange(1, x.size + 1)
+    tops, peaks = tails.max(axis=1), curves.max(axis=1)
+    counts = []
+    for score in scores:
+        short = ~_at_or_above(tops, score)
+        if rule == "steady" and (touching := short & _at_or_above(peaks, score)).any():
+            short[touching] = np.isinf(_lasting_crossing(x, curves[touching], score, None))
+        counts.append(short.sum())
+    return np.array(counts)
+
+
+def highest_score(x: Floats, curve: Floats, rule: Rule, window: float = 0) -> float:
+    """The highest of a curve's values, or its fit's, that it reaches; its lowest if none."""
+    levels = np.unique(curve if rule in ("first", "sustained") else [curve, monotone_fit(curve)[0]])
+    beyond = bisect.bisect(
+        levels, False, key=lambda level: count_unreached(x, curve[None], [level], rule, window)[0]
+    )
+    return float(levels[max(beyond - 1, 0)])

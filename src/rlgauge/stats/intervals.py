@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rlgauge.stats.arrays import Floats
 
 Interval = tuple[float, float]
 
@@ -19,29 +20,21 @@ def t_quantile(freedom: float) -> float:
     return float(stdtrit(freedom, 1 - TAIL))
 
 
-def crossing_interval(
-    estimate: float, replicates: NDArray[np.float64], freedom: float, seen: Interval
-) -> Interval:
-    """A t-interval on log samples, from replicates of a crossing.
+def combined(centre: float, *intervals: Interval) -> Interval:
+    """One interval from those of independent errors: on each side, they add in squares of logs."""
+    below = (math.log(centre / low) if low > 0 else math.inf for low, _ in intervals)
+    above = (math.log(high / centre) for _, high in intervals)
+    return centre * math.exp(-math.hypot(*below)), centre * math.exp(math.hypot(*above))
 
-    `seen` is the first and last x observed. A replicate at either end is known only as a bound:
-    it is counted at that end, and if more than 2.5% lie there, that side of the interval is open
-    (0 or infinity). Bounds bunch up, so the spread on the other side is then measured alone.
+
+def pooled_variance(x: Floats, variance: Floats) -> Floats:
+    """Each point's variance, averaged with the mean variance from half its x to twice its x.
+
+    A few runs often agree at one evaluation by chance, and an interval would end right there.
     """
-    start, end = seen
-    centre = min(max(estimate, start), end)
-    distance = np.log(np.clip(replicates, start, end) / centre)
-    early, never = np.mean(replicates <= start), np.mean(replicates > end)
-    below = above = float(distance.std())
-    if never > 0:
-        below = max(below, math.sqrt(2 * np.mean(np.minimum(distance, 0) ** 2)))
-    if early > 0:
-        above = max(above, math.sqrt(2 * np.mean(np.maximum(distance, 0) ** 2)))
-    reach = t_quantile(freedom)
-    return (
-        0.0 if early > TAIL or estimate <= start else centre * math.exp(-reach * below),
-        math.inf if never > TAIL or estimate > end else centre * math.exp(reach * above),
-    )
+    total = np.concatenate([[0], variance.cumsum()])
+    first, last = x.searchsorted(x / 2), x.searchsorted(2 * x, "right")
+    return np.asarray((variance + (total[last] - total[first]) / (last - first)) / 2)
 
 
 class Estimate(NamedTuple):

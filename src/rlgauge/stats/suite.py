@@ -1,6 +1,6 @@
 """From aligned runs to one curve, and to resampled copies of it.
 
-`blocks` holds one array of shape (runs, points) per task, with NaN beyond a run's ends. A single
+`blocks` holds one array of shape (runs, points) per task, with NaN where a run is absent. A single
 task is a suite of one.
 """
 
@@ -10,17 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlgauge.stats.aggregates import Layout, iqm, sort_for_median, weighted_middle
-from rlgauge.stats.arrays import Floats, times_drawn
+from rlgauge.stats.arrays import Floats, batch_sizes, times_drawn
 from rlgauge.stats.stratified import satterthwaite
 
 Draws = Sequence[NDArray[np.int64]]
 
 _CHUNK_VALUES = 400_000  # bounds memory, and keeps the sort inside the processor's cache
+_MOST_DRAWS = 2_000_000  # held at once
+_FREEDOM_REPS = 1_000
 
 
-def every_run(blocks: Sequence[Floats]) -> Draws:
-    """The one draw that takes each run once: the estimate itself."""
-    return [np.arange(len(block))[None] for block in blocks]
+def suite_curve(blocks: Sequence[Floats], aggregate: str) -> Floats:
+    """The curve of all the runs: the estimate itself."""
+    every_run = [np.arange(len(block))[None] for block in blocks]
+    return np.asarray(next(suite_curves(blocks, every_run, aggregate))[0])
+
+
+def replicates(blocks: Sequence[Floats], aggregate: str, seed: int, reps: int) -> Iterator[Floats]:
+    """Resampled curves, in chunks whose size does not grow with `reps`."""
+    generator = np.random.default_rng(seed)
+    for size in batch_sizes(reps, sum(map(len, blocks)), _MOST_DRAWS):
+        yield from suite_curves(blocks, draw_runs(blocks, size, generator), aggregate)
 
 
 def draw_runs(blocks: Sequence[Floats], reps: int, generator: np.random.Generator) -> Draws:
@@ -93,8 +103,10 @@ def _chunks(reps: int, values_each: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, reps, step))
 
 
-def degrees_of_freedom(blocks: Sequence[Floats], draws: Draws, aggregate: str, point: int) -> float:
-    """Satterthwaite's degrees of freedom for the suite's curve at one point.
+def degrees_of_freedom(
+    blocks: Sequence[Floats], aggregate: str, points: Sequence[int], seed: int
+) -> list[float]:
+    """Satterthwaite's degrees of freedom for the suite's curve at each of these points.
 
     A median rests on the few tasks near the middle, and a mean often on one outlier, so each
     task counts by the share of the replicates' variance that it explains. The result is halved,
@@ -103,16 +115,19 @@ def degrees_of_freedom(blocks: Sequence[Floats], draws: Draws, aggregate: str, p
     """
     freedom = np.array([len(block) - 1 for block in blocks])
     if len(blocks) == 1:
-        return float(freedom[0])
-    column = [block[:, point : point + 1] for block in blocks]
-    suite = _centred(np.concatenate(list(suite_curves(column, draws, aggregate))))
-    means = _centred(np.hstack([task_means(b, d) for b, d in zip(column, draws, strict=True)]))
-    variance = (means**2).sum(axis=0)
-    varies = (variance > 0) & (freedom > 0)
-    explained = (suite.T @ means)[0, varies] ** 2 / variance[varies]
-    if not explained.any():
-        return float(freedom[freedom > 0].min())
-    return max(satterthwaite(explained, freedom[varies]) / 2, float(freedom[varies].min()))
+        return [float(freedom[0])] * len(points)
+    draws = draw_runs(blocks, _FREEDOM_REPS, np.random.default_rng(seed))
+    columns = [block[:, points] for block in blocks]
+    suite = _centred(np.concatenate(list(suite_curves(columns, draws, aggregate))))
+    means = np.array([_centred(task_means(b, d)) for b, d in zip(columns, draws, strict=True)])
+    found = []
+    for variance, shared in zip((means**2).sum(1).T, (means * suite).sum(1).T, strict=True):
+        varies = (variance > 0) & (freedom > 0)
+        explained = shared[varies] ** 2 / variance[varies]
+        least = float(freedom[varies if explained.any() else freedom > 0].min())
+        pooled = satterthwaite(explained, freedom[varies]) / 2 if explained.any() else 0
+        found.append(max(pooled, least))
+    return found
 
 
 def _centred(columns: Floats) -> Floats:

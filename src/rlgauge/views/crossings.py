@@ -1,5 +1,6 @@
 """Crossings in words, in table cells and on a learning curve."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,9 +15,9 @@ from rlgauge.model.text import counted, format_count, format_number
 from rlgauge.readers.names import UNNAMED
 from rlgauge.suites.suites import AGGREGATES
 from rlgauge.views.curves import Band as Band
-from rlgauge.views.curves import CurveAxes, draw_line, finish_axes, x_ranges
+from rlgauge.views.curves import CurveAxes, Limits, draw_line, finish_axes, x_ranges
 from rlgauge.views.document import Cell, Plot, count_cell
-from rlgauge.views.style import GREY, Looks, count_ticks, line_style, plain
+from rlgauge.views.style import GREY, Looks, plain
 from rlgauge.views.venues import venue_named
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def rule_text(method: Method, series: Series, smooth: int | None) -> str:
     """How the crossing was found, for a caption."""
     window = f"{format_count(method.window or 0)} {series.unit.noun}"
     rule = {
+        "steady": "steady crossing of the mean curve",
         "first": "first crossing of the mean curve",
         "monotone": "first crossing of an isotonic fit to the mean curve",
         "sustained": f"first crossing held for {window}",
@@ -133,11 +135,17 @@ def crossing_axes(panels: Sequence[Sequence[Measurement]]) -> list[CurveAxes]:
         CurveAxes(
             x_label=items[0].series.unit.noun.capitalize(),
             y_label=score_label(items[0].series),
+            limits=_limits(items[0].series),
             log_x=log_x,
             x_range=span,
         )
         for items, span in zip(panels, x_ranges(spans, log_x), strict=True)
     ]
+
+
+def _limits(series: Series) -> Limits:
+    least, most = (end if math.isfinite(end) else None for end in series.limits)
+    return least, most
 
 
 def draw_measured(
@@ -187,55 +195,3 @@ def mark_crossing(
     ax.vlines(crossing.samples, level, height, color=colour, lw=0.6)
     marker = "<" if crossing.status is Status.UPPER_BOUND else "o"
     ax.plot(crossing.samples, height, marker, color=colour, mec="white", mew=0.5, ms=4.5, zorder=5)
-
-
-def draw_curve(ax: "Axes", series: Series, band: Band, index: int) -> None:
-    """One mean curve with its band."""
-    style = line_style(index)
-    # A curve of one point draws no line.
-    marker = "." if series.x.size == 1 else ""
-    ax.plot(series.x, series.score, label=plain(series.algorithm), lw=1.4, marker=marker, **style)
-    if band:
-        ax.fill_between(series.x, *band, color=style["color"], alpha=0.15, lw=0)
-
-
-def draw_crossing(ax: "Axes", crossing: Crossing, index: int) -> None:
-    """A dot on the level with its interval; a triangle where it is only an upper bound."""
-    from matplotlib.transforms import ScaledTranslation
-
-    if crossing.samples is None:
-        return
-    colour = line_style(index)["color"]
-    if crossing.low is not None:
-        ends = [crossing.low, crossing.high or crossing.budget or crossing.samples]
-        (bar,) = ax.plot(ends, [crossing.score] * 2, color=colour, lw=2, solid_capstyle="butt")
-        # Each algorithm's bar is nudged off the level, so that bars do not hide each other.
-        nudge_inches = _BAR_NUDGES[index % len(_BAR_NUDGES)] / 72
-        bar.set_transform(
-            ax.transData + ScaledTranslation(0, nudge_inches, ax.figure.dpi_scale_trans)
-        )
-    marker = "<" if crossing.status is Status.UPPER_BOUND else "o"
-    ax.plot(crossing.samples, crossing.score, marker, color=colour, mec="white", ms=7, zorder=5)
-
-
-def finish_curves(ax: "Axes", measurements: Sequence[Measurement]) -> None:
-    """Level lines, labels and the legend of a panel of learning curves."""
-    series = measurements[0].series
-    for score in {measurement.crossing.score for measurement in measurements}:
-        ax.axhline(score, color=GREY, lw=0.8, ls=(0, (4, 3)), zorder=1)
-    # A band from two or three runs can dwarf the curves.
-    heights = np.concatenate([np.asarray(line.get_ydata(), dtype=float) for line in ax.lines])
-    margin = 0.25 * (max(heights) - min(heights)) or 1
-    bottom, top = ax.get_ylim()
-    ax.set_ylim(max(bottom, min(heights) - margin / 2), min(top, max(heights) + margin))
-    samples = [m.crossing.samples or m.crossing.budget or 0 for m in measurements]
-    if max(samples) < 0.05 * ax.get_xlim()[1]:
-        ax.set_xscale("log", nonpositive="mask")
-        ax.set_xlim(left=min(samples) / 10)
-    else:
-        ax.set_xlim(left=0)
-    ax.set(
-        title=plain(series.task), xlabel=series.unit.noun.capitalize(), ylabel=score_label(series)
-    )
-    count_ticks(ax.xaxis)
-    ax.legend()
