@@ -8,6 +8,7 @@ import os
 import pickle
 import warnings as python_warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -17,6 +18,7 @@ import numpy as np
 from rlgauge.model.diagnostics import Diagnostic, notes_of, ranked, uncoded, warnings_of
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.public_paths import public_path, public_text
 from rlgauge.model.version import VERSION
 from rlgauge.storage.files import PathLike, write_atomically
 from rlgauge.views import plots, terminal
@@ -80,15 +82,20 @@ class Result(Generic[Row]):
         extra: Mapping[str, Any] | None = None,
     ) -> None:
         self.results: list[Row] = strict_json(list(results))
-        self.diagnostics = ranked([*diagnostics, *uncoded(warnings, notes)])
+        self.diagnostics = ranked(map(_public, [*diagnostics, *uncoded(warnings, notes)]))
+        inputs = list(dict.fromkeys(inputs))
+        # Only the guard on writing sees where the inputs really are.
+        self._inputs = [os.path.abspath(path) for path, _ in inputs]  # noqa: PTH100 (links stay)
         self.warnings = warnings_of(self.diagnostics)
         self.notes = notes_of(self.diagnostics)
         self.provenance: dict[str, Any] = {
             "version": VERSION,
             "command": command,
-            "options": strict_json({k: v for k, v in options.items() if v is not None}),
+            "options": _public_values(
+                strict_json({k: v for k, v in options.items() if v is not None})
+            ),
             "seed": seed,
-            "inputs": [{"path": path, "sha256": sha256} for path, sha256 in dict.fromkeys(inputs)],
+            "inputs": [{"path": public_path(path), "sha256": sha256} for path, sha256 in inputs],
         }
         self._extra: dict[str, Any] = strict_json(extra or {})
         vars(self).update(self._extra)
@@ -174,7 +181,7 @@ class Result(Generic[Row]):
         else:
             formats = ", .".join(("html", "json", *plots.PLOT_FORMATS, *TABLE_FORMATS))
             raise InputError("cannot tell what to write", f"End the name in .{formats}.", path)
-        write_atomically(path, content)
+        write_atomically(path, content, self._inputs)
 
     def _find_plot(self, name: str | None) -> Plot:
         found = self._document.plots
@@ -192,6 +199,24 @@ class Result(Generic[Row]):
 
     def __repr__(self) -> str:
         return terminal.to_text(self._document, self.diagnostics)
+
+
+def _public(item: Diagnostic) -> Diagnostic:
+    subjects = tuple(map(public_text, item.subjects))
+    text, remedy = public_text(item.text), public_text(item.remedy)
+    return replace(item, text=text, remedy=remedy, subjects=subjects)
+
+
+def _public_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _public_values(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_public_values, value))
+    # A tag such as /eval/return is no path.
+    is_path = isinstance(value, str) and os.path.lexists(value)
+    return (
+        public_path(value) if is_path else public_text(value) if isinstance(value, str) else value
+    )
 
 
 def _record(item: Diagnostic) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Flags that follow from a group of options."""
 
 import inspect
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Collection
+from functools import cache, wraps
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
@@ -13,9 +13,16 @@ Command = Callable[..., None]
 _TYPES: dict[str, Any] = {"one": str | None, "many": list[str] | None, "switch": bool}
 
 
-def with_flags(title: str, group: type, *, sort_key: int = 7) -> Callable[[Command], Command]:
+@cache
+def _heading(title: str, sort_key: int) -> Group:
+    return Group(title, sort_key=sort_key)
+
+
+def with_flags(
+    title: str, group: type, *, sort_key: int = 7, without: Collection[str] = ()
+) -> Callable[[Command], Command]:
     """Give a command a flag for each option of the group. Those typed reach its `**options`."""
-    heading = Group(title, sort_key=sort_key)
+    heading = _heading(title, sort_key)
     added = {
         keyword: inspect.Parameter(
             keyword,
@@ -24,6 +31,7 @@ def with_flags(title: str, group: type, *, sort_key: int = 7) -> Callable[[Comma
             annotation=Annotated[_TYPES[item.kind], Parameter(group=heading, help=item.help)],
         )
         for keyword, (_, item) in declared_in(group).items()
+        if keyword not in without
     }
 
     def decorate(command: Command) -> Command:

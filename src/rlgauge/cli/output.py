@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from rlgauge.storage.files import check_not_input, check_suffix
+from rlgauge.storage.files import check_suffix, check_target
 
 if TYPE_CHECKING:
     from rlgauge.api.result import Result
@@ -40,6 +40,7 @@ class TextOutput:
         # Checked before the work starts, which may take long.
         for flag, path in self.files.items():
             check_suffix(path, _SUFFIXES[flag], f"--{flag}")
+            check_target(path)
 
     @property
     def files(self) -> dict[str, Path]:
@@ -69,7 +70,8 @@ def show(result: "Result[Any]", output: TextOutput) -> None:
 
     written = output.files.values()
     for path in written:
-        check_not_input(path, (item["path"] for item in result.provenance["inputs"]))
+        check_target(path, result._inputs)
+    for path in written:
         result.save(path)
     if output.json:
         print(result.to_json())

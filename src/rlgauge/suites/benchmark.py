@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.question import AGGREGATES as AGGREGATES
 
 if TYPE_CHECKING:
     from rlgauge.model.curves import Floats
-
-AGGREGATES = ("median", "mean", "iqm")
-"""In stored files and JSON, a curve over a whole suite has one of these as its task."""
 
 
 @dataclass(frozen=True)

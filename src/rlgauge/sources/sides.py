@@ -1,0 +1,218 @@
+"""The user's runs and their baselines. Each source is read once, and then selected from."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from rlgauge.model.curves import Curves, merge_curves
+from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
+from rlgauge.model.errors import InputError, UnknownNameError, nearest
+from rlgauge.model.options import declared_in, option, parse_group, prefixed
+from rlgauge.model.protocol import Protocol
+from rlgauge.model.text import listing
+from rlgauge.readers.options import Settings
+from rlgauge.readers.scores.assemble import is_meant
+from rlgauge.sources.config import Config
+from rlgauge.sources.load import Progress, Source, is_name, is_path, load
+
+Published = TypeVar("Published")
+
+_CONVERSIONS = ("unit", "action_repeat", "x_multiplier", "episode_length")
+_LAYOUT = ("x", "y", "where", "columns", "pattern", "sheet")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Runs to compare with. `same_log` says that they come from the user's own input."""
+
+    curves: Curves
+    same_log: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sides(Generic[Published]):
+    """What was read.
+
+    Attributes:
+        ours: The user's runs, with the diagnostics and inputs of every source.
+        baselines: In the order asked for: runs, or whatever the lookup gave for a published name.
+        algorithms: All that were seen, selected or not: in the config's order, then by name.
+        colours: The user's own, by label.
+    """
+
+    ours: Curves
+    baselines: Sequence[Baseline | Published]
+    settings: Settings
+    algorithms: Sequence[str]
+    colours: Mapping[str, str]
+
+    @property
+    def everyone(self) -> Curves:
+        """Our runs, then those of the baselines that were read."""
+        theirs = (side.curves for side in self.baselines if isinstance(side, Baseline))
+        return merge_curves([self.ours, *theirs])
+
+
+def open_sides(
+    source: Source,
+    settings: Settings,
+    *,
+    against: Sequence[Any] = (),
+    theirs: Mapping[str, Any] | None = None,
+    published: Callable[[str, Curves], Published] | None = None,
+    config: Config | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Sides[Published]:
+    """Read the input, and look for each baseline in it, then on the disk, then in the record.
+
+    Args:
+        against: Names and sources. One item that is a list is one source of several files.
+        theirs: Each reading option that has an `against_` twin in this command, given or not.
+        published: Looks a name up, given our runs. It raises `UnknownNameError` if there is none.
+    """
+    config, theirs = config or Config(), theirs or {}
+    stated = {name: value for name, value in theirs.items() if value is not None}
+    against = [config.logged(item) if isinstance(item, str) else item for item in against]
+    if stated and all(map(is_name, against)):
+        flags = listing(option(f"against_{name}") for name in stated)
+        but = f"{against[0]!r} is a name" if against else f"there is no {option('against')}"
+        raise InputError(f"{flags} describes a file, but {but}", "Leave it out.")
+    names = [item for item in against if isinstance(item, str) and not (stated and is_path(item))]
+    asked = tuple(map(config.logged, settings.algorithms))
+    read = _load_with(source, replace(settings, algorithms=asked), names, progress)
+    seen = list(dict.fromkeys([*getattr(read, "all_algorithms", ()), *read.algorithms]))
+    # A user's only algorithm may well be called Rainbow, and be set against the paper's.
+    within = {name: found for name in names if (found := _called(read, name)) and len(seen) > 1}
+    taken = {algorithm for found in within.values() for algorithm in found}
+    ours = replace(read, curves=[run for run in read if run.algorithm not in taken])
+    if not ours.curves:
+        if len(taken) > 1 or len(against) > 1 or not (published and is_name(against[0])):
+            raise _against_itself(sorted(taken))
+        ours, within = read, {}
+    baselines: list[Baseline | Published] = []
+    parts, remarks = [ours], list[Diagnostic]()
+    for item in against:
+        if isinstance(item, str) and item in within:
+            runs = Curves([run for run in read if run.algorithm in within[item]])
+            baselines.append(Baseline(config.applied(runs), same_log=True))
+            text = "taken from the input, not from the record"
+            remarks.append(note("baseline-in-input", text).about(*within[item]))
+        elif published and is_name(item):
+            baselines.append(_look_up(published, item, ours, seen))
+        else:
+            other = _read_other(item, settings, theirs, ours, remarks, progress)
+            other = _named_apart(other, seen)
+            seen += other.algorithms
+            parts.append(replace(other, curves=()))
+            baselines.append(Baseline(config.applied(Curves(other.curves)), same_log=False))
+    config.check_names(list(dict.fromkeys([*seen, *filter(is_name, against)])))
+    return Sides(
+        ours=config.applied(merge_curves([*parts, Curves((), tuple(remarks), config.inputs)])),
+        baselines=baselines,
+        settings=settings,
+        algorithms=config.ordered(sorted(map(config.label, seen), key=str.casefold)),
+        colours={config.label(name): colour for name, colour in config.colours.items()},
+    )
+
+
+def _load_with(source: Source, settings: Settings, names: list[str], progress: Progress) -> Curves:
+    if hasattr(settings, "also"):
+        return load(source, replace(settings, **{"also": tuple(names)}), progress)  # type: ignore[arg-type]
+    if settings.algorithms and names and isinstance(source, str | list | os.PathLike | Curves):
+        try:
+            return load(source, replace(settings, algorithms=(*settings.algorithms, *names)))
+        except InputError:
+            pass
+    return load(source, settings, progress)
+
+
+def _called(curves: Curves, typed: str) -> list[str]:
+    """The algorithms that a name means: as typed, else in any case, else as a paper's column."""
+    algorithms = curves.algorithms
+    return (
+        [name for name in algorithms if name == typed]
+        or [name for name in algorithms if name.casefold() == typed.casefold()]
+        or [name for name in algorithms if not is_path(typed) and is_meant(name, typed)]
+    )
+
+
+def _against_itself(names: Sequence[str]) -> InputError:
+    remedy = f"Give another {option('algorithm')} or {option('against')}."
+    return InputError(f"{listing(names)} cannot be compared with itself", remedy)
+
+
+def _look_up(
+    published: Callable[[str, Curves], Published], name: str, ours: Curves, seen: Sequence[str]
+) -> Published:
+    try:
+        return published(name, ours)
+    except UnknownNameError as error:
+        if itself := _called(ours, name):
+            raise _against_itself(itself) from error
+        if len(seen) > 1 and nearest(name, seen):
+            raise UnknownNameError("algorithm", name, seen) from error
+        raise
+
+
+def _read_other(
+    source: Source,
+    settings: Settings,
+    theirs: Mapping[str, Any],
+    ours: Curves,
+    remarks: list[Diagnostic],
+    progress: Progress,
+) -> Curves:
+    """Read another source as ours was read, except in what describes one result only."""
+    unsaid = Settings()
+    with prefixed("against", theirs):
+        own = parse_group(Settings, theirs)
+        fields = [declared_in(Settings)[name][0] for name in theirs if theirs[name] is not None]
+        changes: dict[str, Any] = {"algorithms": (), "protocol": Protocol(), "warmup": None}
+        if "unit" in fields:  # it comes with its own conversion
+            changes |= dict.fromkeys(_CONVERSIONS)
+        if any(run.precision for run in ours):  # two papers do not share their pages
+            changes["page"] = None
+        changes |= {name: getattr(own, name) for name in fields}
+        if hasattr(settings, "optional"):
+            changes["optional"] = frozenset(_LAYOUT)
+        other = load(source, replace(settings, **changes), progress)
+    carried = [
+        option(name)
+        for name in _CONVERSIONS
+        if name not in changes and getattr(settings, name) != getattr(unsaid, name)
+    ]
+    if carried:
+        our_x, their_x = (_x_fields(curves) for curves in (ours, other))
+        text = f"Both sides were read with {listing(carried)}"
+        twins = [option(f"against_{name}") for name in _CONVERSIONS if name in theirs]
+        remedy = f"If the other counts differently, give {' and '.join(twins)}." if twins else ""
+        remarks.append(
+            choice("shared-unit", text, remedy)
+            if our_x == their_x
+            else warning(
+                "shared-unit", f"{text}, though x is {our_x} here and {their_x} there", remedy
+            )
+        )
+    if settings.warmup:
+        text = f"{option('warmup')} was not added to {listing(other.algorithms)}."
+        remarks.append(choice("warmup-ours-only", text))
+    return other
+
+
+def _x_fields(curves: Curves) -> str:
+    return listing(sorted({repr(curve.origin.x_field or "x") for curve in curves}))
+
+
+def _named_apart(other: Curves, taken: Sequence[str]) -> Curves:
+    """Two sources may each have a `SAC`, and their runs must never be pooled."""
+
+    def free(name: str) -> str:
+        names = (
+            name,
+            f"{name} (other)",
+            *(f"{name} (other {n})" for n in range(2, len(taken) + 2)),
+        )
+        return next(candidate for candidate in names if candidate not in taken)
+
+    return replace(other, curves=[replace(run, algorithm=free(run.algorithm)) for run in other])
