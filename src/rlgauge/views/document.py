@@ -118,7 +118,8 @@ class Table:
         table, shared, cells = self, list[str](), self.cells
         for index, name in enumerate(self.columns[: len(self.columns) // 2]):
             texts = {row[index].text for row in cells}
-            if len(texts) == 1 and table.characters > characters:
+            is_result = any(row[index].interval or row[index].bold for row in cells)
+            if len(texts) == 1 and not is_result and table.characters > characters:
                 table = table.without(index - len(shared))
                 shared.append(f"{name}: {texts.pop()}")
         return table, shared

@@ -1,13 +1,16 @@
 """Text and tables as LaTeX that needs no package. Users' names stay text."""
 
 import re
-from functools import cache
+from bisect import bisect
+from functools import cache, partial
 from typing import Any
 
 from rlgauge.views.document import Cell, Table, one_line
 
-# About what fits across an article, in its normal type and in that of footnotes.
-_LINE_CHARACTERS, _FOOTNOTE_CHARACTERS = 66, 88
+_SIZES = ("normalsize", "footnotesize", "scriptsize")
+# About what fits an article's page in the first two.
+_CHARACTERS, _ROWS = (67, 100), (24, 42)
+_FITTED_CHARACTERS = 88
 _WITHOUT_PACKAGES = r"\providecommand{\resizebox}[3]{#3}" + "".join(
     rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")
 )
@@ -50,14 +53,14 @@ def latex_text(text: str) -> str:
     return "{}".join("".join(map(_character, piece)) for piece in pieces)
 
 
-def _cell(cell: Cell, split: bool) -> str:
+def _cell(cell: Cell, split: bool, small: str) -> str:
     """With `split`, the estimate and its spread each get a column, so that the digits line up."""
     main, spread = cell.parts if split else (cell.text, "")
     if cell.value is not None or cell.interval:
         main, spread = (re.sub(r"(?<!\w)-(?=\d)", "−", part) for part in (main, spread))
     main = rf"\textbf{{{latex_text(main)}}}" if cell.bold else latex_text(main)
-    small = spread and rf"{{\scriptsize {latex_text(spread.replace('± ', '±'))}}}"
-    return f"{main} & {small}" if split else main
+    spread = spread and rf"{{\{small} {latex_text(spread.replace('± ', '±'))}}}"
+    return f"{main} & {spread}" if split else main
 
 
 def to_latex(table: Table) -> str:
@@ -65,7 +68,7 @@ def to_latex(table: Table) -> str:
     for index in reversed(range(1, len(table.columns))):
         if table.rows and not any(row[index].text for row in table.cells):
             table = table.without(index)
-    table, shared = table.fitted(_FOOTNOTE_CHARACTERS)
+    table, shared = table.fitted(_FITTED_CHARACTERS)
     cells = table.cells
     splits = [any(row[index].parts[1] for row in cells) for index in range(len(table.columns))]
     kinds = list(zip(table.columns, table.numeric, splits, strict=True))
@@ -76,12 +79,12 @@ def to_latex(table: Table) -> str:
         rf"\multicolumn{{2}}{{c}}{{{latex_text(name)}}}" if split else latex_text(name)
         for name, _, split in kinds
     )
-    body = [" & ".join(map(_cell, row, splits)) + r" \\" for row in cells]
+    steps = max(bisect(_CHARACTERS, table.characters), bisect(_ROWS, len(cells)))
+    smaller = rf"\{_SIZES[steps]}\setlength{{\tabcolsep}}{{3pt}}" if steps else ""
+    field = partial(_cell, small="tiny" if steps > 1 else "scriptsize")
+    body = [" & ".join(map(field, row, splits)) + r" \\" for row in cells]
     if table.footer:
         body.insert(-table.footer, r"\midrule")
-    characters = table.characters
-    size = "footnotesize" if characters < _FOOTNOTE_CHARACTERS else "scriptsize"
-    smaller = rf"\{size}\setlength{{\tabcolsep}}{{3pt}}" if characters > _LINE_CHARACTERS else ""
     above = (
         rf"\multicolumn{{{len(splits) + sum(splits)}}}{{l}}{{{latex_text('; '.join(shared))}}} \\"
     )
