@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from rlgauge.model.version import VERSION
 
 if TYPE_CHECKING:
+    from rlgauge.api.benchmarks import benchmarks as benchmarks
     from rlgauge.api.compare import compare as compare
     from rlgauge.api.digitize import digitize as digitize
     from rlgauge.api.evaluate import evaluate as evaluate
@@ -54,6 +55,7 @@ _HOMES = {
     "evaluate": "api.evaluate",
     "make_env": "api.make_env",
     "detect_protocol": "protocols.detect",
+    "benchmarks": "api.benchmarks",
     "describe_protocol": "api.protocols",
     "Meter": "training.meter",
     "VectorMeter": "training.vector_meter",

@@ -132,6 +132,13 @@ class Benchmark:
         fitting = (t for t in self.references if t.when and t.when.stated().items() <= stated)
         return next(fitting, self.reference)
 
+    def telling_groups(self) -> list[str]:
+        """The groups that hold some of its members, and not all."""
+        members = set(self.members)
+        return [
+            name for name, tasks in self.groups.items() if set() < members & set(tasks) < members
+        ]
+
     def levels_of(self, task: str) -> tuple[Level, ...]:
         """The standard levels of a task, in its raw score, or of an aggregate, on its scale."""
         return self.levels.get(task) or self.shared_levels.get(task, ())
