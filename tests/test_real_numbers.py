@@ -24,7 +24,8 @@ LINES = {
     f"measure atari/dqn-zoo/median_curves.csv --benchmark atari-57 {FIRST}": "samples",
     "measure control/dreamerv3-2024/scores/dmc_vision-curl.json.gz --aggregate iqm --score 300"
     f" {FIRST}": "samples",
-    f"measure later/other/dcmpc/myo-dcmpc.csv --y episode_success --repeats runs --score 0.5 {FIRST}": "samples",
+    "measure later/other/dcmpc/myo-dcmpc.csv --y episode_success --repeats runs --score 0.5"
+    f" {FIRST}": "samples",
     "compare control/simbav2/results/baseline/crossq.csv.gz --unit frames --against TD3"
     f" --score 3000 {FIRST}": "ratio",
     "compare control/simbav2/results/baseline/crossq.csv.gz --unit frames --score 3000"

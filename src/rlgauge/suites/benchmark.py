@@ -72,6 +72,7 @@ class Benchmark:
         bounded: No score can lie outside its task's low and high.
         open_ended: Good agents score far above `high`, so it must not cap a score.
         ceilings: The most that a task's rules can award, where that is known.
+        untrained: What a policy that does nothing scores, where that is much.
         levels: The tasks and aggregates that have standard levels of their own.
         shared_levels: The standard levels of each other task.
         higher_levels: Further levels, which only the record reports.
@@ -104,6 +105,7 @@ class Benchmark:
     open_ended: bool = False
     lower_is_better: bool = False
     ceilings: Mapping[str, float] = field(default_factory=dict)
+    untrained: Mapping[str, float] = field(default_factory=dict)
     levels: Mapping[str, tuple[Level, ...]] = field(default_factory=dict)
     shared_levels: Mapping[str, tuple[Level, ...]] = field(default_factory=dict)
     higher_levels: Mapping[str, tuple[Level, ...]] = field(default_factory=dict)

@@ -45,7 +45,11 @@ _KEYS: dict[str, Any] = {
     "levels": _LEVELS,
 }
 _LEVEL_KEYS = {"levels": _LEVELS, "higher_levels": _LEVELS}
-_TASK_KEYS = {"low": _NUMBER, "high": _NUMBER, "most": _NUMBER, "spellings": list, **_LEVEL_KEYS}
+_TASK_KEYS = {
+    **dict.fromkeys(("low", "high", "most", "untrained"), _NUMBER),
+    "spellings": list,
+    **_LEVEL_KEYS,
+}
 _REFERENCE_KEYS = {
     **dict.fromkeys(("description", "source", "top"), str),
     **dict.fromkeys(("when", "scores"), dict),
@@ -254,11 +258,8 @@ class _Reader:
             groups=groups,
             aggregate=table.get("aggregate"),
             references=references,
-            ceilings={
-                task: self.number(given["most"], "tasks", self.typed[task], "most")
-                for task, given in tasks.items()
-                if "most" in given
-            },
+            ceilings=self.task_numbers("most"),
+            untrained=self.task_numbers("untrained"),
             deciding_fields=deciding,
             spellings={
                 task: self.texts(given.get("spellings", []), "tasks", self.typed[task], "spellings")
@@ -272,6 +273,11 @@ class _Reader:
             origin=origin,
             **plain,
         )
+
+    def task_numbers(self, key: str) -> dict[str, float]:
+        tasks = self.table["tasks"]
+        having = {task: name for task, name in self.typed.items() if key in tasks[name]}
+        return {task: self.number(tasks[at][key], "tasks", at, key) for task, at in having.items()}
 
     def count(self, key: str) -> int:
         return int(self.placed(lambda: parse_count(self.table[key], least=1), (key,)))
