@@ -31,14 +31,14 @@ def test_every_field_has_a_test():
 def play(need):
     """Play episodes, and give the games, with the action of each frame."""
     need("ale_py")
-    from rlgauge.evaluation.atari.arena import make_atari_arena
+    from rlgauge.evaluation.atari.task_env import make_atari_env
 
     def run(changes, agent="noop", game="breakout", episodes=1, base="nature-2015,epsilon=0"):
         loaded = load_agent(agent_source(agent, AgentOptions()))
         items = dict(item.split("=") for item in f"{base},{changes}".split(",")[1:] if item)
         spec = ",".join([base.split(",")[0], *(f"{key}={value}" for key, value in items.items())])
-        arena = make_atari_arena(game, get_protocol(spec), loaded.needs)
-        return [arena.play_game(loaded, n, n)[0] for n in range(episodes)]
+        task_env = make_atari_env(game, get_protocol(spec), loaded.needs)
+        return [task_env.play_game(loaded, n, n)[0] for n in range(episodes)]
 
     return run
 

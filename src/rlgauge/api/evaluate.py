@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rlgauge.analysis.evaluate import Played, methods_of, summarise_tests, warnings_of
 from rlgauge.api.references import open_reference
 from rlgauge.api.result import Result
-from rlgauge.evaluation.matches import MakeArena, make_matches
+from rlgauge.evaluation.matches import MakeTaskEnv, make_matches
 from rlgauge.evaluation.model_files import AgentOptions
 from rlgauge.evaluation.runner import Match, Schedule
 from rlgauge.evaluation.session import Evaluation, Session, film
@@ -116,14 +116,14 @@ def evaluate(
         raise InputError("both a scheduler and an executor are given", "Give one of them.")
     table, table_inputs, table_warnings = open_reference(reference)
     presets = _presets(protocol, episodes, needed=env is None)
-    tasks, make_arena = _tasks(presets, games, env, starts, pipeline)
+    tasks, make_task_env = _tasks(presets, games, env, starts, pipeline)
     agent_options = AgentOptions(sample_actions=sample_actions, scale_pixels=scale_pixels)
     token = secrets.token_hex(8)
     matches, notes = make_matches(
         agent,
         tasks,
         [preset.protocol for preset in presets],
-        make_arena,
+        make_task_env,
         options=agent_options,
         pipeline=pipeline,
         unit=None if unit is None else parse_unit(unit),
@@ -147,7 +147,7 @@ def evaluate(
     summaries = summarise_tests(samples, table)
     filmed, unlike = _film(schedule, done, summaries, video, video_episode) if video else ([], [])
     methods = methods_of(summaries)
-    arenas = [match.arena for match in matches]
+    task_envs = [match.task_env for match in matches]
     result = EvaluationResult(
         "evaluate",
         map(_row, summaries),
@@ -156,11 +156,11 @@ def evaluate(
         seed=seed,
         inputs=[
             *((m.test.agent, m.test.agent_sha256) for m in matches if m.test.agent_sha256),
-            *(item for arena in arenas for item in arena.inputs),
+            *(item for task_env in task_envs for item in task_env.inputs),
             *table_inputs,
         ],
         warnings=[
-            *(text for arena in arenas for text in arena.warnings),
+            *(text for task_env in task_envs for text in task_env.warnings),
             *table_warnings,
             *_action_set_warnings(matches),
             *warnings_of(summaries),
@@ -168,7 +168,7 @@ def evaluate(
             *unlike,
         ],
         notes=[
-            *(text for arena in arenas for text in arena.notes),
+            *(text for task_env in task_envs for text in task_env.notes),
             *_protocol_notes(presets),
             *notes,
             *done.notes,
@@ -207,7 +207,7 @@ def _tasks(
     env: str | Sequence[str] | None,
     starts: PathLike | None,
     pipeline: str | None,
-) -> tuple[list[str], MakeArena]:
+) -> tuple[list[str], MakeTaskEnv]:
     if env is not None:
         if games is not None or starts is not None or pipeline is not None:
             raise InputError(
@@ -215,17 +215,17 @@ def _tasks(
             )
         if not _names(env):
             raise InputError("no environment is named", "Give --env, as in HalfCheetah-v4.")
-        from rlgauge.evaluation.gym.arena import make_gym_arena
+        from rlgauge.evaluation.gym.task_env import make_gym_env
 
-        return list(dict.fromkeys(_names(env))), make_gym_arena
+        return list(dict.fromkeys(_names(env))), make_gym_env
     from rlgauge.evaluation.atari.games import find_games
 
     found = find_games(_names((presets[0].games or "") if games is None else games))
     # Only now, when finding the games has shown that the extra is installed.
-    from rlgauge.evaluation.atari.arena import check_starts_used, make_atari_arena
+    from rlgauge.evaluation.atari.task_env import check_starts_used, make_atari_env
 
     check_starts_used([preset.protocol for preset in presets], starts)
-    return found, partial(make_atari_arena, starts=starts)
+    return found, partial(make_atari_env, starts=starts)
 
 
 def _protocol_notes(presets: Sequence[Preset]) -> list[str]:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from rlgauge.evaluation.arena import Needs
 from rlgauge.evaluation.atari.games import find_game
+from rlgauge.evaluation.task_env import Needs
 from rlgauge.model.errors import UnknownNameError, require_extra
 from rlgauge.protocols.presets import ProtocolSpec, get_protocol
 from rlgauge.storage.files import PathLike
@@ -39,8 +39,8 @@ def make_env(
         render_mode: `rgb_array`, or None.
     """
     require_extra("atari", "make_env", "ale_py", "cv2", "gymnasium")
-    from rlgauge.evaluation.atari.arena import check_starts_used, make_atari_arena
     from rlgauge.evaluation.atari.env import AtariProtocolEnv
+    from rlgauge.evaluation.atari.task_env import check_starts_used, make_atari_env
 
     if render_mode not in (None, "rgb_array"):
         raise UnknownNameError("render_mode", str(render_mode), ["rgb_array"])
@@ -51,11 +51,11 @@ def make_env(
         "training_life_loss": stated.training_life_loss or "ignored",
     }
     needs = Needs(pipeline=pipeline, frame_stack=frame_stack)
-    arena = make_atari_arena(find_game(game), replace(stated, **changes), needs, starts)
-    check_starts_used([arena.protocol], starts)
+    task_env = make_atari_env(find_game(game), replace(stated, **changes), needs, starts)
+    check_starts_used([task_env.protocol], starts)
     # These belong to an agent's evaluation, which an environment knows nothing of.
     unknown: dict[str, Any] = dict.fromkeys(
         ("epsilon", "episodes", "evaluation_frames", "reported", "random_action_repeat")
     )
-    arena = replace(arena, protocol=replace(arena.protocol, **unknown))
-    return AtariProtocolEnv(arena, render_mode)
+    task_env = replace(task_env, protocol=replace(task_env.protocol, **unknown))
+    return AtariProtocolEnv(task_env, render_mode)

@@ -17,9 +17,8 @@ from typing import Any, Literal
 import numpy as np
 
 from rlgauge.evaluation import model_files
-from rlgauge.evaluation.arena import Agent, Briefing, Needs, Policy, derive_seed
-from rlgauge.evaluation.generators import seed_globals
 from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.task_env import Agent, Briefing, Needs, Policy, derive_seed, seed_globals
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, nearest, unreadable
 from rlgauge.storage.files import sha256_of
 
@@ -214,7 +213,7 @@ class _Builtin(Agent):
         self.needs = needs
 
     def begin(self, briefing: Briefing) -> Policy:
-        raise NotImplementedError("each arena plays the built-in agents itself")
+        raise NotImplementedError("each simulator plays the built-in agents itself")
 
 
 def _parameters(function: Callable[..., Any] | None) -> set[str]:

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from rlgauge.evaluation.agents import AgentSource, describe_failure, load_agent
-from rlgauge.evaluation.arena import (
+from rlgauge.evaluation.task_env import (
     Agent,
-    Arena,
     Briefing,
     EpisodeError,
     Outcome,
     Policy,
+    TaskEnv,
     Viewer,
+    borrowed_globals,
     derive_seed,
 )
-from rlgauge.evaluation.generators import borrowed_globals
 from rlgauge.evaluation.watchdog import Hung, Watchdog
 from rlgauge.model.errors import InputError, RlgaugeError
 
@@ -28,7 +28,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """Episode `episode` of an arena.
+    """Episode `episode` of a task.
 
     Attributes:
         seed: The episode's own.
@@ -36,7 +36,7 @@ class Job:
         run: Tells one call of `evaluate` from the next, for a worker that outlives it.
     """
 
-    arena: Arena
+    task_env: TaskEnv
     agent: AgentSource
     episode: int
     seed: int
@@ -52,7 +52,9 @@ def play(job: Job, viewer: Viewer | None = None) -> Outcome:
         with _ONE_AT_A_TIME:
             agent = _Guarded(load_agent(job.agent, job.run), watchdog)
             with borrowed_globals(derive_seed(job.seed, "global")):
-                outcome = watchdog.run(lambda: job.arena.play(agent, job.episode, job.seed, viewer))
+                outcome = watchdog.run(
+                    lambda: job.task_env.play(agent, job.episode, job.seed, viewer)
+                )
     except Hung:
         cause = f"the agent hung: it gave no answer for {job.timeout_seconds:g} seconds"
         raise EpisodeError(cause, "Mend it, or raise --timeout.", job.place) from None

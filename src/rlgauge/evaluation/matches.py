@@ -5,23 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 from rlgauge.evaluation.agents import AgentSource, agent_source, load_agent
-from rlgauge.evaluation.arena import Arena, Needs
 from rlgauge.evaluation.model_files import AgentOptions
 from rlgauge.evaluation.runner import Match
 from rlgauge.evaluation.snapshots import Snapshot, find_snapshots
+from rlgauge.evaluation.task_env import Needs, TaskEnv
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
 from rlgauge.storage.evaluation_folder import Test
 
-MakeArena = Callable[[str, Protocol, Needs], Arena]
+MakeTaskEnv = Callable[[str, Protocol, Needs], TaskEnv]
 
 
 def make_matches(
     agent: Any,
     tasks: Sequence[str],
     protocols: Sequence[Protocol],
-    make_arena: MakeArena,
+    make_task_env: MakeTaskEnv,
     *,
     options: AgentOptions,
     pipeline: str | None,
@@ -39,7 +39,7 @@ def make_matches(
     known: dict[object, tuple[AgentSource, Needs, str | None]] = {}
     for task in tasks:
         snapshots = find_snapshots(agent, task, unit)
-        arenas: dict[Needs, list[Arena]] = {}
+        task_envs: dict[Needs, list[TaskEnv]] = {}
         for snapshot in snapshots:
             # One object or file may serve every task, and is loaded and hashed once.
             key = snapshot.agent if isinstance(snapshot.agent, str) else id(snapshot.agent)
@@ -49,35 +49,37 @@ def make_matches(
                 needs = replace(needs, pipeline=pipeline or needs.pipeline)
                 known[key] = source, needs, source.source_sha256()
             source, needs, source_sha256 = known[key]
-            if needs not in arenas:
-                arenas[needs] = [make_arena(task, protocol, needs) for protocol in protocols]
-            frames_each = _frames_per_sample(snapshot, arenas[needs][0], notes)
+            if needs not in task_envs:
+                task_envs[needs] = [make_task_env(task, protocol, needs) for protocol in protocols]
+            frames_each = _frames_per_sample(snapshot, task_envs[needs][0], notes)
             aware = (needs.builtin, needs.action_set, needs.n_actions, needs.adapts_to_actions)
-            for arena in arenas[needs]:
+            for task_env in task_envs[needs]:
                 test = Test(
-                    task=arena.task,
-                    protocol=arena.protocol,
+                    task=task_env.task,
+                    protocol=task_env.protocol,
                     agent=source.name,
                     agent_sha256=source.sha256,
                     source_sha256=source_sha256,
                     training_frames=snapshot.samples and snapshot.samples * frames_each,
-                    engine=arena.engine,
+                    engine=task_env.engine,
                 )
-                matches.append(Match(test, arena, source, blind_to_actions=not any(aware)))
+                matches.append(Match(test, task_env, source, blind_to_actions=not any(aware)))
     if len({match.test.key for match in matches}) < len(matches):
         raise InputError("two of the tasks have the same name", "Evaluate them one at a time.")
     return matches, notes
 
 
-def _frames_per_sample(snapshot: Snapshot, arena: Arena, notes: list[str]) -> int:
+def _frames_per_sample(snapshot: Snapshot, task_env: TaskEnv, notes: list[str]) -> int:
     if snapshot.unit is Unit.FRAMES:
         return 1
-    repeat = arena.protocol.action_repeat
-    if repeat is None or arena.protocol.action_repeat_max:
-        cause = f"{arena.protocol.name} has no fixed action repeat to turn agent steps into frames"
+    repeat = task_env.protocol.action_repeat
+    if repeat is None or task_env.protocol.action_repeat_max:
+        cause = (
+            f"{task_env.protocol.name} has no fixed action repeat to turn agent steps into frames"
+        )
         raise UnitError(cause, "Give each checkpoint as FRAMES=FILE.")
     notes.append(
         f"Checkpoints count agent steps, taken as {repeat} frames each, as in"
-        f" {arena.protocol.name}. If training used another repeat, give each as FRAMES=FILE."
+        f" {task_env.protocol.name}. If training used another repeat, give each as FRAMES=FILE."
     )
     return repeat

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.evaluation.arena import Agent, Briefing, Needs, Policy
+from rlgauge.evaluation.task_env import Agent, Briefing, Needs, Policy
 from rlgauge.model.errors import InputError, MissingExtraError, require_extra
 
 _ONNX_TYPES = {

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from rlgauge.evaluation.agents import AgentSource, describe_failure
-from rlgauge.evaluation.arena import Arena, EpisodeError, Outcome, derive_seed
 from rlgauge.evaluation.job import Job, play, play_again
 from rlgauge.evaluation.pools import Pool, WorkerLostError
+from rlgauge.evaluation.task_env import EpisodeError, Outcome, TaskEnv, derive_seed
 from rlgauge.model.errors import RlgaugeError
 from rlgauge.model.text import counted
 from rlgauge.storage.evaluation_folder import Episode, Plan, Test, TestKey, mean_score, sample_of
@@ -22,14 +22,14 @@ _WAKE_SECONDS = 5.0  # to notice workers that join a cluster
 
 @dataclass(frozen=True)
 class Match:
-    """A test, with the arena and the agent that play it.
+    """A test, with the task and the agent that play it.
 
     Attributes:
         blind_to_actions: Whether the agent neither says nor asks which actions it has.
     """
 
     test: Test
-    arena: Arena
+    task_env: TaskEnv
     agent: AgentSource
     blind_to_actions: bool = False
 
@@ -51,7 +51,7 @@ class Schedule:
         """An episode of a match. Its seed depends on the seed, the task and the number alone."""
         test = match.test
         return Job(
-            arena=match.arena,
+            task_env=match.task_env,
             agent=match.agent,
             episode=episode,
             seed=derive_seed(self.seed, test.task, episode, *["afresh"] * test.afresh),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.evaluation.arena import Pixels, Viewer
+from rlgauge.evaluation.task_env import Pixels, Viewer
 from rlgauge.model.errors import InputError, require_extra
 from rlgauge.storage.files import PathLike, atomic_path, check_suffix
 

@@ -1,10 +1,10 @@
-"""A meter's line to its run: what the single and the vector meters share."""
+"""What all meters share: checking their arguments, and reporting to the run's recorder."""
 
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.numbers import parse_count
@@ -12,9 +12,8 @@ from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike
 from rlgauge.storage.meter.stream import Environment, Phase
 from rlgauge.suites.tasks import parse_task
-from rlgauge.training.alerts import warn_loudly
-from rlgauge.training.recorder import RunName, is_failure, join_run, plain_json
-from rlgauge.training.survey import Survey
+from rlgauge.training.env_info import EnvInfo
+from rlgauge.training.recorder import RunName, is_failure, join_run, plain_json, warn_loudly
 
 
 class MeterOptions(TypedDict, total=False):
@@ -43,7 +42,7 @@ class Request:
     frames_per_step: int | None
     copy: bool = False  # of a meter that is still open in this process
 
-    def run_name(self, found: Survey) -> RunName:
+    def run_name(self, found: EnvInfo) -> RunName:
         """The run that this meter belongs to."""
         task = self.task or found.task
         if task is None:
@@ -91,9 +90,9 @@ def _name(value: object, what: str) -> str:
 
 
 class Channel:
-    """Joins a run as one meter, and passes on what its probes report."""
+    """Joins a run as one meter, and passes on what its counters report."""
 
-    def __init__(self, request: Request, found: Survey) -> None:
+    def __init__(self, request: Request, found: EnvInfo) -> None:
         self.request = request
         self.phase = request.phase
         environment = self._environment(found, running=False)
@@ -116,7 +115,7 @@ class Channel:
         for text in found.doubts:
             self.doubt(text)
 
-    def _environment(self, found: Survey, running: bool) -> Environment:
+    def _environment(self, found: EnvInfo, running: bool) -> Environment:
         stride = None if found.sees_frames else self.request.frames_per_step
         version = parse_task(self.request.task or "").env_version
         return Environment(
@@ -129,7 +128,7 @@ class Channel:
             settings=self.request.settings if self.phase == "training" else {},
         )
 
-    def running(self, found: Survey) -> None:
+    def running(self, found: EnvInfo) -> None:
         """Log the environment as the training loop really uses it."""
         self.recorder.describe(self._environment(found, running=True))
 
@@ -168,3 +167,36 @@ class Channel:
             self.recorder.leave(self)
         except Exception as fault:
             self.failed(fault)
+
+
+class Metered:
+    """What the meters of single and vector environments share."""
+
+    _counter: Any
+
+    def _join(self, channel: Channel) -> None:
+        self._channel, self._recorder, self._closed = channel, channel.recorder, False
+
+    @property
+    def frames(self) -> int:
+        """The run's training frames so far, over all its environments and sittings."""
+        return self._recorder.tallies["training"].frames
+
+    @property
+    def evaluation_frames(self) -> int:
+        """The run's evaluation frames so far."""
+        return self._recorder.tallies["evaluation"].frames
+
+    def _stop(self, error: BaseException | None = None) -> None:
+        if not self._closed:
+            self._closed = True
+            self._counter.detach()
+            self._channel.close(error)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: Any) -> Literal[False]:
+        self._stop(details[1])
+        self.close()  # type: ignore[attr-defined]
+        return False

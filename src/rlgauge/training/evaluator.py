@@ -117,14 +117,14 @@ class Evaluator:
         key = f"{self._channel.recorder.name.seed} {frames}".encode()
         seed = int.from_bytes(hashlib.sha256(key).digest()[:4]) >> 1
         observation, _ = self._env.reset(seed=None if episode else seed)
-        probe = self._env._probe
-        before = probe.episodes
+        counter = self._env._counter
+        before = counter.episodes
         if reset := getattr(policy, "reset", None):
             reset()
         lives = 0
-        while probe.episodes == before:
+        while counter.episodes == before:
             observation, _, terminated, truncated, _ = self._env.step(policy(observation))
-            if (terminated or truncated) and probe.episodes == before:
+            if (terminated or truncated) and counter.episodes == before:
                 # A wrapper's end: the reset shows whether it was the episode's or only a life's.
                 observation, _ = self._env.reset()
                 if (lives := lives + 1) > _MOST_LIVES:
@@ -132,7 +132,7 @@ class Evaluator:
                         "wrappers keep ending episodes that the simulator does not",
                         "Leave out any wrapper that resets by itself.",
                     )
-        return probe.last_score
+        return counter.last_score
 
     def callback(self, *, deterministic: bool = True) -> Any:
         """A Stable-Baselines3 callback that evaluates the model, also before and after training.

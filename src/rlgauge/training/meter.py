@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from time import monotonic
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from rlgauge.model.errors import InputError, require_extra
 
@@ -12,14 +12,14 @@ require_extra("train", "rlgauge.Meter", "gymnasium")
 import gymnasium  # noqa: E402
 
 from rlgauge.storage.files import PathLike  # noqa: E402
-from rlgauge.training.channel import Channel, MeterOptions, Request, check_request  # noqa: E402
-from rlgauge.training.probes import attach_probe, check_free  # noqa: E402
+from rlgauge.training.channel import Channel, Metered, MeterOptions, Request, check_request  # noqa: E402
+from rlgauge.training.env_info import env_info  # noqa: E402
+from rlgauge.training.frame_counters import attach_counter, check_free  # noqa: E402
+from rlgauge.training.method_hooks import callers, layers  # noqa: E402
 from rlgauge.training.recorder import is_open  # noqa: E402
-from rlgauge.training.survey import survey  # noqa: E402
-from rlgauge.training.taps import callers, layers  # noqa: E402
 
 
-class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
+class Meter(Metered, gymnasium.Wrapper[Any, Any, Any, Any]):
     """Counts every simulator frame, and logs each episode's raw return against the count.
 
     It listens at the simulator, so it counts the same wherever it sits among the wrappers, and
@@ -61,21 +61,10 @@ class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def _open(self, request: Request) -> None:
         check_free(self.env, request.phase)
-        self._channel = Channel(request, survey(self.env))
-        self._recorder = self._channel.recorder
-        self._probe = attach_probe(self.env, self._channel, request.frames_per_step)
+        self._join(Channel(request, env_info(self.env)))
+        self._counter = attach_counter(self.env, self._channel, request.frames_per_step)
         self._request = replace(request, resume=True, copy=False)
-        self._looked_outward = self._closed = False
-
-    @property
-    def frames(self) -> int:
-        """The run's training frames so far, those before a resume included."""
-        return self._recorder.tallies["training"].frames
-
-    @property
-    def evaluation_frames(self) -> int:
-        """The run's evaluation frames so far."""
-        return self._recorder.tallies["evaluation"].frames
+        self._looked_outward = False
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -88,7 +77,7 @@ class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
             self._channel.beat()
         result = self.env.step(action)
         if result[2] or result[3]:
-            self._probe.ended_outside(result[3])
+            self._counter.ended_outside(result[3])
         return result
 
     def reset(
@@ -100,7 +89,7 @@ class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
         if not self._looked_outward:
             self._look_outward()
         result = self.env.reset(seed=seed, options=options)
-        self._probe.warmed_up()
+        self._counter.warmed_up()
         return result
 
     def _look_outward(self) -> None:
@@ -112,11 +101,11 @@ class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
                 outermost = caller
             elif outermost in (parts := _parts(caller)):
                 siblings = parts
-        self._channel.running(survey(outermost))
+        self._channel.running(env_info(outermost))
         self._looked_outward = True
         if outermost is not self:
-            self._probe.watch(outermost)
-            self._probe.watch_reset(outermost)
+            self._counter.watch(outermost)
+            self._counter.watch_reset(outermost)
         meters = [item for part in siblings for item in layers(part) if isinstance(item, Meter)]
         names = {meter._recorder.name.seed for meter in meters}
         if len(meters) < len(siblings) or len(names) > 1:
@@ -131,25 +120,14 @@ class Meter(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._stop(sys.exception())
         super().close()
 
-    def _stop(self, error: BaseException | None = None) -> None:
-        if not self._closed:
-            self._closed = True
-            self._probe.detach()
-            self._channel.close(error)
-
-    def __exit__(self, *details: Any) -> Literal[False]:
-        self._stop(details[1])
-        self.close()
-        return False
-
     def __getstate__(self) -> dict[str, Any]:
-        live = ("_channel", "_recorder", "_probe")
+        live = ("_channel", "_recorder", "_counter")
         return {name: value for name, value in vars(self).items() if name not in live}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy counts towards the same run, be it a planner's, a worker's or a checkpoint's."""
         vars(self).update(state)
-        beside_original = is_open(self._request.run_name(survey(self.env)))
+        beside_original = is_open(self._request.run_name(env_info(self.env)))
         self._open(replace(self._request, copy=beside_original))
 
 

@@ -7,7 +7,9 @@ import platform
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,10 +22,19 @@ from rlgauge.storage.meter.runs import Run, load_runs, setting_differences
 from rlgauge.storage.meter.stream import Ending, Environment, Header, Phase
 from rlgauge.storage.meter.writer import StreamWriter
 from rlgauge.suites.tasks import parse_task
-from rlgauge.training.alerts import warn_loudly
 
 HEARTBEAT_SECONDS = 1.0
 _PACKAGES = ("gymnasium", "ale_py", "mujoco", "dm_control", "stable_baselines3", "torch", "jax")
+
+
+class MeterWarning(UserWarning):
+    """The meter's log is in doubt. Training goes on."""
+
+
+def warn_loudly(message: str) -> None:
+    """Show a warning past every filter: `ignore` would hide it, and `error` would stop training."""
+    with suppress(Exception):
+        warnings.showwarning(MeterWarning(message), MeterWarning, "rlgauge", 0, line="")
 
 
 class RunOver(BaseException):
@@ -37,7 +48,7 @@ def is_failure(error: BaseException | None) -> bool:
 
 
 class Tally:
-    """A count that probes add to directly, since a call for each step would cost too much."""
+    """A count that counters add to directly, since a call for each step would cost too much."""
 
     __slots__ = ("frames",)
 

@@ -2,22 +2,17 @@
 
 import sys
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.callbacks import BaseCallback
 
-from rlgauge.model.errors import InputError
 from rlgauge.storage.files import PathLike
-from rlgauge.training.channel import MeterOptions, check_request
-from rlgauge.training.vector_meter import VectorCounts, check_unmetered
-from rlgauge.training.vector_probes import LocalProbe, SubprocessProbe
-
-if TYPE_CHECKING:
-    from rlgauge.training.evaluator import Evaluator
+from rlgauge.training.channel import Metered, MeterOptions, check_request
+from rlgauge.training.vector_counters import count_vector
 
 
-class VecMeter(VectorCounts, vec_env.VecEnvWrapper):
+class VecMeter(Metered, vec_env.VecEnvWrapper):
     """What `VectorMeter` makes of a `VecEnv`."""
 
     def __init__(
@@ -29,19 +24,9 @@ class VecMeter(VectorCounts, vec_env.VecEnvWrapper):
         seed: int | str,
         **options: Unpack[MeterOptions],
     ) -> None:
-        request = check_request(folder, algorithm, seed, options)
-        base = env.unwrapped
-        check_unmetered(base)
         vec_env.VecEnvWrapper.__init__(self, env)
-        if isinstance(base, vec_env.DummyVecEnv):
-            self._listen(LocalProbe(base, request, "step_wait"))
-        elif isinstance(base, vec_env.SubprocVecEnv):
-            self._listen(SubprocessProbe(base, request))
-        else:
-            raise InputError(
-                f"the meter cannot see inside {type(base).__name__}",
-                "Use DummyVecEnv or SubprocVecEnv, or put a Meter on each environment.",
-            )
+        self._counter = count_vector(env.unwrapped, check_request(folder, algorithm, seed, options))
+        self._join(self._counter.channel)
 
     def reset(self) -> Any:
         """Reset every environment."""
@@ -86,7 +71,7 @@ class _ModelPolicy:
 class EvaluationCallback(BaseCallback):
     """Drives an `Evaluator` from `model.learn`."""
 
-    def __init__(self, evaluator: "Evaluator", deterministic: bool) -> None:
+    def __init__(self, evaluator: Any, deterministic: bool) -> None:
         super().__init__()
         self._evaluator = evaluator
         self._deterministic = deterministic

@@ -12,8 +12,7 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.storage.meter.log import log_files
 from rlgauge.storage.meter.runs import Run, load_runs
-from rlgauge.training.alerts import warn_loudly
-from rlgauge.training.recorder import plain_json
+from rlgauge.training.recorder import plain_json, warn_loudly
 from rlgauge.training.supervised import RunEnd, Supervisor, Train, logged_outcome
 
 Space = Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]

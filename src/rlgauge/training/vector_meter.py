@@ -2,7 +2,7 @@
 
 import sys
 from time import monotonic
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Unpack
 
 from rlgauge.model.errors import InputError, require_extra
 
@@ -11,40 +11,8 @@ require_extra("train", "rlgauge.VectorMeter", "gymnasium")
 from gymnasium import vector  # noqa: E402
 
 from rlgauge.storage.files import PathLike  # noqa: E402
-from rlgauge.training.channel import MeterOptions, check_request  # noqa: E402
-from rlgauge.training.native_probe import NativeProbe  # noqa: E402
-from rlgauge.training.vector_probes import AsyncProbe, LocalProbe, VectorProbe  # noqa: E402
-
-
-class VectorCounts:
-    """What the meters of both kinds of vector share."""
-
-    def _listen(self, probe: VectorProbe) -> None:
-        self._probe = probe
-        self._channel = probe.channel
-        self._recorder = probe.channel.recorder
-
-    @property
-    def frames(self) -> int:
-        """The run's training frames so far, over all environments."""
-        return self._recorder.tallies["training"].frames
-
-    @property
-    def evaluation_frames(self) -> int:
-        """The run's evaluation frames so far."""
-        return self._recorder.tallies["evaluation"].frames
-
-    def _stop(self, error: BaseException | None = None) -> None:
-        self._probe.detach()
-        self._channel.close(error)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *details: Any) -> Literal[False]:
-        self._stop(details[1])
-        self.close()  # type: ignore[attr-defined]
-        return False
+from rlgauge.training.channel import Metered, MeterOptions, check_request  # noqa: E402
+from rlgauge.training.vector_counters import count_vector  # noqa: E402
 
 
 class _EitherLibrary:
@@ -60,7 +28,7 @@ class _EitherLibrary:
         return super().__new__(cls)
 
 
-class VectorMeter(_EitherLibrary, VectorCounts, vector.VectorWrapper):
+class VectorMeter(_EitherLibrary, Metered, vector.VectorWrapper):
     """`Meter` for a vector environment, with the same arguments; one count covers all its parts.
 
     It takes Gymnasium's vectors (sync, async or native) in every autoreset mode. Given a
@@ -80,16 +48,9 @@ class VectorMeter(_EitherLibrary, VectorCounts, vector.VectorWrapper):
             raise InputError(
                 f"{type(env).__name__} is not a vector environment", "Use rlgauge.Meter."
             )
-        request = check_request(folder, algorithm, seed, options)
-        base = env.unwrapped
-        check_unmetered(base)
         vector.VectorWrapper.__init__(self, env)
-        if isinstance(base, vector.SyncVectorEnv):
-            self._listen(LocalProbe(base, request, "step"))
-        elif isinstance(base, vector.AsyncVectorEnv):
-            self._listen(AsyncProbe(base, request))
-        else:
-            self._listen(NativeProbe(base, request))
+        self._counter = count_vector(env.unwrapped, check_request(folder, algorithm, seed, options))
+        self._join(self._counter.channel)
 
     def step(self, actions: Any) -> Any:
         """Step every environment."""
@@ -101,10 +62,3 @@ class VectorMeter(_EitherLibrary, VectorCounts, vector.VectorWrapper):
         """End the log, and close the environments."""
         self._stop(sys.exception())
         self.env.close(**kwargs)
-
-
-def check_unmetered(base: Any) -> None:
-    """Refuse a vector whose frames would count twice."""
-    for method in vars(base).values():
-        if isinstance(getattr(getattr(method, "func", None), "__self__", None), VectorProbe):
-            raise InputError("this vector already has a meter", "Wrap it only once.")

@@ -6,9 +6,9 @@ from typing import Any
 
 import gymnasium
 
-from rlgauge.evaluation.arena import Pixels, derive_seed
-from rlgauge.evaluation.atari.arena import AtariArena
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, Console, Game
+from rlgauge.evaluation.atari.task_env import AtariTaskEnv
+from rlgauge.evaluation.task_env import Pixels, derive_seed
 from rlgauge.model.errors import InputError
 
 REWARD_SCALES: dict[str, Callable[[float], float]] = {
@@ -29,20 +29,20 @@ class AtariProtocolEnv(gymnasium.Env[Pixels, Any]):
         protocol: As played.
     """
 
-    def __init__(self, arena: AtariArena, render_mode: str | None = None) -> None:
-        self.game = arena.task
-        self.protocol = arena.protocol
+    def __init__(self, task_env: AtariTaskEnv, render_mode: str | None = None) -> None:
+        self.game = task_env.task
+        self.protocol = task_env.protocol
         self.render_mode = render_mode
-        steps_per_second = FRAMES_PER_SECOND / (arena.protocol.action_repeat or 1)
+        steps_per_second = FRAMES_PER_SECOND / (task_env.protocol.action_repeat or 1)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": round(steps_per_second)}
-        self._arena = arena
-        self._console = Console(arena.task, arena.protocol.frame_pooling == "average")
+        self._task_env = task_env
+        self._console = Console(task_env.task, task_env.protocol.frame_pooling == "average")
         self.ale = self._console.ale
-        screens = arena.screens(self._console)
+        screens = task_env.screens(self._console)
         assert screens
         self._screens = screens
-        self._actions = self._console.actions(arena.protocol.action_set)
-        self._scale = REWARD_SCALES[arena.protocol.training_rewards or "raw"]
+        self._actions = self._console.actions(task_env.protocol.action_set)
+        self._scale = REWARD_SCALES[task_env.protocol.training_rewards or "raw"]
         self.action_space = gymnasium.spaces.Discrete(len(self._actions))
         first = screens.observe()
         self.observation_space = gymnasium.spaces.Box(0, 255, first.shape, first.dtype.type)
@@ -54,7 +54,7 @@ class AtariProtocolEnv(gymnasium.Env[Pixels, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The emulator cannot be pickled; as with Gymnasium's own, a copy starts afresh.
-        return type(self), (self._arena, self.render_mode)
+        return type(self), (self._task_env, self.render_mode)
 
     @property
     def frames(self) -> int:
@@ -91,7 +91,7 @@ class AtariProtocolEnv(gymnasium.Env[Pixels, Any]):
             self._episode = 0
         self._earlier_frames, self._current = self.frames, None
         episode_seed = derive_seed(self._seed, self.game, self._episode)
-        self._current = self._arena.new_game(
+        self._current = self._task_env.new_game(
             self._console, self._screens, self._episode, episode_seed
         )
         return self._current

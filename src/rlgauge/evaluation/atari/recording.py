@@ -7,12 +7,12 @@ from itertools import accumulate
 from random import Random
 
 from rlgauge.evaluation.agents import AgentSource, load_agent
-from rlgauge.evaluation.arena import Agent, Outcome, Viewer, derive_seed
-from rlgauge.evaluation.atari.arena import AtariArena, make_atari_arena
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, Console
 from rlgauge.evaluation.atari.keyboard import Take
+from rlgauge.evaluation.atari.task_env import AtariTaskEnv, make_atari_env
 from rlgauge.evaluation.job import Job, play
 from rlgauge.evaluation.runner import Progress
+from rlgauge.evaluation.task_env import Agent, Outcome, Viewer, derive_seed
 from rlgauge.model.protocol import Protocol
 from rlgauge.storage.start_set import Start, encode_actions
 
@@ -27,7 +27,7 @@ class _Recorded(Outcome):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _RecordingArena(AtariArena):
+class _RecordingTaskEnv(AtariTaskEnv):
     def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Outcome:
         game, _ = self.play_game(agent, episode, seed)
         return _Recorded(
@@ -49,13 +49,13 @@ def play_with_agent(
     """An agent's games, each played just far enough to hold a start of `most_frames`."""
     needs = load_agent(source, "").needs
     capped = replace(protocol, cap_frames=most_frames + _END_MARGIN_FRAMES, cap_counts_start=True)
-    made = make_atari_arena(game, capped, replace(needs, pipeline=pipeline or needs.pipeline))
-    arena = _RecordingArena(**{spec.name: getattr(made, spec.name) for spec in fields(made)})
+    made = make_atari_env(game, capped, replace(needs, pipeline=pipeline or needs.pipeline))
+    task_env = _RecordingTaskEnv(**{spec.name: getattr(made, spec.name) for spec in fields(made)})
     takes = []
     for episode in range(episodes):
         progress(episode, episodes)
         job = Job(
-            arena=arena,
+            task_env=task_env,
             agent=source,
             episode=episode,
             seed=derive_seed(seed, game, episode, "starts"),

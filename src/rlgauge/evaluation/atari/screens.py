@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rlgauge.evaluation.arena import Pixels
 from rlgauge.evaluation.atari.shrinking import SIZE, Area, Shrinker, bilinear
+from rlgauge.evaluation.task_env import Pixels
 
 _COLOURS = 256
 _ZOO_WEIGHTS = (0.299, 0.587, 1 - (0.299 + 0.587))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from rlgauge.evaluation.arena import Pixels
+from rlgauge.evaluation.task_env import Pixels
 
 SIZE = 84
 _USUAL_HEIGHT = 210

@@ -15,7 +15,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rlgauge.evaluation.arena import Needs, Pixels
+from rlgauge.evaluation.task_env import Needs, Pixels
 from rlgauge.model.errors import InputError, UnknownNameError, require_extra
 from rlgauge.suites.tasks import parse_task
 

@@ -1,8 +1,13 @@
-"""What the runner needs of a simulator, and what a simulator needs of an agent."""
+"""What the runner needs of a simulator, what a simulator needs of an agent, and their seeds."""
+
+# ruff: noqa: NPY002
 
 import hashlib
+import random
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -44,7 +49,7 @@ class Needs:
     """What an agent says about itself; None where it says nothing.
 
     Attributes:
-        builtin: `random` and `noop` have no policy: each arena plays them in its own way.
+        builtin: `random` and `noop` have no policy: each simulator plays them in its own way.
         usual_pipeline: The pipeline that its kind of file suggests.
         input_shape: Of one observation, without the batch; None for a free dimension.
         adapts_to_actions: Whether it asks how many actions there are.
@@ -85,7 +90,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arena(ABC):
+class TaskEnv(ABC):
     """One task under one protocol. It is pickled for each episode, so it holds only settings.
 
     Attributes:
@@ -114,3 +119,31 @@ def derive_seed(*parts: object) -> int:
     """A seed below 2**32 that depends only on `parts`, on every platform and version."""
     digest = hashlib.sha256("/".join(map(str, parts)).encode()).digest()
     return int.from_bytes(digest[:4], "big")
+
+
+def seed_globals(seed: int) -> None:
+    """Seed Python's, NumPy's and PyTorch's own generators. PyTorch is never imported for this."""
+    random.seed(seed)
+    np.random.seed(seed)
+    torch: Any = sys.modules.get("torch")
+    if torch:
+        torch.default_generator.manual_seed(seed)
+        if torch.cuda.is_initialized():
+            torch.cuda.manual_seed_all(seed)
+        # Sums are rounded differently on another number of threads.
+        torch.set_num_threads(1)
+
+
+@contextmanager
+def borrowed_globals(seed: int) -> Iterator[None]:
+    """Seed them for a while, then give the caller's back, so that its training is not touched."""
+    torch: Any = sys.modules.get("torch")
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch:
+            devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+            stack.enter_context(torch.random.fork_rng(devices))
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+        seed_globals(seed)
+        yield

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 
-class Tap(partial[Any]):
+class Hook(partial[Any]):
     """Stands in for a method on one instance. A copy of the instance gets the plain method.
 
     A wrapper of ours, spliced in, would miss every call made through `env.unwrapped`.
@@ -21,17 +21,17 @@ class Tap(partial[Any]):
         return getattr, (self.owner, self.name)
 
     def remove(self) -> None:
-        """Put the original back, unless somebody has since replaced the tap."""
+        """Put the original back, unless somebody has since replaced the hook."""
         if vars(self.owner).get(self.name) is self:
             delattr(self.owner, self.name)
             if getattr(self.owner, self.name, None) != self.original:
                 setattr(self.owner, self.name, self.original)
 
 
-def tap(owner: Any, name: str, listener: Callable[..., Any]) -> Tap:
+def hook(owner: Any, name: str, listener: Callable[..., Any]) -> Hook:
     """Route `owner.name(...)` to `listener(original, ...)`."""
     original = getattr(owner, name)
-    stand_in = Tap(listener, original)
+    stand_in = Hook(listener, original)
     stand_in.owner, stand_in.name, stand_in.original = owner, name, original
     setattr(owner, name, stand_in)
     return stand_in

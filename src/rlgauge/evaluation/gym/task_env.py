@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 
 from rlgauge.evaluation.agents import Parcel, describe_failure, find_named
-from rlgauge.evaluation.arena import Agent, Arena, Briefing, Needs, Outcome, Viewer, derive_seed
+from rlgauge.evaluation.task_env import (
+    Agent,
+    Briefing,
+    Needs,
+    Outcome,
+    TaskEnv,
+    Viewer,
+    derive_seed,
+)
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, require_extra
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import counted, listing
@@ -29,7 +37,7 @@ _FIELDS = frozenset(
 
 
 @dataclass(frozen=True, kw_only=True)
-class GymArena(Arena):
+class GymTaskEnv(TaskEnv):
     """Each episode gets a new environment, so nothing can leak from one into the next.
 
     Attributes:
@@ -45,7 +53,7 @@ class GymArena(Arena):
     camera: Any = None
 
     def make(self, seed: int = 0, *, video: bool = False) -> Any:
-        """The environment, without a time limit: the arena applies the protocol's."""
+        """The environment, without a time limit: `play` applies the protocol's."""
         import gymnasium
 
         from rlgauge.evaluation.gym import control
@@ -155,7 +163,7 @@ def _import_module(module: str, folder: str) -> None:
         find_named(f"{module}:__name__", folder)
 
 
-def make_gym_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
+def make_gym_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     """Check an environment against the protocol and the agent, and fill in what is unstated."""
     require_extra("control", "evaluate --env", "gymnasium")
     from rlgauge.evaluation.gym import control
@@ -167,11 +175,11 @@ def make_gym_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
             protocol.name,
         )
     if control.is_control_task(env_id):
-        return _control_arena(env_id, protocol, needs)
-    return _gymnasium_arena(env_id, protocol, needs)
+        return _control_env(env_id, protocol, needs)
+    return _gymnasium_env(env_id, protocol, needs)
 
 
-def _control_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
+def _control_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     from rlgauge.evaluation.gym import control
 
     task = control.control_task(env_id)
@@ -190,14 +198,16 @@ def _control_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
         notes.append(f"Observations are {shape}: {counted(camera.stack, 'RGB picture')}.")
     if protocol.action_repeat is None and not needs.builtin:
         notes.append("Actions last 1 frame; --protocol action_repeat=N must match the training.")
-    arena = GymArena(task=task, protocol=protocol, engine=engine, camera=camera, notes=tuple(notes))
-    with closing(arena.make()) as env:
+    task_env = GymTaskEnv(
+        task=task, protocol=protocol, engine=engine, camera=camera, notes=tuple(notes)
+    )
+    with closing(task_env.make()) as env:
         if camera:
             env.reset()  # finds out now whether this machine can draw
-        return _completed(arena, env, needs, Protocol(observation=observation), env.usual_cap)
+        return _completed(task_env, env, needs, Protocol(observation=observation), env.usual_cap)
 
 
-def _gymnasium_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
+def _gymnasium_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     import gymnasium
 
     module, _, name = env_id.rpartition(":")
@@ -223,7 +233,7 @@ def _gymnasium_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
     if _is_mujoco(spec):
         require_extra("control", name, "mujoco", "imageio")
         engine += f", mujoco {version('mujoco')}"
-    arena = GymArena(
+    task_env = GymTaskEnv(
         task=spec.id,
         protocol=protocol,
         engine=engine,
@@ -232,7 +242,7 @@ def _gymnasium_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
         folder=folder,
     )
     try:
-        env = arena.make()
+        env = task_env.make()
     except Exception as error:
         raise InputError(f"cannot be made: {describe_failure(error)}", "", name) from error
     with closing(env):
@@ -248,24 +258,28 @@ def _gymnasium_arena(env_id: str, protocol: Protocol, needs: Needs) -> Arena:
                 )
         if not str(spec.entry_point).startswith("gymnasium."):
             note = f"One step of {name} is counted as one frame; rlgauge cannot see inside it."
-            arena = replace(arena, notes=(note,))
-        return _completed(arena, env, needs, fixed, spec.max_episode_steps)
+            task_env = replace(task_env, notes=(note,))
+        return _completed(task_env, env, needs, fixed, spec.max_episode_steps)
 
 
-def _completed(arena: GymArena, env: Any, needs: Needs, fixed: Protocol, cap: int | None) -> Arena:
+def _completed(
+    task_env: GymTaskEnv, env: Any, needs: Needs, fixed: Protocol, cap: int | None
+) -> TaskEnv:
     from gymnasium import spaces
 
     from rlgauge.evaluation.gym.actions import idle_action
 
     idle_action(env.action_space)  # refuses a space that cannot be played
-    protocol, notes = arena.protocol, [*arena.notes]
+    protocol, notes = task_env.protocol, [*task_env.notes]
     if cap is None and protocol.cap_frames is None:
         notes.append(
-            f"{arena.task} has no time limit, so episodes end at {ENDLESS_CAP_FRAMES:,} frames;"
+            f"{task_env.task} has no time limit, so episodes end at {ENDLESS_CAP_FRAMES:,} frames;"
             " --protocol cap_frames=N chooses."
         )
     if needs.builtin == "noop" and isinstance(env.action_space, spaces.Discrete):
-        notes.append(f"On {arena.task}, noop always takes the first action, which may not be idle.")
+        notes.append(
+            f"On {task_env.task}, noop always takes the first action, which may not be idle."
+        )
     episodes = None if protocol.evaluation_frames else DEFAULT_EPISODES
     usual = Protocol(
         name="default",
@@ -274,4 +288,4 @@ def _completed(arena: GymArena, env: Any, needs: Needs, fixed: Protocol, cap: in
         cap_frames=cap or ENDLESS_CAP_FRAMES,
         episodes=episodes,
     )
-    return replace(arena, protocol=filled(filled(protocol, fixed), usual), notes=tuple(notes))
+    return replace(task_env, protocol=filled(filled(protocol, fixed), usual), notes=tuple(notes))

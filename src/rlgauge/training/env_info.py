@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rlgauge.protocols.detect import detect_protocol
-from rlgauge.training.probes import find_control_simulator, sees_frames
+from rlgauge.training.frame_counters import find_control_simulator, sees_frames
+from rlgauge.training.method_hooks import layers
 from rlgauge.training.recorder import plain_json
-from rlgauge.training.taps import layers
 
 # These differ between the runs of one experiment, or between the parts of one vector.
 _INCIDENTAL = ("render_mode", "seed", "random", "num_envs", "num_threads", "batch_size")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey:
+class EnvInfo:
     """Plain data, so that a worker process can send it.
 
     Attributes:
@@ -29,7 +29,7 @@ class Survey:
     doubts: tuple[str, ...] = ()
 
 
-def survey(env: Any) -> Survey:
+def env_info(env: Any) -> EnvInfo:
     """Look at a Gymnasium environment and its wrappers."""
     base = env.unwrapped
     doubts: tuple[str, ...] = ()
@@ -42,7 +42,7 @@ def survey(env: Any) -> Survey:
     unregistered = (
         vars(base).get("_game", vars(base).get("game")) if generic else type(base).__name__
     )
-    return Survey(
+    return EnvInfo(
         task=base.spec.id if base.spec else unregistered,
         sees_frames=sees_frames(env),
         protocol=plain_json(protocol),

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rlgauge.evaluation.agents import agent_source, load_agent
-from rlgauge.evaluation.arena import Needs, derive_seed
 from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.task_env import Needs, derive_seed
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 
@@ -23,13 +23,13 @@ def control(gym, need):
 
 @pytest.fixture
 def play(gym):
-    from rlgauge.evaluation.gym.arena import make_gym_arena
+    from rlgauge.evaluation.gym.task_env import make_gym_env
 
     def call(agent, env, seed=0, viewer=None, **protocol):
         player = load_agent(agent_source(agent, AgentOptions()))
-        arena = make_gym_arena(env, Protocol(**protocol), player.needs)
-        call.arena = arena
-        return arena.play(player, 0, seed, viewer)
+        task_env = make_gym_env(env, Protocol(**protocol), player.needs)
+        call.task_env = task_env
+        return task_env.play(player, 0, seed, viewer)
 
     return call
 
@@ -46,7 +46,7 @@ def test_agrees_with_a_plain_loop(gym, play):
         total += reward
     outcome = play(lambda batch: batch[:, 1:2], "Pendulum-v1", seed=7)
     assert (outcome.score, outcome.frames, outcome.ending) == (total, 200, "cap")
-    assert play.arena.protocol.stated() == {
+    assert play.task_env.protocol.stated() == {
         **{"cap_frames": 200, "action_repeat": 1, "epsilon": 0, "episodes": 10},
         **{"env_version": "v1", "observation": "states"},
     }
@@ -82,7 +82,7 @@ def test_control_from_states_agrees_with_the_suite(control, play):
     outcome = play(lambda batch: np.tanh(batch[:, 4:]), "cartpole-swingup", action_repeat=8)
     assert (outcome.frames, outcome.agent_steps, outcome.ending) == (1000, 125, "cap")
     assert outcome.score == pytest.approx(total)
-    assert play.arena.protocol.observation == "states"
+    assert play.task_env.protocol.observation == "states"
 
 
 def test_control_from_pixels(control, play):
@@ -184,7 +184,7 @@ def test_sac_on_halfcheetah(sac, cli, tmp_path, monkeypatch):
 
 def test_sac_on_walker2d_from_the_references_own_starts(sac, play, monkeypatch):
     # This policy falls in one episode of six, so other starts move a mean of ten by over 5%.
-    monkeypatch.setattr("rlgauge.evaluation.gym.arena.derive_seed", lambda seed, _: seed)
+    monkeypatch.setattr("rlgauge.evaluation.gym.task_env.derive_seed", lambda seed, _: seed)
     agent = sac("walker2d")
     scores = [play(agent, "Walker2d-v4", seed=seed).score for seed in range(10)]
     assert np.mean(scores) == pytest.approx(3865, rel=0.05)
@@ -207,5 +207,5 @@ def test_workers_and_resuming_give_the_same_result(gym, cli, tmp_path, monkeypat
     alone = rows("--episodes", 4, "--workers", 1)
     assert [row["episodes"] for row in alone] == [4, 4]
     assert rows("--episodes", 4, "--workers", 2, "--out", "kept") == alone
-    monkeypatch.setattr("rlgauge.evaluation.gym.arena.GymArena.play", None)
+    monkeypatch.setattr("rlgauge.evaluation.gym.task_env.GymTaskEnv.play", None)
     assert rows("--episodes", 4, "--workers", 1, "--out", "kept") == alone

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from rlgauge.model.errors import InputError
+from rlgauge.training.method_hooks import Hook, hook, layers
 from rlgauge.training.recorder import Tally
-from rlgauge.training.taps import Tap, layers, tap
 
 _ADAPTER_DEPTH = 12
 
 
 class Sink(Protocol):
-    """Where a probe reports."""
+    """Where a counter reports."""
 
     tally: Tally
     phase: Any
@@ -25,7 +25,7 @@ class Sink(Protocol):
         """Take a reason to distrust the log."""
 
 
-class Probe:
+class FrameCounter:
     """Listens to an environment in which every step is `stride` frames.
 
     An episode runs from one reset of the simulator to the next, so a lost life that a wrapper
@@ -44,26 +44,26 @@ class Probe:
         self._length_at_start = 0
         self._playing = False  # False until the first reset: the episode's start was not seen
         self._ended_outside_at = -1
-        self._taps: list[Tap] = [
-            tap(simulator, "step", self._step),
-            tap(simulator, "reset", self._reset),
+        self._hooks: list[Hook] = [
+            hook(simulator, "step", self._step),
+            hook(simulator, "reset", self._reset),
         ]
 
     def watch(self, wrapper: Any) -> None:
         """Also learn from a wrapper when it ends an episode."""
         if wrapper is not self._simulator:
-            self._taps.append(tap(wrapper, "step", self._watched_step))
+            self._hooks.append(hook(wrapper, "step", self._watched_step))
 
     def watch_reset(self, outermost: Any) -> None:
         """Learn which frames are warm-up, so that two resets in a row abandon no episode."""
-        self._taps.append(tap(outermost, "reset", self._watched_reset))
+        self._hooks.append(hook(outermost, "reset", self._watched_reset))
 
     def detach(self) -> None:
         """Leave the environment as it was found."""
         if self._playing and self._ended_outside_at == self._length:
             self._finish()
-        while self._taps:
-            self._taps.pop().remove()
+        while self._hooks:
+            self._hooks.pop().remove()
 
     def _watched_step(self, step: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         result = step(*args, **kwargs)
@@ -129,7 +129,7 @@ class Probe:
         self.sink.doubt(f"the meter cannot follow the rewards ({type(error).__name__}: {error}).")
 
 
-class AtariProbe(Probe):
+class AtariCounter(FrameCounter):
     """Reads the emulator's own frame number, which also sees random and cut-short frame skips."""
 
     def __init__(self, simulator: Any, sink: Sink) -> None:
@@ -137,7 +137,7 @@ class AtariProbe(Probe):
         self._ale = simulator.ale
         self._number = self._ale.getFrameNumber()
         if hasattr(simulator, "restore_state"):
-            self._taps.append(tap(simulator, "restore_state", self._restore))
+            self._hooks.append(hook(simulator, "restore_state", self._restore))
 
     def _catch_up(self) -> None:
         number = self._ale.getFrameNumber()
@@ -171,7 +171,7 @@ class AtariProbe(Probe):
         return result
 
 
-class ProtocolProbe(Probe):
+class ProtocolCounter(FrameCounter):
     """Listens to `rlgauge.make_env`'s environment, which keeps the game's own score and count."""
 
     def __init__(self, simulator: Any, sink: Sink) -> None:
@@ -209,7 +209,7 @@ class ProtocolProbe(Probe):
             super().ended_outside(truncated)
 
 
-class ControlProbe(Probe):
+class ControlCounter(FrameCounter):
     """Listens to a DeepMind Control environment, beneath an adapter's action repeat."""
 
     def _step(self, step: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -259,29 +259,29 @@ def _is_atari(base: Any) -> bool:
     return hasattr(vars(base).get("ale"), "getFrameNumber")
 
 
-def attach_probe(env: Any, sink: Sink, frames_per_step: int | None) -> Probe:
-    """Put the right probe on the simulator beneath `env`, taking over from an earlier one."""
+def attach_counter(env: Any, sink: Sink, frames_per_step: int | None) -> FrameCounter:
+    """Put the right counter on the simulator beneath `env`, taking over from an earlier one."""
     base = env.unwrapped
     control = find_control_simulator(base)
     check_free(env, sink.phase)
-    if earlier := _probe_on(control or base):
+    if earlier := _counter_on(control or base):
         earlier.detach()
     if control is not None:
-        return ControlProbe(control, sink)
+        return ControlCounter(control, sink)
     if any(kind.__name__ == "AtariProtocolEnv" for kind in type(base).__mro__):
-        return ProtocolProbe(base, sink)
+        return ProtocolCounter(base, sink)
     if _is_atari(base):
-        return AtariProbe(base, sink)
-    return Probe(base, sink, 1 if is_gymnasiums_own(base) else frames_per_step or 1)
+        return AtariCounter(base, sink)
+    return FrameCounter(base, sink, 1 if is_gymnasiums_own(base) else frames_per_step or 1)
 
 
 def check_free(env: Any, phase: str) -> None:
     """Refuse an environment whose frames would count twice."""
     base = env.unwrapped
-    earlier = _probe_on(find_control_simulator(base) or base)
+    earlier = _counter_on(find_control_simulator(base) or base)
     if earlier is None:
         return
-    if any(vars(layer).get("_probe") is earlier for layer in layers(env)):
+    if any(vars(layer).get("_counter") is earlier for layer in layers(env)):
         raise InputError("this environment already has a meter", "Wrap it only once.")
     if earlier.sink.phase != phase:
         raise InputError(
@@ -289,10 +289,10 @@ def check_free(env: Any, phase: str) -> None:
         )
 
 
-def _probe_on(simulator: Any) -> Probe | None:
+def _counter_on(simulator: Any) -> FrameCounter | None:
     step = vars(simulator).get("step")
-    while isinstance(step, Tap):
-        if isinstance(owner := getattr(step.func, "__self__", None), Probe):
+    while isinstance(step, Hook):
+        if isinstance(owner := getattr(step.func, "__self__", None), FrameCounter):
             return owner
         step = step.original
     return None

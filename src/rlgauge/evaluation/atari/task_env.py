@@ -8,11 +8,19 @@ from pathlib import Path
 from random import Random
 from typing import Any, get_args
 
-from rlgauge.evaluation.arena import Agent, Arena, Briefing, Needs, Outcome, Viewer, derive_seed
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, NOOP, Console, Game, engine
 from rlgauge.evaluation.atari.games import find_game
 from rlgauge.evaluation.atari.screens import UNPROCESSED, Screens
 from rlgauge.evaluation.atari.shrinking import SIZE
+from rlgauge.evaluation.task_env import (
+    Agent,
+    Briefing,
+    Needs,
+    Outcome,
+    TaskEnv,
+    Viewer,
+    derive_seed,
+)
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Pipeline, Protocol
 from rlgauge.protocols.gaps import gaps_of, settle, show_value
@@ -25,7 +33,7 @@ _console = lru_cache(maxsize=2)(Console)
 
 
 @dataclass(frozen=True, kw_only=True)
-class AtariArena(Arena):
+class AtariTaskEnv(TaskEnv):
     """One game.
 
     Attributes:
@@ -125,9 +133,9 @@ def _index(answer: Any, n_actions: int) -> int:
     return int(value)
 
 
-def make_atari_arena(
+def make_atari_env(
     game: str, protocol: Protocol, needs: Needs, starts: PathLike | None = None
-) -> AtariArena:
+) -> AtariTaskEnv:
     """Settle every open field, and say what was chosen."""
     if needs.action_set not in (None, "minimal", "full"):
         raise UnknownNameError("action_set of the agent", needs.action_set, ("minimal", "full"))
@@ -147,10 +155,10 @@ def make_atari_arena(
         )
     if frame_stack is None and played.pipeline not in UNPROCESSED:
         frame_stack = _USUAL_STACK
-    arena = AtariArena(
+    task_env = AtariTaskEnv(
         task=game, protocol=played, engine=engine(), notes=tuple(notes), frame_stack=frame_stack
     )
-    return _with_starts(arena, starts) if played.starts == "human" else arena
+    return _with_starts(task_env, starts) if played.starts == "human" else task_env
 
 
 def _for_game(protocol: Protocol, game: str) -> Protocol:
@@ -204,33 +212,35 @@ def check_starts_used(protocols: Sequence[Protocol], starts: PathLike | None) ->
         raise InputError("a start set is given, but the protocol uses none", remedy)
 
 
-def _with_starts(arena: AtariArena, starts: PathLike | None) -> AtariArena:
-    name = arena.protocol.name
+def _with_starts(task_env: AtariTaskEnv, starts: PathLike | None) -> AtariTaskEnv:
+    name = task_env.protocol.name
     if starts is None:
         raise InputError(
             f"{name} begins from recorded starts, and DeepMind's were never published",
-            f"Record a set with `rlgauge starts record {arena.task} --out FILE.json`,"
+            f"Record a set with `rlgauge starts record {task_env.task} --out FILE.json`,"
             " and give it as --starts.",
         )
-    path = Path(str(starts).replace("{game}", arena.task))
-    path = path / f"{arena.task}.json" if path.is_dir() else path
+    path = Path(str(starts).replace("{game}", task_env.task))
+    path = path / f"{task_env.task}.json" if path.is_dir() else path
     start_set = read_start_set(path)
-    if start_set.game != arena.task:
+    if start_set.game != task_env.task:
         remedy = "Give --starts a folder with one GAME.json for each game."
-        raise InputError(f"is a start set for {start_set.game}, not {arena.task}", remedy, path)
-    if arena.protocol.start_set not in (None, "deepmind", start_set.label):
-        cause = f"is the start set {start_set.label}, but {name} names {arena.protocol.start_set}"
+        raise InputError(f"is a start set for {start_set.game}, not {task_env.task}", remedy, path)
+    if task_env.protocol.start_set not in (None, "deepmind", start_set.label):
+        cause = (
+            f"is the start set {start_set.label}, but {name} names {task_env.protocol.start_set}"
+        )
         raise InputError(cause, "Give that set, or leave start_set out.", path)
     warning = (
         "Scores from recorded starts are not comparable with published human-start scores, or"
         " with their reference scores: DeepMind's starts were never released."
     )
-    note = f"{arena.task}: the start set is {start_set.label}, played by {start_set.player}."
+    note = f"{task_env.task}: the start set is {start_set.label}, played by {start_set.player}."
     return replace(
-        arena,
-        protocol=replace(arena.protocol, start_set=start_set.label),
+        task_env,
+        protocol=replace(task_env.protocol, start_set=start_set.label),
         starts=start_set.starts,
-        notes=(*arena.notes, note),
+        notes=(*task_env.notes, note),
         warnings=(warning,),
         inputs=((str(path), sha256_of(path)),),
     )
