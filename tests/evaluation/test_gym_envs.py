@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rlgauge.evaluation.agents import agent_source, load_agent
-from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.options import AgentOptions
 from rlgauge.evaluation.task_env import Needs, derive_seed
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
@@ -119,7 +119,7 @@ def test_the_camera_fits_the_model(gym):
         ("CartPool-v1", {}, "Did you mean 'CartPole-v1'"),
         ("walker-wolk", {}, "Did you mean 'walker-walk'"),
         ("Hopper", {}, "no version"),
-        ("ALE/Pong-v5", {}, "--games"),
+        ("ALE/Pong-v5", {}, "`games`"),
         ("nowhere:Thing-v0", {}, "no module"),
         ("CartPole-v1", {"starts": "noop"}, "only Atari"),
         ("CartPole-v1", {"observation": "pixels"}, "this environment has states"),

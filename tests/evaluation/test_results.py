@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageSequence
 from scipy import stats
 
-from rlgauge.analysis.evaluate import summarise_tests, warnings_of
+from rlgauge.analysis.evaluate import diagnostics_of, summarise_tests
 from rlgauge.api.make_env import make_env
 from rlgauge.protocols.presets import get_protocol
 from rlgauge.storage import evaluation_folder as folder
@@ -46,7 +46,7 @@ def test_a_summary_worked_on_paper():
     assert summarise_tests([sample("rainbow", [4])], None)[0].normalised == pytest.approx(
         100 * 24.7 / 35.3
     )
-    copies, capped = warnings_of([summary])
+    copies, capped = map(str, diagnostics_of([summary]))
     assert "pong (2 distinct of 4)" in copies and "pong (25%)" in capped
 
 

@@ -49,7 +49,7 @@ def test_patterns_typed_counts_and_a_file_for_each_game(found):
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        ("a_100.onnx a_200.onnx", "does not say what 100 counts. Give --unit"),
+        ("a_100.onnx a_200.onnx", "does not say what 100 counts. Give unit="),
         ("s1_100_frames.onnx s2_200_frames.onnx", "cannot tell which number"),
         ("a_100_steps.zip best.zip", "cannot tell which number"),
         ("notes.txt", "holds no .onnx or .zip file"),

@@ -51,7 +51,7 @@ def test_stable_baselines3s_wrappers(gym, need):
     make = need("stable_baselines3.common.env_util").make_atari_env
     stacked = need("stable_baselines3.common.vec_env").VecFrameStack(make("PongNoFrameskip-v4"), 4)
     found = detect(stacked)
-    assert (found.task, found.warnings) == ("pong", ())
+    assert (found.task, found.diagnostics) == ("pong", ())
     has(
         found.protocol,
         starts="noop",
@@ -68,7 +68,7 @@ def test_stable_baselines3s_wrappers(gym, need):
     )
     twice = detect(make("ALE/Pong-v5", wrapper_kwargs={"action_repeat_probability": 0.25}))
     has(twice.protocol, action_repeat=16, noop_unit="steps", sticky_actions=None)
-    assert any("skipped twice" in warning for warning in twice.warnings)
+    assert any("skipped twice" in item.text for item in twice.diagnostics)
 
 
 def test_random_frame_skip_the_native_vector_and_our_own(gym):
@@ -86,7 +86,7 @@ def test_what_an_unknown_wrapper_could_change_is_unstated(gym):
 
     found = detect(Mystery(gym.make("CartPole-v1")))
     assert found.protocol == Protocol(cap_frames=500, env_version="v1", observation="states")
-    assert "Mystery" in found.warnings[0]
+    assert "Mystery" in found.diagnostics[0].text
 
 
 @pytest.mark.parametrize("mode", ["sync", "async"])

@@ -2,14 +2,15 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.groups import grouped
 from rlgauge.model.protocol import Protocol, common_protocol
-from rlgauge.model.text import counted, listing
+from rlgauge.model.text import counted
 from rlgauge.protocols.methods import methods_paragraph
 from rlgauge.stats.intervals import t_quantile
 from rlgauge.stats.stratified import satterthwaite
@@ -147,7 +148,7 @@ def methods_of(summaries: Sequence[Played]) -> dict[str, str]:
     return paragraphs
 
 
-def warnings_of(summaries: Sequence[Played]) -> list[str]:
+def diagnostics_of(summaries: Sequence[Played]) -> Iterator[Diagnostic]:
     """Repeated trajectories, frequent caps and wrapped counters."""
     reported = [summary for summary in summaries if summary.is_reported]
     several = len({summary.test.protocol.name for summary in summaries}) > 1
@@ -155,34 +156,19 @@ def warnings_of(summaries: Sequence[Played]) -> list[str]:
     def name(summary: Played) -> str:
         return summary.test.task + (f" under {summary.test.protocol.name}" if several else "")
 
-    warnings = []
-    if repeats := [
-        f"{name(s)} ({s.distinct} distinct of {len(s.episodes)})"
-        for s in reported
-        if s.distinct < len(s.episodes)
-    ]:
-        warnings.append(
-            f"Some episodes are copies of others: {listing(repeats)}. The SD and SEM say how the"
-            " score varies over these few trajectories, and nothing about any others."
-        )
-    if capped := [
-        f"{name(s)} ({s.capped:.0%})"
-        for s in reported
-        # Elsewhere, running to the time limit is how an episode ends.
-        if s.capped >= _MANY_CAPPED and s.test.protocol.action_set
-    ]:
-        warnings.append(
-            f"Episodes were cut short, so the score depends on the cap: {listing(capped)}."
-        )
-    for summary in summaries:
-        if wraps := sum(episode.rollovers for episode in summary.episodes):
-            repaired = summary.test.protocol.repair_rollover
-            warnings.append(
-                f"{summary.test}: the score counter wrapped round {counted(wraps, 'time')}. "
-                + (
-                    "That was repaired, as it is not in most published scores."
-                    if repaired
-                    else "The points were lost; repair_rollover=true keeps them."
-                )
-            )
-    return warnings
+    for s in reported:
+        if s.distinct < len(s.episodes):
+            text = "some episodes are copies of others, so the SD and SEM are of few trajectories."
+            copies = f"{name(s)} ({s.distinct} distinct of {len(s.episodes)})"
+            yield warning("episode-copies", text).about(copies)
+        # Without an action set it is no game, and running to the time limit is the usual end.
+        if s.capped >= _MANY_CAPPED and s.test.protocol.action_set:
+            text = "episodes were cut short, so the score depends on the cap."
+            yield warning("episodes-capped", text).about(f"{name(s)} ({s.capped:.0%})")
+    for s in summaries:
+        if wraps := sum(episode.rollovers for episode in s.episodes):
+            remedy = "The points were lost; repair_rollover=true keeps them."
+            if s.test.protocol.repair_rollover:
+                remedy = "That was repaired, as it is not in most published scores."
+            text = f"the score counter wrapped round {counted(wraps, 'time')}."
+            yield warning("rollover", text, remedy).about(str(s.test))

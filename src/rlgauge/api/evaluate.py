@@ -1,26 +1,28 @@
 """`rlgauge.evaluate`: play an agent under a protocol."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from rlgauge.analysis.evaluate import Played, methods_of, summarise_tests, warnings_of
+from rlgauge.analysis.evaluate import Played, diagnostics_of, methods_of, summarise_tests
 from rlgauge.api.references import open_reference
 from rlgauge.api.result import Result
 from rlgauge.evaluation.matches import MakeTaskEnv, make_matches
-from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.options import AgentOptions
 from rlgauge.evaluation.runner import Match, Schedule
 from rlgauge.evaluation.session import Evaluation, Session, film
 from rlgauge.evaluation.snapshots import series_name
 from rlgauge.evaluation.video import check_video
 from rlgauge.model.arguments import as_list
 from rlgauge.model.curves import Curves
+from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
+from rlgauge.model.options import declared_in, option, parse_group
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import parse_unit
 from rlgauge.protocols.presets import Preset, ProtocolSpec, get_preset
@@ -33,7 +35,30 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class EvaluationResult(Result[dict[str, Any]]):
+class ScoreRow(TypedDict):
+    """The score of one game, protocol and checkpoint."""
+
+    game: str
+    protocol: str | None
+    training_frames: int | None
+    afresh: bool
+    episodes: int
+    mean: float
+    sd: float | None
+    sem: float | None
+    frames: int
+    best: float
+    normalised: float | None
+    reference: str | None
+    capped_share: float
+    distinct: int
+    start_set: str | None
+    change: float | None
+    change_low: float | None
+    change_high: float | None
+
+
+class EvaluationResult(Result[ScoreRow]):
     """A result that also holds its episodes.
 
     Attributes:
@@ -41,6 +66,8 @@ class EvaluationResult(Result[dict[str, Any]]):
     """
 
     curves: Curves
+    protocols: list[dict[str, Any]]
+    methods: dict[str, str]
 
     @property
     def episodes(self) -> "pl.DataFrame":
@@ -108,16 +135,18 @@ def evaluate(
         row for each, and `curves`, which `measure`, `compare` and `scores` take.
     """
     options = {name: value for name, value in locals().items() if name != "seed"}
-    seed = parse_count(seed, "--seed")
-    workers = None if workers is None else parse_count(workers, "--workers", least=1)
-    if parse_number(timeout, "--timeout") < 0:
-        raise InputError("cannot be negative", "Give seconds, or 0 for no limit.", "--timeout")
+    seed = parse_count(seed, option("seed"))
+    workers = None if workers is None else parse_count(workers, option("workers"), least=1)
+    if parse_number(timeout, option("timeout")) < 0:
+        raise InputError(
+            "cannot be negative", "Give seconds, or 0 for no limit.", option("timeout")
+        )
     if scheduler is not None and executor is not None:
         raise InputError("both a scheduler and an executor are given", "Give one of them.")
-    table, table_inputs, table_warnings = open_reference(reference)
+    table, table_inputs, table_said = open_reference(reference)
     presets = _presets(protocol, episodes, needed=env is None)
     tasks, make_task_env = _tasks(presets, games, env, starts, pipeline)
-    agent_options = AgentOptions(sample_actions=sample_actions, scale_pixels=scale_pixels)
+    agent_options = parse_group(AgentOptions, {k: options[k] for k in declared_in(AgentOptions)})
     token = secrets.token_hex(8)
     matches, notes = make_matches(
         agent,
@@ -125,7 +154,6 @@ def evaluate(
         [preset.protocol for preset in presets],
         make_task_env,
         options=agent_options,
-        pipeline=pipeline,
         unit=None if unit is None else parse_unit(unit),
         run=token,
     )
@@ -135,7 +163,7 @@ def evaluate(
         run=str(run) if run is not None else "",
         seed=seed,
         tests=tuple(match.test for match in matches),
-        agent_options={name: True for name, on in asdict(agent_options).items() if on},
+        agent_options={name: True for name, on in asdict(agent_options).items() if on is True},
     )
     schedule = Schedule(matches=matches, seed=seed, timeout_seconds=float(timeout), run=token)
     with progress_bar("episodes") as progress:
@@ -145,7 +173,7 @@ def evaluate(
         ).run(out)
     samples = [(match.test, sample) for match, sample in done.samples]
     summaries = summarise_tests(samples, table)
-    filmed, unlike = _film(schedule, done, summaries, video, video_episode) if video else ([], [])
+    filmed = list(_film(schedule, done, summaries, video, video_episode)) if video else []
     methods = methods_of(summaries)
     task_envs = [match.task_env for match in matches]
     result = EvaluationResult(
@@ -159,19 +187,13 @@ def evaluate(
             *(item for task_env in task_envs for item in task_env.inputs),
             *table_inputs,
         ],
-        warnings=[
-            *(text for task_env in task_envs for text in task_env.warnings),
-            *table_warnings,
-            *_action_set_warnings(matches),
-            *warnings_of(summaries),
-            *done.warnings,
-            *unlike,
-        ],
-        notes=[
-            *(text for task_env in task_envs for text in task_env.notes),
-            *_protocol_notes(presets),
+        diagnostics=[
+            *(item for task_env in task_envs for item in task_env.diagnostics),
+            *(warning("reference-table", text) for text in table_said),
+            *_about_protocols(presets, matches),
+            *diagnostics_of(summaries),
             *notes,
-            *done.notes,
+            *done.diagnostics,
             *filmed,
         ],
         extra=_details(summaries, methods),
@@ -188,14 +210,16 @@ def _names(given: str | Sequence[str]) -> list[str]:
 def _presets(given: Any, episodes: int | str | None, needed: bool) -> list[Preset]:
     specs = given if isinstance(given, list | tuple) else [] if given is None else [given]
     if needed and not specs:
-        remedy = "Give --protocol, as in nature-2015; `rlgauge protocols list` shows them all."
+        remedy = (
+            f"Give {option('protocol', 'nature-2015')}, or another of `rlgauge protocols list`."
+        )
         raise InputError("an Atari score means little without its protocol", remedy)
     presets = []
     for index, preset in enumerate(map(get_preset, specs or [Protocol(name="default")])):
         name = preset.protocol.name or "custom" + f" {index + 1}" * (len(specs) > 1)
         protocol = replace(preset.protocol, name=name)
         if episodes is not None:
-            count = parse_count(episodes, "--episodes", least=1)
+            count = parse_count(episodes, option("episodes"), least=1)
             protocol = replace(protocol, episodes=count, evaluation_frames=None)
         presets.append(replace(preset, protocol=protocol))
     return presets
@@ -210,11 +234,10 @@ def _tasks(
 ) -> tuple[list[str], MakeTaskEnv]:
     if env is not None:
         if games is not None or starts is not None or pipeline is not None:
-            raise InputError(
-                "--games, --starts and --pipeline are for Atari", "Drop them or --env."
-            )
+            only = ", ".join(map(option, ("games", "starts", "pipeline")))
+            raise InputError(f"{only} are for Atari", f"Drop them or {option('env')}.")
         if not _names(env):
-            raise InputError("no environment is named", "Give --env, as in HalfCheetah-v4.")
+            raise InputError("no environment is named", f"Give {option('env', 'HalfCheetah-v4')}.")
         from rlgauge.evaluation.gym.task_env import make_gym_env
 
         return list(dict.fromkeys(_names(env))), make_gym_env
@@ -228,32 +251,22 @@ def _tasks(
     return found, partial(make_atari_env, starts=starts)
 
 
-def _protocol_notes(presets: Sequence[Preset]) -> list[str]:
-    notes = []
+def _about_protocols(presets: Sequence[Preset], matches: Sequence[Match]) -> Iterator[Diagnostic]:
     for preset in presets:
-        name = preset.protocol.name
-        stated = preset.protocol.stated()
-        unverified = [
+        name, stated = preset.protocol.name, preset.protocol.stated()
+        if unverified := [
             field
             for field, evidence in preset.evidence.items()
             if evidence.status == "unverified" and field in stated and "training" not in field
-        ]
-        if unverified:
-            notes.append(f"In {name}, these fields are unverified: {', '.join(unverified)}.")
+        ]:
+            yield choice("unverified", f"In {name}, these are unverified: {', '.join(unverified)}.")
         if preset.protocol.reported == "training":
-            notes.append(f"Scores published under {name} are those of training episodes.")
-    return notes
-
-
-def _action_set_warnings(matches: Sequence[Match]) -> list[str]:
-    """An index that means RIGHT in one set means UP in the other, and nothing would fail."""
-    action_sets = {match.test.protocol.action_set for match in matches if match.blind_to_actions}
-    if len(action_sets) < 2:
-        return []
-    return [
-        "The protocols have different action sets, so the agent's indices meant different actions"
-        ' under each. If it was made for the minimal set, give it `action_set = "minimal"`.'
-    ]
+            yield choice("training-scores", "published scores are training episodes'.").about(name)
+    # An index that means RIGHT in one set means UP in the other, and nothing would fail.
+    if len({match.test.protocol.action_set for match in matches if match.blind_to_actions}) > 1:
+        text = "The protocols have different action sets, so the agent's indices changed meaning."
+        remedy = 'If it was made for the minimal set, give it `action_set = "minimal"`.'
+        yield serious("action-sets", text, remedy)
 
 
 def _check_filming(video: PathLike | None, episode: int | None, matches: Sequence[Match]) -> None:
@@ -262,10 +275,10 @@ def _check_filming(video: PathLike | None, episode: int | None, matches: Sequenc
     if episode is None:
         return
     if video is None:
-        raise InputError("--video-episode needs a file to write", "Give --video too.")
+        raise InputError("there is no file to film an episode into", f"Give {option('video')}.")
     fewest = min(match.test.protocol.episodes or 1 for match in matches)
     if not 0 <= episode < fewest:
-        remedy = f"Give 0 to {fewest - 1}, or more --episodes."
+        remedy = f"Give 0 to {fewest - 1}, or play more episodes."
         raise InputError(f"there will be no episode {episode} to film", remedy)
 
 
@@ -275,11 +288,10 @@ def _film(
     summaries: Sequence[Played],
     video: PathLike,
     number: int | None,
-) -> tuple[list[str], list[str]]:
-    """One file for each game, under the first protocol. Returns notes and warnings."""
+) -> Iterator[Diagnostic]:
+    """One file for each game, under the first protocol."""
     matches = {match.test.key: match for match, _ in done.samples}
     chosen = [summary for summary in summaries if summary.is_reported and summary.change is None]
-    notes, warnings = [], []
     for summary in chosen:
         task = summary.test.task.replace("/", "-")
         path = Path(str(video).replace("{game}", task))
@@ -287,17 +299,10 @@ def _film(
             path = path.with_stem(f"{path.stem}-{task}")
         best = max(summary.episodes, key=lambda episode: episode.score)
         episode = best if number is None else summary.episodes[number]
-        if warning := film(schedule, matches[summary.test.key], episode, path):
-            warnings.append(warning)
-        else:
-            notes.append(
-                f"Wrote {path}: episode {episode.episode} of {summary.test},"
-                f" which scores {episode.score:g}."
-            )
-    return notes, warnings
+        yield film(schedule, matches[summary.test.key], episode, path)
 
 
-def _row(summary: Played) -> dict[str, Any]:
+def _row(summary: Played) -> ScoreRow:
     low, high = summary.change_interval or (None, None)
     return {
         "game": summary.test.task,

@@ -2,22 +2,45 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from rlgauge.analysis.ledger import ROLES, Account, make_ledger, role_of
 from rlgauge.api.result import Result
 from rlgauge.model.arguments import as_list
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.storage.files import PathLike, sha256_of
-from rlgauge.storage.meter.log import log_files, run_warnings
+from rlgauge.storage.meter.log import log_files, run_diagnostics
 from rlgauge.storage.meter.runs import load_runs
 from rlgauge.suites.tasks import parse_task
 from rlgauge.views.ledger import ledger_document
 
 
+class AccountRow(TypedDict):
+    """The samples of one algorithm on one task."""
+
+    algorithm: str
+    task: str
+    unit: str
+    final_runs: int
+    final_samples: int
+    trials: int
+    trial_samples: int
+    failed_runs: int
+    failed_samples: int
+    total_samples: int
+    cost_ratio: float | None
+    evaluation_samples: int
+
+
+class LedgerResult(Result[AccountRow]):
+    """A ledger, with a row for each run in `runs`."""
+
+    runs: list[dict[str, Any]]
+
+
 def ledger(
     folder: PathLike | Sequence[PathLike], *, algorithm: str | None = None, task: str | None = None
-) -> Result[dict[str, Any]]:
+) -> LedgerResult:
     """Set the samples of the final runs beside those of the trials and failed runs behind them.
 
     Args:
@@ -39,20 +62,20 @@ def ledger(
                 "no meter has written here", "Train in rlgauge.Meter(env, folder, ...).", place
             )
         files |= {file.resolve(): file for file in found if file.resolve() not in files}
-    runs, warnings = load_runs(files.values(), episodes=False)
+    runs, said = load_runs(files.values(), episodes=False)
     accounts = select_accounts(make_ledger(runs), algorithm, task)
     if not accounts:
-        remedy = " ".join([*warnings[:3], "Train first."])
+        remedy = " ".join([*map(str, said[:3]), "Train first."])
         raise InputError("no run has taken a step yet", remedy, ", ".join(map(str, folders)))
     for account in accounts:
-        warnings += [text for run in account.runs for text in run_warnings(run)]
-    return Result(
+        said += [item for run in account.runs for item in run_diagnostics(run)]
+    return LedgerResult(
         "ledger",
         [account_row(account) for account in accounts],
         lambda: ledger_document(accounts),
         options={"folder": folders, "algorithm": algorithm, "task": task},
         inputs=[(str(file), sha256_of(file)) for file in files.values()],
-        warnings=warnings,
+        diagnostics=said,
         extra={"runs": [row for account in accounts for row in _run_rows(account)]},
     )
 
@@ -69,7 +92,7 @@ def select_accounts(
     return accounts
 
 
-def account_row(account: Account) -> dict[str, Any]:
+def account_row(account: Account) -> AccountRow:
     """An account as `--json` prints it."""
     return {
         "algorithm": account.algorithm,

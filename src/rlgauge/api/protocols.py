@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rlgauge.api.result import Result
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.errors import InputError, RlgaugeError, require_extra
 from rlgauge.model.protocol import FIELD_KINDS, Protocol
 from rlgauge.protocols.detect import detect
@@ -14,7 +15,7 @@ from rlgauge.protocols.gaps import gaps_of
 from rlgauge.protocols.methods import methods_paragraph
 from rlgauge.protocols.presets import Evidence, Preset, get_preset, presets
 from rlgauge.protocols.verdict import judge
-from rlgauge.suites.suites import DECIDING_FIELDS
+from rlgauge.suites.benchmark_file import BENCHMARKS
 from rlgauge.views.protocols import diff_document, list_document, show_document
 
 
@@ -41,40 +42,36 @@ def describe_protocol(protocol: Any, against: Any = None) -> Result[dict[str, An
         against: Another of these. The result is then how the two differ, and whether scores
             under them are comparable.
     """
-    ours, warnings = _preset(protocol)
+    ours, said = _preset(protocol)
     options = {"protocol": ours.protocol.name}
     if against is None:
-        return _show(ours, options, warnings)
+        return _show(ours, options, said)
     theirs, more = _preset(against)
     options["against"] = theirs.protocol.name
-    return _diff(ours.protocol, theirs.protocol, options, warnings + more)
+    return _diff(ours.protocol, theirs.protocol, options, said + more)
 
 
-def _preset(given: Any) -> tuple[Preset, tuple[str, ...]]:
+def _preset(given: Any) -> tuple[Preset, tuple[Diagnostic, ...]]:
     if isinstance(given, str | os.PathLike | Protocol):
         return get_preset(given), ()
     found = detect(given)
     evidence = Evidence(f"its wrappers, innermost first: {', '.join(found.wrappers)}")
     protocol = replace(found.protocol, name=found.task or "the environment")
-    return Preset(protocol, evidence=dict.fromkeys(protocol.stated(), evidence)), found.warnings
+    return Preset(protocol, evidence=dict.fromkeys(protocol.stated(), evidence)), found.diagnostics
 
 
 def _deciding(*protocols: Protocol) -> tuple[str, ...]:
     """A protocol names no benchmark, so the fields that it states must tell."""
     stated = {field for protocol in protocols for field in protocol.stated()}
-    if stated & {"starts", "sticky_actions", "action_set"} or not stated & {
-        "env_version",
-        "observation",
-    }:
-        return DECIDING_FIELDS["atari"]
-    return tuple(f for f in (*DECIDING_FIELDS["gym"], *DECIDING_FIELDS["dmc"]) if f in stated)
+    known = (suite.deciding_fields for suite in BENCHMARKS.values())
+    return max(known, key=lambda fields: (len(stated.intersection(fields)), len(fields)))
 
 
 def _show(
-    preset: Preset, options: dict[str, Any], warnings: tuple[str, ...]
+    preset: Preset, options: dict[str, Any], said: tuple[Diagnostic, ...]
 ) -> Result[dict[str, Any]]:
     protocol = preset.protocol
-    gaps = gaps_of(protocol) if _deciding(protocol) == DECIDING_FIELDS["atari"] else []
+    gaps = gaps_of(protocol) if "action_set" in _deciding(protocol) else []
     chosen = {gap.field: gap.chosen for gap in gaps}
     values = {"games": preset.games} | {field: getattr(protocol, field) for field in FIELD_KINDS}
     rows = []
@@ -98,13 +95,13 @@ def _show(
         [row | {"value": _plain(row["value"])} for row in rows],
         lambda: show_document(preset, rows, gaps, methods),
         options=options,
-        warnings=warnings,
+        diagnostics=said,
         extra={"protocol": protocol, "methods": methods},
     )
 
 
 def _diff(
-    ours: Protocol, theirs: Protocol, options: dict[str, Any], warnings: tuple[str, ...]
+    ours: Protocol, theirs: Protocol, options: dict[str, Any], said: tuple[Diagnostic, ...]
 ) -> Result[dict[str, Any]]:
     deciding = _deciding(ours, theirs)
     verdict = judge(ours, theirs, deciding)
@@ -120,7 +117,7 @@ def _diff(
         [{key: _plain(value) for key, value in row.items()} for row in rows],
         lambda: diff_document(names, rows, verdict),
         options=options,
-        warnings=warnings,
+        diagnostics=said,
         extra={
             "comparable": verdict.comparable,
             "differences": [difference.field for difference in verdict.differences],

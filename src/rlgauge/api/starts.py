@@ -1,25 +1,24 @@
 """Record and show start sets."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rlgauge.api.result import Result
 from rlgauge.evaluation.agents import agent_source
 from rlgauge.evaluation.atari.games import find_game
-from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.options import AgentOptions
+from rlgauge.model.diagnostics import Diagnostic, Severity, choice, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
+from rlgauge.model.options import option, parse_group
 from rlgauge.protocols.presets import ProtocolSpec, get_protocol
-from rlgauge.storage.files import PathLike, atomic_path, sha256_of
-from rlgauge.storage.start_set import StartSet, read_start_set, write_start_set
+from rlgauge.storage.files import PathLike, sha256_of, write_atomically
+from rlgauge.storage.start_set import OWN_STARTS, StartSet, read_start_set, write_start_set
 from rlgauge.views.starts import starts_document
 from rlgauge.views.terminal import print_message, progress_bar
 
 _MOST_SCREENS = 12
-_NOT_DEEPMINDS = (
-    "DeepMind's starts were never released, so scores from this set are comparable only with"
-    " other scores from this set."
-)
 
 
 def record_starts(
@@ -31,19 +30,18 @@ def record_starts(
     max_frames: int | str = 3600,
     episodes: int | str = 10,
     protocol: ProtocolSpec = "nature-2015",
-    pipeline: str | None = None,
-    sample_actions: bool = False,
-    scale_pixels: bool = False,
     seed: int = 0,
+    **agent_options: Any,
 ) -> Result[dict[str, Any]]:
     """Record a start set from a person at the keyboard, or from an agent.
 
     The arguments are those of `rlgauge starts record`.
     """
     options = {name: value for name, value in locals().items() if name != "seed"}
+    options |= options.pop("agent_options")
     game, path = find_game(game), Path(out)
-    count = parse_count(count, "--count", least=1)
-    most_frames = parse_count(max_frames, "--max-frames", least=1)
+    count = parse_count(count, option("count"), least=1)
+    most_frames = parse_count(max_frames, option("max_frames"), least=1)
     path = path if path.suffix and not path.is_dir() else path / f"{game}.json"
     _check_writable(path)
     from rlgauge.evaluation.atari import keyboard, recording
@@ -55,16 +53,14 @@ def record_starts(
         print_message("keys", keyboard.KEYS)
         takes = keyboard.play_at_keyboard(console)
     else:
-        how = AgentOptions(sample_actions=sample_actions, scale_pixels=scale_pixels)
-        source = agent_source(agent, how)
+        source = agent_source(agent, parse_group(AgentOptions, agent_options))
         player = f"the agent {Path(source.name).name}"
         with progress_bar("games") as progress:
             takes = recording.play_with_agent(
                 source,
                 game,
                 get_protocol(protocol),
-                pipeline=pipeline,
-                episodes=min(count, parse_count(episodes, "--episodes", least=1)),
+                episodes=min(count, parse_count(episodes, option("episodes"), least=1)),
                 most_frames=most_frames,
                 seed=seed,
                 progress=progress,
@@ -78,9 +74,10 @@ def record_starts(
     write_start_set(
         path, StartSet(name=name, game=game, player=player, engine=engine(), starts=starts)
     )
-    short = [f"The play held only {len(starts)} different starts, not {count}."]
-    warnings = short if len(starts) < count and not marked else []
-    return _described(path, "starts record", options, seed, warnings, [f"Wrote {path}."])
+    said = [choice("wrote", f"Wrote {path}.")]
+    if len(starts) < count and not marked:
+        said.append(warning("few-starts", f"The play held only {len(starts)} different starts."))
+    return _described(path, "starts record", options, seed, said)
 
 
 def _check_writable(path: Path) -> None:
@@ -88,23 +85,17 @@ def _check_writable(path: Path) -> None:
     if path.exists():
         remedy = "Scores may depend on it: choose another name, or delete it yourself."
         raise InputError("already exists", remedy, path)
-    with atomic_path(path) as scratch:
-        scratch.touch()
+    write_atomically(path, "")
     path.unlink()
 
 
 def show_starts(path: PathLike) -> Result[dict[str, Any]]:
     """Replay a start set, check it against its checksums, and say what it holds."""
-    return _described(Path(path), "starts show", {"path": path}, None, [], [])
+    return _described(Path(path), "starts show", {"path": path}, None, [])
 
 
 def _described(
-    path: Path,
-    command: str,
-    options: dict[str, Any],
-    seed: int | None,
-    warnings: list[str],
-    notes: list[str],
+    path: Path, command: str, options: dict[str, Any], seed: int | None, said: list[Diagnostic]
 ) -> Result[dict[str, Any]]:
     start_set = read_start_set(path)
     game = find_game(start_set.game)
@@ -130,7 +121,6 @@ def _described(
         options=options,
         seed=seed,
         inputs=[(str(path), sha256_of(path))],
-        warnings=warnings,
-        notes=[*notes, _NOT_DEEPMINDS],
+        diagnostics=[*said, replace(OWN_STARTS, severity=Severity.CHOICE)],
         extra={"start_set": start_set.label, "game": game, "player": start_set.player},
     )

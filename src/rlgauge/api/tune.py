@@ -138,6 +138,6 @@ def _report(
         options={name: getattr(tuner, name) for name in options} | {"against": against},
         seed=tuner.seed,
         inputs=[*curves.inputs, *(untuned.inputs if untuned else ())],
-        warnings=[*tuner.warnings, *confirmation.warnings],
+        diagnostics=[*tuner.diagnostics, *confirmation.diagnostics],
         extra={"trials": [asdict(trial) for trial in tuner.history]},
     )

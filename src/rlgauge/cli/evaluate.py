@@ -3,11 +3,13 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from rlgauge.cli.flags import with_flags
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
+from rlgauge.evaluation.options import AgentOptions
 
 _PLAY = Parameter(group=Group("What to play", sort_key=1))
 _AGENT = Parameter(group=Group("The agent", sort_key=2))
@@ -15,6 +17,7 @@ _KEEP = Parameter(group=Group("What to keep", sort_key=3))
 _SCALE = Parameter(group=Group("Where to play", sort_key=4))
 
 
+@with_flags("How the agent is run", AgentOptions, sort_key=2)
 def command(
     agent: list[str],
     /,
@@ -25,9 +28,6 @@ def command(
     episodes: Annotated[str | None, _PLAY] = None,
     seed: Annotated[int, _PLAY] = 0,
     starts: Annotated[Path | None, _PLAY] = None,
-    pipeline: Annotated[str | None, _AGENT] = None,
-    sample_actions: Annotated[bool, _AGENT] = False,
-    scale_pixels: Annotated[bool, _AGENT] = False,
     unit: Annotated[str | None, _AGENT] = None,
     algorithm: Annotated[str | None, _AGENT] = None,
     run: Annotated[str | None, _AGENT] = None,
@@ -39,6 +39,7 @@ def command(
     scheduler: Annotated[str | None, _SCALE] = None,
     timeout: Annotated[float, _SCALE] = 60,
     output: Output = DEFAULT_OUTPUT,
+    **agent_options: Any,
 ) -> None:
     """Play an agent on Atari games, or other environments, under a named protocol.
 
@@ -57,10 +58,6 @@ def command(
         episodes: Episodes for each game, in place of the protocol's number.
         seed: Seed of every random draw; the same seed gives the same episodes.
         starts: A start set, or a folder with a GAME.json for each game, for human starts.
-        pipeline: The agent's preprocessing: lua, dqn-zoo, dopamine, gymnasium, sb3, spr, saber,
-            raw or ram.
-        sample_actions: Draw a model's actions from its policy, and do not take the likeliest.
-        scale_pixels: Give an ONNX model pixels from 0 to 1, and not to 255.
         unit: What the numbers of checkpoints count: frames or agent-steps.
         algorithm: The agent's name in results.
         run: The name of its training run, such as a seed.
@@ -73,6 +70,7 @@ def command(
         timeout: Seconds for one action, after which the agent counts as hung; 0 for no limit.
     """
     options = {name: value for name, value in locals().items() if name != "output"}
+    options |= options.pop("agent_options")
     from rlgauge.api.evaluate import evaluate
 
     # What an agent prints must not get into the JSON.

@@ -3,11 +3,13 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, Group, Parameter
 
+from rlgauge.cli.flags import with_flags
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
+from rlgauge.evaluation.options import AgentOptions
 
 command = App(
     help="Record and check the start sets that human-start protocols need.\n\n"
@@ -17,6 +19,7 @@ _AGENT = Parameter(group=Group("With an agent", sort_key=2))
 
 
 @command.command
+@with_flags("How the agent is run", AgentOptions, sort_key=2)
 def record(
     game: str,
     /,
@@ -28,10 +31,8 @@ def record(
     agent: Annotated[str | None, _AGENT] = None,
     episodes: Annotated[str, _AGENT] = "10",
     protocol: Annotated[str, _AGENT] = "nature-2015",
-    pipeline: Annotated[str | None, _AGENT] = None,
-    sample_actions: Annotated[bool, _AGENT] = False,
-    scale_pixels: Annotated[bool, _AGENT] = False,
     output: Output = DEFAULT_OUTPUT,
+    **agent_options: Any,
 ) -> None:
     """Record a start set, from you at the keyboard or from an agent.
 
@@ -48,11 +49,9 @@ def record(
         agent: Who plays, named as for evaluate. By default, you.
         episodes: How many games the agent plays.
         protocol: The protocol that it plays under.
-        pipeline: The preprocessing that it was trained with.
-        sample_actions: Draw a model's actions from its policy, and do not take the likeliest.
-        scale_pixels: Give an ONNX model pixels from 0 to 1, and not to 255.
     """
     options = {name: value for name, value in locals().items() if name != "output"}
+    options |= options.pop("agent_options")
     from rlgauge.api.starts import record_starts
 
     with redirect_stdout(sys.stderr):

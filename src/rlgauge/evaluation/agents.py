@@ -17,9 +17,10 @@ from typing import Any, Literal
 import numpy as np
 
 from rlgauge.evaluation import model_files
-from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.options import AgentOptions
 from rlgauge.evaluation.task_env import Agent, Briefing, Needs, Policy, derive_seed, seed_globals
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, nearest, unreadable
+from rlgauge.model.options import option
 from rlgauge.storage.files import sha256_of
 
 MODEL_SUFFIXES = (".onnx", ".zip")
@@ -130,8 +131,8 @@ def load_agent(source: AgentSource, run: str = "") -> Agent:
         found = source.parcel.open() if source.parcel else find_named(source.name, source.folder)
         if _is_sb3(found):
             return model_files.Sb3Agent(getattr(found, "policy", found), source.options)
-        if source.options != AgentOptions():
-            cause = "--sample-actions and --scale-pixels are for ONNX and Stable-Baselines3 models"
+        if source.options.sample_actions or source.options.scale_pixels:
+            cause = f"{option('sample_actions')} and {option('scale_pixels')} are for model files"
             raise InputError(cause, "Do that in the agent itself.", source.name)
         return _PythonAgent(found, source.name)
     except RlgaugeError:

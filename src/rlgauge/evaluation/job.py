@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from rlgauge.evaluation.task_env import (
 )
 from rlgauge.evaluation.watchdog import Hung, Watchdog
 from rlgauge.model.errors import InputError, RlgaugeError
+from rlgauge.model.options import Spelling, option, spelled, spelling
 
 # Emulators, agents and the global generators are shared within a process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -43,10 +44,16 @@ class Job:
     place: str
     timeout_seconds: float
     run: str = ""
+    spelling: Spelling = field(default_factory=spelling)
 
 
 def play(job: Job, viewer: Viewer | None = None) -> Outcome:
     """Play the episode. Whatever goes wrong is reported with its task and number."""
+    with spelled(job.spelling):
+        return _play(job, viewer)
+
+
+def _play(job: Job, viewer: Viewer | None) -> Outcome:
     watchdog = Watchdog(job.timeout_seconds)
     try:
         with _ONE_AT_A_TIME:
@@ -57,7 +64,7 @@ def play(job: Job, viewer: Viewer | None = None) -> Outcome:
                 )
     except Hung:
         cause = f"the agent hung: it gave no answer for {job.timeout_seconds:g} seconds"
-        raise EpisodeError(cause, "Mend it, or raise --timeout.", job.place) from None
+        raise EpisodeError(cause, f"Mend it, or raise {option('timeout')}.", job.place) from None
     except RlgaugeError as error:
         kind = InputError if isinstance(error, InputError) else EpisodeError
         place = ", ".join(filter(None, (job.place, error.where)))

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from rlgauge.evaluation.agents import AgentSource, agent_source, load_agent
-from rlgauge.evaluation.model_files import AgentOptions
+from rlgauge.evaluation.options import AgentOptions
 from rlgauge.evaluation.runner import Match
 from rlgauge.evaluation.snapshots import Snapshot, find_snapshots
 from rlgauge.evaluation.task_env import Needs, TaskEnv
+from rlgauge.model.diagnostics import Diagnostic, choice
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
@@ -24,10 +25,9 @@ def make_matches(
     make_task_env: MakeTaskEnv,
     *,
     options: AgentOptions,
-    pipeline: str | None,
     unit: Unit | None,
     run: str,
-) -> tuple[list[Match], list[str]]:
+) -> tuple[list[Match], list[Diagnostic]]:
     """The matches, task by task so that a worker seldom changes game, and notes on them."""
     names = [protocol.name for protocol in protocols]
     if len(set(names)) < len(names):
@@ -35,7 +35,7 @@ def make_matches(
     if unit is Unit.EPISODES:
         raise UnitError("checkpoints cannot be counted in episodes", "Give frames or agent steps.")
     matches: list[Match] = []
-    notes: list[str] = []
+    notes: list[Diagnostic] = []
     known: dict[object, tuple[AgentSource, Needs, str | None]] = {}
     for task in tasks:
         snapshots = find_snapshots(agent, task, unit)
@@ -46,7 +46,7 @@ def make_matches(
             if key not in known:
                 source = agent_source(snapshot.agent, options)
                 needs = load_agent(source, run).needs
-                needs = replace(needs, pipeline=pipeline or needs.pipeline)
+                needs = replace(needs, pipeline=options.pipeline or needs.pipeline)
                 known[key] = source, needs, source.source_sha256()
             source, needs, source_sha256 = known[key]
             if needs not in task_envs:
@@ -69,7 +69,7 @@ def make_matches(
     return matches, notes
 
 
-def _frames_per_sample(snapshot: Snapshot, task_env: TaskEnv, notes: list[str]) -> int:
+def _frames_per_sample(snapshot: Snapshot, task_env: TaskEnv, notes: list[Diagnostic]) -> int:
     if snapshot.unit is Unit.FRAMES:
         return 1
     repeat = task_env.protocol.action_repeat
@@ -78,8 +78,7 @@ def _frames_per_sample(snapshot: Snapshot, task_env: TaskEnv, notes: list[str]) 
             f"{task_env.protocol.name} has no fixed action repeat to turn agent steps into frames"
         )
         raise UnitError(cause, "Give each checkpoint as FRAMES=FILE.")
-    notes.append(
-        f"Checkpoints count agent steps, taken as {repeat} frames each, as in"
-        f" {task_env.protocol.name}. If training used another repeat, give each as FRAMES=FILE."
-    )
+    text = f"Checkpoints count agent steps, taken as {repeat} frames each"
+    remedy = "If training used another repeat, give each as FRAMES=FILE."
+    notes.append(choice("checkpoint-unit", f"{text}, as in {task_env.protocol.name}.", remedy))
     return repeat

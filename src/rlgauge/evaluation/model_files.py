@@ -1,14 +1,17 @@
 """Agents from ONNX files and from Stable-Baselines3."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rlgauge.evaluation.options import AgentOptions
 from rlgauge.evaluation.task_env import Agent, Briefing, Needs, Policy
+from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError, MissingExtraError, require_extra
+from rlgauge.model.options import option
 
 _ONNX_TYPES = {
     "tensor(uint8)": np.uint8,
@@ -18,14 +21,6 @@ _ONNX_TYPES = {
     "tensor(float)": np.float32,
     "tensor(double)": np.float64,
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class AgentOptions:
-    """How a model file is run."""
-
-    sample_actions: bool = False
-    scale_pixels: bool = False
 
 
 def load_file(path: Path, options: AgentOptions) -> Agent:
@@ -55,8 +50,8 @@ def wrong_shape(wanted: tuple[int | None, ...], given: tuple[int, ...]) -> Input
     wants, gets = (" x ".join(str(size or "any") for size in shape) for shape in (wanted, given))
     return InputError(
         f"the model's input has the shape {wants}, but observations have {gets}",
-        "Check that it was made for this task. For Atari, choose --pipeline, or prepare raw"
-        " screens yourself in a Python agent.",
+        f"Check that it was made for this task. For Atari, choose {option('pipeline')}, or"
+        " prepare raw screens yourself in a Python agent.",
     )
 
 
@@ -94,19 +89,22 @@ class OnnxAgent(Agent):
             n_actions=width if width and width > 1 else None,
         )
         if options.scale_pixels and self._dtype.kind != "f":
-            raise InputError("takes whole numbers", "Leave out --scale-pixels.", path)
+            raise InputError("takes whole numbers", f"Leave out {option('scale_pixels')}.", path)
         if options.sample_actions and not gives_values:
-            raise InputError("chooses its own actions", "Leave out --sample-actions.", path)
-        if self._dtype.kind == "f" and len(self._input.shape) > 3 and not options.scale_pixels:
-            note = (
-                "The model takes floats, and got pixels from 0 to 255. For 0 to 1: --scale-pixels."
+            raise InputError(
+                "chooses its own actions", f"Leave out {option('sample_actions')}.", path
             )
-            self.needs = replace(self.needs, notes=(note,))
+        if self._dtype.kind == "f" and len(self._input.shape) > 3 and not options.scale_pixels:
+            text = "The model takes floats, and got pixels from 0 to 255."
+            scale = choice("pixel-scale", text, f"For 0 to 1: {option('scale_pixels', True)}.")
+            self.needs = replace(self.needs, diagnostics=(scale,))
 
     def begin(self, briefing: Briefing) -> Policy:
         generator = np.random.default_rng(briefing.seed)
         if briefing.n_actions is None and self._options.sample_actions:
-            raise InputError("these actions are not discrete", "Leave out --sample-actions.")
+            raise InputError(
+                "these actions are not discrete", f"Leave out {option('sample_actions')}."
+            )
         feed = {
             state.name: np.zeros([n or 1 for n in _sizes(state.shape)], _ONNX_TYPES[state.type])
             for state in self._states
@@ -172,7 +170,9 @@ class Sb3Agent(Agent):
 
     def __init__(self, policy: Any, options: AgentOptions) -> None:
         if options.scale_pixels:
-            raise InputError("Stable-Baselines3 scales pixels itself", "Leave out --scale-pixels.")
+            raise InputError(
+                "Stable-Baselines3 scales pixels itself", f"Leave out {option('scale_pixels')}."
+            )
         self._policy = policy
         self._deterministic = not options.sample_actions
         count = getattr(policy.action_space, "n", None)

@@ -1,30 +1,27 @@
 """Where episodes are played: here, on local workers, on a Dask cluster, or on any executor."""
 
 import logging
+import multiprocessing
 import os
-import pickle
 import queue
-import subprocess
+import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from io import BufferedReader
+from pathlib import Path
 from typing import Any
 
+from rlgauge.evaluation.watchdog import Watchdog
 from rlgauge.model.errors import InputError, require_extra
+from rlgauge.model.options import option
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-# Unlike multiprocessing, this never imports the user's script, which so needs no main guard.
-# Ctrl-C is for the parent, which then ends its workers.
-_START_WORKER = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:];"
-    " from rlgauge.evaluation.worker import serve; serve()"
-)
 
 
 @dataclass(frozen=True)
@@ -56,73 +53,72 @@ class _Here(Executor):
         return future
 
 
+class _Worker:
+    """A process in a pool of its own, since loky fails every call of a pool in which one dies."""
+
+    def __init__(self, last_words: Path) -> None:
+        from loky import ProcessPoolExecutor
+
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.last_words = last_words
+        self.executor = ProcessPoolExecutor(
+            1, initializer=_prepare_worker, initargs=(theirs, last_words), env=_ONE_THREAD
+        )
+
+
+def _prepare_worker(pipe: Any, last_words: Path) -> None:
+    def follow_parent() -> None:
+        with suppress(EOFError, OSError):
+            pipe.recv()
+        os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
+    os.dup2(2, 1)  # what an agent prints must not get into the result
+    sys.stdout = sys.stderr
+    Watchdog.last_words = os.open(last_words, os.O_WRONLY | os.O_CREAT)
+
+
 class _LocalWorkers(ThreadPoolExecutor):
     """Processes that are replaced when they die. One call each at a time, so blame is exact."""
 
     def __init__(self, workers: int) -> None:
         super().__init__(workers, thread_name_prefix="rlgauge-worker")
-        self._idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue()
-        self._all: set[subprocess.Popen[bytes]] = set()
-        self._closing = False
+        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._all: list[_Worker] = []
+        self._folder = tempfile.TemporaryDirectory(prefix="rlgauge-", ignore_cleanup_errors=True)
         self._lock = threading.Lock()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        return super().submit(self._call, pickle.dumps((function, arguments)))
+        return super().submit(self._call, function, *arguments)
 
-    def _take(self) -> "subprocess.Popen[bytes]":
-        with self._lock:
-            if self._closing:
-                raise WorkerLostError
-            with suppress(queue.Empty):
-                return self._idle.get_nowait()
-            process = subprocess.Popen(
-                [sys.executable, "-c", _START_WORKER, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | _ONE_THREAD,
-            )
-            self._all.add(process)
-            return process
-
-    def _call(self, call: bytes) -> Any:
+    def _call(self, *call: Any) -> Any:
         hangs = 0
         for _ in range(_ATTEMPTS):
-            process = self._take()
-            assert isinstance(process.stdout, BufferedReader) and process.stdin
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                pickle.dump(call, process.stdin)
-                process.stdin.flush()
-                if process.stdout.peek(1).startswith(b"T"):  # see Watchdog.last_words
-                    hangs += 1
-                else:
-                    answer = pickle.load(process.stdout)
-                    self._idle.put(process)
-                    break
-            process.kill()
-            process.wait()
+            with self._lock:
+                if self._shutdown:
+                    raise WorkerLostError
+                if self._idle.empty():
+                    self._all.append(_Worker(Path(self._folder.name, str(len(self._all)))))
+                    self._idle.put(self._all[-1])
+                worker = self._idle.get()
+            with suppress(BrokenExecutor):
+                answer = worker.executor.submit(*call).result()
+                self._idle.put(worker)
+                return answer
+            hangs += worker.last_words.exists() and worker.last_words.stat().st_size > 0
             # Once may only mean that the command was suspended for a while.
             if hangs > 1:
-                raise WorkerLostError("the agent hung in native code. Mend it, or raise --timeout")
-        else:
-            raise WorkerLostError(
-                f"{_ATTEMPTS} workers in a row died, the last with status {process.returncode}."
-                " The agent may crash, or run out of memory"
-            )
-        result, error = answer
-        if error:
-            raise error
-        return result
+                raise WorkerLostError("the agent hung in native code")
+        raise WorkerLostError(f"{_ATTEMPTS} workers in a row died")
 
     def close(self) -> None:
         with self._lock:
-            self._closing = True
-        for process in self._all:
-            process.kill()
-        self.shutdown(cancel_futures=True)
-        for process in self._all:
-            # Leaving the block closes the pipes and reaps the process.
-            with suppress(OSError), process:
-                pass
+            self.shutdown(wait=False, cancel_futures=True)
+        for worker in self._all:
+            worker.executor.shutdown(kill_workers=True)
+        self.shutdown()
+        self._folder.cleanup()
 
 
 @contextmanager
@@ -136,7 +132,7 @@ def open_pool(
     elif scheduler is not None:
         size = workers or getattr(scheduler, "_max_workers", None) or available_cores()
         yield Pool(scheduler, lambda: 2 * size)
-    elif (count := workers or available_cores()) == 1:
+    elif (count := workers or available_cores()) == 1 or multiprocessing.current_process().daemon:
         yield Pool(_Here(), lambda: 1)
     else:
         local = _LocalWorkers(count)
@@ -148,7 +144,7 @@ def open_pool(
 
 @contextmanager
 def _dask(address: str, workers: int | None, timeout_seconds: float) -> Iterator[Pool]:
-    require_extra("cluster", "--scheduler", "distributed")
+    require_extra("cluster", option("scheduler"), "distributed")
     from distributed import Client
 
     # Its failures reach us as exceptions, and are reported once.
@@ -167,7 +163,8 @@ def _dask(address: str, workers: int | None, timeout_seconds: float) -> Iterator
                 client.wait_for_workers(1, timeout=timeout_seconds or None)
             except TimeoutError:
                 cause = f"the Dask scheduler has had no worker for {timeout_seconds:g} seconds"
-                raise InputError(cause, "Start some, or raise --timeout.", address) from None
+                remedy = f"Start some, or raise {option('timeout')}."
+                raise InputError(cause, remedy, address) from None
 
             def capacity() -> int:
                 # Asked each time, since a cluster grows and shrinks.

@@ -10,7 +10,9 @@ from rlgauge.evaluation.agents import AgentSource, describe_failure
 from rlgauge.evaluation.job import Job, play, play_again
 from rlgauge.evaluation.pools import Pool, WorkerLostError
 from rlgauge.evaluation.task_env import EpisodeError, Outcome, TaskEnv, derive_seed
+from rlgauge.model.diagnostics import Diagnostic, choice, warning
 from rlgauge.model.errors import RlgaugeError
+from rlgauge.model.options import option
 from rlgauge.model.text import counted
 from rlgauge.storage.evaluation_folder import Episode, Plan, Test, TestKey, mean_score, sample_of
 from rlgauge.storage.evaluation_writer import OtherSettingsError, Writer
@@ -18,6 +20,12 @@ from rlgauge.storage.evaluation_writer import OtherSettingsError, Writer
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 _WAKE_SECONDS = 5.0  # to notice workers that join a cluster
+_UNPROVEN = warning(
+    "agent-unproven",
+    "it does not repeat an episode from its seed, so nothing shows that it played the stored ones.",
+    "Draw from the seed that `reset` is given.",
+)
+_EDITED = warning("agent-edited", "its code has changed, but it replayed stored episodes alike.")
 
 
 @dataclass(frozen=True)
@@ -86,13 +94,11 @@ class Runner:
 
     Attributes:
         matches: Those of the schedule and, once it has run, the second tests of best snapshots.
-        notes: What was resumed.
     """
 
     def __init__(self, schedule: Schedule, writer: Writer, pool: Pool, progress: Progress) -> None:
         self.matches = list(schedule.matches)
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.diagnostics: list[Diagnostic] = []
         self._schedule = schedule
         self._writer = writer
         self._pool = pool
@@ -111,7 +117,8 @@ class Runner:
         if self._writer.earlier:
             self._check_agents(self._writer.earlier, resume_unproven)
             stored = sum(map(len, self._writer.finished.values()))
-            self.notes.append(f"Resumed, with {counted(stored, 'episode')} already finished.")
+            text = f"Resumed, with {counted(stored, 'episode')} already finished."
+            self.diagnostics.append(choice("resumed", text))
         self._writer.write_plan(plan)
         self._fill(self.matches)
         if second := self._best_snapshots():
@@ -225,16 +232,9 @@ class Runner:
                 difference = f"{test.agent} now plays episode {episode.episode} of {test} otherwise"
                 raise OtherSettingsError(difference, self._writer.folder)
             if len(replays) > 1:
-                self.warnings.append(
-                    f"{test.agent} does not repeat an episode from its seed, so nothing shows that"
-                    " it is the agent that played the stored ones. Draw from the seed that"
-                    " `reset` is given."
-                )
+                self.diagnostics.append(_UNPROVEN.about(test.agent))
             elif sources.get(test.key) != test.source_sha256:
-                self.warnings.append(
-                    f"The code of {test.agent} has changed since the stored episodes. It replayed"
-                    " one of each test alike, so they were kept."
-                )
+                self.diagnostics.append(_EDITED.about(test.agent))
 
     def _best_snapshots(self) -> list[Match]:
         """The best score of a series is partly luck, which a test on other seeds removes."""
@@ -268,10 +268,9 @@ def _answer(future: Future[T], job: Job) -> T:
 
 
 def _lost(job: Job, error: BaseException) -> EpisodeError:
-    if isinstance(error, WorkerLostError):
-        return EpisodeError(str(error), "", job.place)
-    if type(error).__name__ == "KilledWorker":
-        remedy = "The agent may crash, or run out of memory."
-        return EpisodeError("each Dask worker that was given it died", remedy, job.place)
+    if isinstance(error, WorkerLostError) or type(error).__name__ == "KilledWorker":
+        cause = str(error) if isinstance(error, WorkerLostError) else "its Dask workers all died"
+        remedy = f"The agent may crash, run out of memory, or need more {option('timeout')}."
+        return EpisodeError(cause, remedy, job.place)
     cause = f"the workers failed with {describe_failure(error)}"
     return EpisodeError(cause, "Check that they run, with this version of rlgauge.", job.place)

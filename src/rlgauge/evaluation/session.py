@@ -15,7 +15,9 @@ from rlgauge.evaluation.job import play
 from rlgauge.evaluation.pools import available_cores, open_pool
 from rlgauge.evaluation.runner import Match, Progress, Runner, Schedule
 from rlgauge.evaluation.video import open_video
+from rlgauge.model.diagnostics import Diagnostic, choice, warning
 from rlgauge.model.errors import InputError, RlgaugeError
+from rlgauge.model.options import option
 from rlgauge.model.text import counted
 from rlgauge.storage.evaluation_folder import EPISODES_FILE, Episode, Plan, plan_text, sample_of
 from rlgauge.storage.evaluation_writer import FolderInUseError, OtherSettingsError, open_folder
@@ -28,8 +30,7 @@ class Evaluation:
 
     plan: Plan
     samples: Sequence[tuple[Match, list[Episode]]]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +79,7 @@ class Session:
 
     def _run_in_scratch(self, folder: Path, found_again: bool = True) -> Evaluation:
         found_again &= folder.parent.name == "unfinished" and not self._salt()
-        remedy = "run the same command again" if found_again else "give that folder as --out"
+        remedy = "run the same command again" if found_again else f"give it as {option('out')}"
         try:
             evaluation = self._run_in(folder, f"{remedy} to resume", resume_unproven=False)
         except (FolderInUseError, OtherSettingsError):
@@ -109,9 +110,9 @@ class Session:
                 kind = type(error) if type(error).__init__ is RlgaugeError.__init__ else InputError
                 raise kind(error.cause, remedy, error.where) from error.__cause__
         samples = [(m, sample_of(m.test, writer.finished) or []) for m in runner.matches]
-        return Evaluation(plan, samples, (*notes, *runner.notes), tuple(runner.warnings))
+        return Evaluation(plan, samples, (*notes, *runner.diagnostics))
 
-    def _usable_workers(self) -> tuple[int | None, list[str]]:
+    def _usable_workers(self) -> tuple[int | None, list[Diagnostic]]:
         """Find out now whether the agent can travel; if nobody asked for workers, it need not."""
         local = self.scheduler is None
         stays_here = local and (self.workers or available_cores()) == 1
@@ -123,8 +124,10 @@ class Session:
             except Exception as error:
                 cause = f"{source.name} cannot be sent to workers ({describe_failure(error)})"
                 if local and self.workers is None:
-                    return 1, [f"{cause}, so it played on one core."]
-                raise InputError(cause, "Name it as module:name, or use workers=1.") from None
+                    return 1, [choice("one-core", f"{cause}, so it played on one core.")]
+                raise InputError(
+                    cause, f"Name it as module:name, or give {option('workers', 1)}."
+                ) from None
         return self.workers, []
 
 
@@ -136,13 +139,11 @@ def _stored_episodes(folder: Path) -> int:
         return 0
 
 
-def film(schedule: Schedule, match: Match, episode: Episode, path: PathLike) -> str | None:
-    """Play a finished episode again into a video. Returns a warning if it went otherwise."""
+def film(schedule: Schedule, match: Match, episode: Episode, path: PathLike) -> Diagnostic:
+    """Play a finished episode again into a video, and say whether it went alike."""
     with open_video(path) as viewer:
         outcome = play(schedule.job(match, episode.episode), viewer)
+    shown = f"episode {episode.episode} of {match.test}, which scores {outcome.score:g}"
     if outcome.trajectory == episode.trajectory:
-        return None
-    return (
-        f"{path} is not the stored episode {episode.episode}, because the agent does not repeat"
-        f" itself from its seed. It scores {outcome.score:g}."
-    )
+        return choice("video", f"Wrote {path}: {shown}.")
+    return warning("video-differs", f"{path} is not the stored episode, but another {shown}.")

@@ -11,6 +11,7 @@ from typing import Any
 from rlgauge.evaluation.agents import MODEL_SUFFIXES
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.numbers import parse_count
+from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 
@@ -120,7 +121,9 @@ def _unit_in_name(name: str, number: re.Match[str]) -> Unit:
     if after == "_steps" and name.endswith(".zip"):
         return Unit.AGENT_STEPS  # as Stable-Baselines3's CheckpointCallback names them
     cause = f"its name does not say what {number[0]} counts"
-    raise UnitError(cause, "Give --unit frames or --unit agent-steps.", name)
+    raise UnitError(
+        cause, f"Give {option('unit', 'frames')} or {option('unit', 'agent-steps')}.", name
+    )
 
 
 def series_name(names: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.errors import RlgaugeError
 from rlgauge.model.protocol import Protocol
 from rlgauge.storage.evaluation_folder import Ending
@@ -63,7 +64,7 @@ class Needs:
     action_set: str | None = None
     n_actions: int | None = None
     adapts_to_actions: bool = False
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class Agent(ABC):
@@ -96,15 +97,13 @@ class TaskEnv(ABC):
     Attributes:
         protocol: As it will be played, with a name and with `episodes` or `evaluation_frames`.
         engine: The simulator and its version; a folder is not resumed under another.
-        notes: What was chosen for the user.
         inputs: The name and SHA-256 of each file behind it.
     """
 
     task: str
     protocol: Protocol
     engine: str
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
 
     @abstractmethod

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlgauge.evaluation.task_env import Pixels, Viewer
 from rlgauge.model.errors import InputError, require_extra
+from rlgauge.model.options import option
 from rlgauge.storage.files import PathLike, atomic_path, check_suffix
 
 _SHORTEST_GIF_DELAY_MS = 20  # browsers slow anything shorter down to 100
@@ -17,7 +18,7 @@ _SMALLEST_MP4_ROWS = 400
 
 def check_video(path: PathLike) -> None:
     """Raise now if the file could not be written after the episodes."""
-    check_suffix(path, (".gif", ".mp4"), "--video")
+    check_suffix(path, (".gif", ".mp4"), option("video"))
     if Path(path).suffix.lower() == ".mp4":
         require_extra("atari", "An MP4 video", "cv2")
 

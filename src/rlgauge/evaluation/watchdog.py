@@ -1,5 +1,6 @@
 """Notice an agent that has stopped answering."""
 
+import contextvars
 import ctypes
 import faulthandler
 import queue
@@ -7,6 +8,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent import futures
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 T = TypeVar("T")
@@ -101,7 +103,7 @@ class _Helper(threading.Thread):
 
     def submit(self, work: Callable[[], T]) -> futures.Future[T]:
         future: futures.Future[T] = futures.Future()
-        self._inbox.put((work, future))
+        self._inbox.put((partial(contextvars.copy_context().run, work), future))
         return future
 
     def abandon(self) -> None:

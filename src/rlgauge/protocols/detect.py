@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.protocol import Protocol
 from rlgauge.protocols.layers import Layer, layers_of
 
@@ -17,13 +18,13 @@ class Detection:
     Attributes:
         task: The game or the environment's id, if it has one.
         wrappers: Every layer's class, innermost first.
-        warnings: What could not be told, and why.
+        diagnostics: What could not be told, and why.
     """
 
     protocol: Protocol
     task: str | None
     wrappers: tuple[str, ...]
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def detect_protocol(env: Any) -> Protocol:
@@ -38,19 +39,20 @@ def detect(env: Any) -> Detection:
     """As `detect_protocol`, with the task and with what could not be told."""
     core, *wrappers = layers_of(env)
     found, task = _read_core(core, env)
-    warnings: list[str] = []
+    warnings: list[tuple[str, str]] = []
     for layer in wrappers:
         reader = next((_READERS[name] for name in layer.names if name in _READERS), None)
         try:
             if reader:
-                warnings += filter(None, [reader(layer, found)])
+                warnings += [("wrapper-conflict", text) for text in [reader(layer, found)] if text]
                 continue
             overrides = layer.overrides
         except AttributeError:
             overrides = frozenset(("step", "reset"))
-        warnings += _forget(layer.names[0], overrides, found)
+        warnings += [("unknown-wrapper", x) for x in _forget(layer.names[0], overrides, found)]
     names = tuple(layer.names[0] for layer in (core, *wrappers))
-    return Detection(Protocol(**found), task, names, tuple(warnings))
+    said = tuple(warning(code, text) for code, text in warnings)
+    return Detection(Protocol(**found), task, names, said)
 
 
 def _forget(wrapper: str, overrides: frozenset[str], found: Fields) -> list[str]:

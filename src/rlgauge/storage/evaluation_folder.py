@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from rlgauge.model.curves import Curve, Curves, Origin
-from rlgauge.model.diagnostics import uncoded
+from rlgauge.model.diagnostics import choice, serious
 from rlgauge.model.errors import InputError, VersionError, unreadable
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, format_count, listing
@@ -268,13 +268,11 @@ def curves_of(plan: Plan, samples: Sequence[tuple[Test, Sequence[Episode]]], pat
             )
         )
     done = {test.key for test, _ in samples}
-    unfinished = [test for test in plan.tests if test.key not in done]
-    warnings, notes = [], []
-    if unfinished:
-        warnings.append(
-            f"{path}: {counted(len(unfinished), 'unfinished test')} left out"
-            f" ({listing(unfinished, most=3)}). Run evaluate again to finish."
-        )
+    said = []
+    if unfinished := [test for test in plan.tests if test.key not in done]:
+        text = f"{counted(len(unfinished), 'unfinished test')} left out ({listing(unfinished, 3)})."
+        said.append(serious("unfinished-tests", text, "Run evaluate again to finish."))
     if any(curve.unit is Unit.AS_LOGGED for curve in curves):
-        notes.append(f"{path}: the agent's training frames were not given, so its score is at 0.")
-    return Curves(tuple(curves), uncoded(warnings, notes))
+        text = "the agent's training frames were not given, so its score is at 0."
+        said.append(choice("no-training-frames", text))
+    return Curves(tuple(curves), tuple(item.about(path) for item in said))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.model.protocol import SAMPLE_FIELDS
 from rlgauge.storage.evaluation_folder import (
     EPISODES_FILE,
@@ -21,7 +22,7 @@ from rlgauge.storage.evaluation_folder import (
     read_finished,
     read_plan,
 )
-from rlgauge.storage.files import write_atomically
+from rlgauge.storage.files import write_atomically, write_failure
 
 _SYNC_SECONDS = 1.0
 
@@ -34,7 +35,7 @@ class OtherSettingsError(InputError):
     """The folder's episodes were played with other settings, or by another agent."""
 
     def __init__(self, difference: str, folder: Path) -> None:
-        remedy = "Choose another --out, or repeat the first settings."
+        remedy = f"Choose another {option('out')}, or repeat the first settings."
         super().__init__(f"holds an evaluation with other settings: {difference}", remedy, folder)
 
 
@@ -98,11 +99,10 @@ def open_folder(folder: Path, plan: Plan) -> Iterator[Writer]:
             stack.enter_context(FileLock(folder / ".lock", blocking=False))
             file = stack.enter_context((folder / EPISODES_FILE).open("a+b", buffering=0))
         except Timeout:
-            remedy = "Wait for it, or choose another --out."
+            remedy = f"Wait for it, or choose another {option('out')}."
             raise FolderInUseError("another evaluation is writing here", remedy, folder) from None
         except OSError as error:
-            remedy = "Choose a folder that can be written to."
-            raise InputError(f"cannot be written: {error.strerror}", remedy, folder) from None
+            raise write_failure(error, folder) from None
         yield Writer(folder, file, plan)
 
 

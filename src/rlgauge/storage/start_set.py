@@ -9,12 +9,18 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError, VersionError, unreadable
 from rlgauge.storage.files import PathLike, write_atomically
 
 FORMAT = "rlgauge-starts"
 FORMAT_VERSION = 1
 _RUN = r"(1[0-7]|[0-9])\*[1-9][0-9]{0,7}"
+OWN_STARTS = warning(
+    "own-starts",
+    "Scores from recorded starts are not comparable with published human-start scores, or with"
+    " their reference scores: DeepMind's starts were never released.",
+)
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Recorder:
         except OSError:
             return []  # the writer will say what is wrong with the folder
         runs, problems = load_runs(files, episodes=False, forgiving=True)
-        for problem in set(problems) - self._problems:
+        for problem in set(map(str, problems)) - self._problems:
             self._problems.add(problem)
             warn_loudly(problem)
         return [run for run in runs if not run.superseded]

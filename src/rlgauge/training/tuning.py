@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.storage.meter.log import log_files
@@ -60,7 +61,7 @@ class Tuner:
     confirm: int
     seed: int
     history: list[Trial] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     fresh_samples: float | None = None  # the objective again, on the fresh seeds
     _logged: dict[tuple[str | None, str], Run] = field(default_factory=dict)
     _error: Exception | None = None
@@ -167,8 +168,8 @@ class Tuner:
         if outcome.error is not None:
             self._error = outcome.error
             what = "the confirmation" if trial is None else f"trial {trial}"
-            self.warnings.append(f"{what} failed on seed {seed}: {outcome.error!r}")
-            warn_loudly(self.warnings[-1])
+            warn_loudly(text := f"{what} failed on seed {seed}: {outcome.error!r}")
+            self.diagnostics.append(warning("trial-failed", text))
         return outcome
 
     def _has_moved_past(self, trial: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from rlgauge.model.errors import InputError, UnknownNameError, require_extra
-from rlgauge.suites.subsets import GAME_LISTS
-from rlgauge.suites.tasks import ATARI_57, parse_task
+from rlgauge.model.options import option
+from rlgauge.suites.atari import ATARI, GAME_LISTS
+from rlgauge.suites.tasks import parse_task
 
 # These ROMs ship with ale-py, but have no mode for one player.
 _TWO_PLAYERS_ONLY = ("combat", "joust", "maze_craze", "warlords")
@@ -25,7 +26,7 @@ def find_game(name: str) -> str:
     require_extra("atari", "Playing Atari games", "ale_py", "cv2")
     key = re.sub(r"^ale/|-v\d+$|[\W_]", "", parse_task(name).task.casefold())
     if key not in _roms():
-        raise UnknownNameError("game", name, [*ATARI_57, *_roms().values(), *GAME_LISTS])
+        raise UnknownNameError("game", name, [*ATARI.tasks, *_roms().values(), *GAME_LISTS])
     return _roms()[key]
 
 
@@ -33,5 +34,5 @@ def find_games(names: Iterable[str]) -> list[str]:
     """Games and lists of games, as ROM ids in the order given."""
     games = [game for name in names for game in GAME_LISTS.get(name.lower(), (name,))]
     if not games:
-        raise InputError("no game is named", "Give --games, as in pong,breakout or atari-57.")
+        raise InputError("no game is named", f"Give {option('games', 'pong,breakout')}.")
     return list(dict.fromkeys(map(find_game, games)))

@@ -40,7 +40,6 @@ def play_with_agent(
     game: str,
     protocol: Protocol,
     *,
-    pipeline: str | None,
     episodes: int,
     most_frames: int,
     seed: int,
@@ -48,8 +47,9 @@ def play_with_agent(
 ) -> list[Take]:
     """An agent's games, each played just far enough to hold a start of `most_frames`."""
     needs = load_agent(source, "").needs
+    needs = replace(needs, pipeline=source.options.pipeline or needs.pipeline)
     capped = replace(protocol, cap_frames=most_frames + _END_MARGIN_FRAMES, cap_counts_start=True)
-    made = make_atari_env(game, capped, replace(needs, pipeline=pipeline or needs.pipeline))
+    made = make_atari_env(game, capped, needs)
     task_env = _RecordingTaskEnv(**{spec.name: getattr(made, spec.name) for spec in fields(made)})
     takes = []
     for episode in range(episodes):

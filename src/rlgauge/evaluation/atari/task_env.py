@@ -21,11 +21,13 @@ from rlgauge.evaluation.task_env import (
     Viewer,
     derive_seed,
 )
+from rlgauge.model.diagnostics import Diagnostic, choice, note
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.protocol import Pipeline, Protocol
 from rlgauge.protocols.gaps import gaps_of, settle, show_value
 from rlgauge.storage.files import PathLike, sha256_of
-from rlgauge.storage.start_set import Start, read_start_set
+from rlgauge.storage.start_set import OWN_STARTS, Start, read_start_set
 
 _RAM_BYTES = 128
 _USUAL_STACK = 4
@@ -116,7 +118,7 @@ def _own_actions(needs: Needs, console: Console, offered: tuple[int, ...]) -> tu
         raise InputError(
             f"the agent has {needs.n_actions or len(own)} actions, but this game has"
             f" {len(offered)} under this protocol",
-            "Check that it was made for this game. For all 18, add ,action_set=full to --protocol.",
+            "Check the game. For all 18, add ,action_set=full to the protocol.",
         )
     return own
 
@@ -145,18 +147,21 @@ def make_atari_env(
     chosen = [gap for gap in gaps_of(asked) if getattr(played, gap.field) == gap.chosen]
     if chosen:
         choices = ", ".join(f"{gap.field}={show_value(gap.chosen)}" for gap in chosen)
-        notes.append(f"{protocol.name} leaves some fields unstated, so rlgauge chose {choices}.")
+        text = f"{protocol.name} leaves some fields unstated, so rlgauge chose {choices}."
+        notes.append(choice("protocol-gaps", text))
     if played.action_set == "full" and (
         needs.action_set == "minimal" or needs.n_actions not in (None, 18)
     ):
-        notes.append(
-            f"Under {protocol.name} the agent keeps its minimal action set; only the random"
-            " actions of epsilon are drawn from all 18."
-        )
+        text = "the agent keeps its minimal action set; only epsilon draws from all 18."
+        notes.append(choice("minimal-actions", text).about(protocol.name))
     if frame_stack is None and played.pipeline not in UNPROCESSED:
         frame_stack = _USUAL_STACK
     task_env = AtariTaskEnv(
-        task=game, protocol=played, engine=engine(), notes=tuple(notes), frame_stack=frame_stack
+        task=game,
+        protocol=played,
+        engine=engine(),
+        diagnostics=tuple(notes),
+        frame_stack=frame_stack,
     )
     return _with_starts(task_env, starts) if played.starts == "human" else task_env
 
@@ -180,28 +185,27 @@ def _for_agent(protocol: Protocol, needs: Needs) -> Protocol:
     return protocol
 
 
-def _observations(needs: Needs, protocol: Protocol) -> tuple[Any, int | None, list[str]]:
+def _observations(needs: Needs, protocol: Protocol) -> tuple[Any, int | None, list[Diagnostic]]:
     """The pipeline and stack that the agent asks for, or that the shape of its input implies."""
     pipeline, frame_stack, shape = needs.pipeline, needs.frame_stack, needs.input_shape or ()
     if pipeline not in (None, *get_args(Pipeline)):
         raise UnknownNameError("pipeline", str(pipeline), get_args(Pipeline))
     if frame_stack is not None and frame_stack < 1:
         raise InputError(f"frame_stack cannot be {frame_stack!r}", "Give a whole number from 1 up.")
-    notes = list(needs.notes)
+    notes = list(needs.diagnostics)
     if len(shape) == 3 and shape.count(SIZE) == 2:
         frame_stack = frame_stack or next(size for size in shape if size != SIZE)
         pipeline = pipeline or needs.usual_pipeline
         if frame_stack not in (None, 1, _USUAL_STACK):
-            notes.append(f"The model's {frame_stack} channels were given {frame_stack} frames.")
+            notes.append(choice("frame-stack", f"The model's channels are {frame_stack} frames."))
     elif shape == (_RAM_BYTES,):
         pipeline = pipeline or "ram"
     elif len(shape) == 3 and {160, 3} < set(shape):
         pipeline = pipeline or "raw"
     if pipeline and pipeline != protocol.pipeline and not needs.builtin:
-        instead = (
-            f", in place of {protocol.name}'s {protocol.pipeline}" if protocol.pipeline else ""
-        )
-        notes.append(f"The agent's observations come from the {pipeline} pipeline{instead}.")
+        instead = f", in place of {protocol.name}'s {protocol.pipeline}" * bool(protocol.pipeline)
+        text = f"The agent's observations come from the {pipeline} pipeline{instead}."
+        notes.append(choice("pipeline", text))
     return pipeline, frame_stack, notes
 
 
@@ -218,29 +222,24 @@ def _with_starts(task_env: AtariTaskEnv, starts: PathLike | None) -> AtariTaskEn
         raise InputError(
             f"{name} begins from recorded starts, and DeepMind's were never published",
             f"Record a set with `rlgauge starts record {task_env.task} --out FILE.json`,"
-            " and give it as --starts.",
+            f" and give it as {option('starts')}.",
         )
     path = Path(str(starts).replace("{game}", task_env.task))
     path = path / f"{task_env.task}.json" if path.is_dir() else path
     start_set = read_start_set(path)
     if start_set.game != task_env.task:
-        remedy = "Give --starts a folder with one GAME.json for each game."
+        remedy = f"Give {option('starts')} a folder with one GAME.json for each game."
         raise InputError(f"is a start set for {start_set.game}, not {task_env.task}", remedy, path)
     if task_env.protocol.start_set not in (None, "deepmind", start_set.label):
         cause = (
             f"is the start set {start_set.label}, but {name} names {task_env.protocol.start_set}"
         )
         raise InputError(cause, "Give that set, or leave start_set out.", path)
-    warning = (
-        "Scores from recorded starts are not comparable with published human-start scores, or"
-        " with their reference scores: DeepMind's starts were never released."
-    )
-    note = f"{task_env.task}: the start set is {start_set.label}, played by {start_set.player}."
+    used = f"{task_env.task}: the start set is {start_set.label}, played by {start_set.player}."
     return replace(
         task_env,
         protocol=replace(task_env.protocol, start_set=start_set.label),
         starts=start_set.starts,
-        notes=(*task_env.notes, note),
-        warnings=(warning,),
+        diagnostics=(*task_env.diagnostics, note("start-set", used), OWN_STARTS),
         inputs=((str(path), sha256_of(path)),),
     )

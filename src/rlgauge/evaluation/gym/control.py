@@ -17,8 +17,10 @@ import numpy as np
 
 from rlgauge.evaluation.task_env import Needs, Pixels
 from rlgauge.model.errors import InputError, UnknownNameError, require_extra
+from rlgauge.suites.benchmark_file import BENCHMARKS
 from rlgauge.suites.tasks import parse_task
 
+CONTROL = BENCHMARKS["dmc-states"]
 _PREFIX = "dm_control/"
 
 
@@ -53,7 +55,7 @@ def camera_for(needs: Needs) -> Camera:
 
 def is_control_task(name: str) -> bool:
     """Whether this names a task of the Control Suite."""
-    return name.startswith(_PREFIX) or parse_task(name).family == "dmc"
+    return name.startswith(_PREFIX) or parse_task(name).family == CONTROL.family
 
 
 def choose_renderer() -> None:
@@ -97,7 +99,11 @@ def no_renderer(error: Exception) -> InputError:
 def control_task(name: str) -> str:
     """A task's usual name, `domain-task`."""
     known = parse_task(name)
-    task = known.task if known.family == "dmc" else re.sub(r"-v0$", "", name.removeprefix(_PREFIX))
+    task = (
+        known.task
+        if known.family == CONTROL.family
+        else re.sub(r"-v0$", "", name.removeprefix(_PREFIX))
+    )
     tasks = ["-".join(pair) for pair in _suite().ALL_TASKS]
     if task not in tasks:
         raise UnknownNameError("Control Suite task", task, tasks)

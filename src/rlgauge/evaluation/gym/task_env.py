@@ -1,4 +1,4 @@
-"""`evaluate --env`: Gymnasium environments, MuJoCo and the DeepMind Control Suite."""
+"""Gymnasium environments, MuJoCo and the DeepMind Control Suite."""
 
 import hashlib
 import warnings
@@ -20,11 +20,14 @@ from rlgauge.evaluation.task_env import (
     Viewer,
     derive_seed,
 )
+from rlgauge.model.diagnostics import Diagnostic, choice
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, require_extra
+from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import counted, listing
 from rlgauge.protocols.detect import detect_protocol
-from rlgauge.suites.tasks import FAMILY_TASKS, parse_task
+from rlgauge.suites.atari import ATARI
+from rlgauge.suites.tasks import parse_task
 
 DEFAULT_EPISODES = 10
 ENDLESS_CAP_FRAMES = 100_000
@@ -165,13 +168,13 @@ def _import_module(module: str, folder: str) -> None:
 
 def make_gym_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     """Check an environment against the protocol and the agent, and fill in what is unstated."""
-    require_extra("control", "evaluate --env", "gymnasium")
+    require_extra("control", "Playing an environment", "gymnasium")
     from rlgauge.evaluation.gym import control
 
     if foreign := sorted(protocol.stated().keys() - _FIELDS):
         raise InputError(
             f"this protocol states {listing(foreign)}, which only Atari games have",
-            f"With --env, a protocol may state: {', '.join(sorted(_FIELDS))}.",
+            f"Here a protocol may state: {', '.join(sorted(_FIELDS))}.",
             protocol.name,
         )
     if control.is_control_task(env_id):
@@ -190,16 +193,17 @@ def _control_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     notes = []
     if observation is None:
         observation = "pixels" if wants_pixels else "states"
-        notes.append(f"The agent sees {observation}; --protocol observation=... chooses.")
+        notes.append(_chosen("observation", observation, f"The agent sees {observation}."))
     camera = control.camera_for(needs) if observation == "pixels" else None
     engine = f"dm_control {version('dm_control')}, mujoco {version('mujoco')}"
     if camera:
         shape = " x ".join(map(str, camera.shape))
-        notes.append(f"Observations are {shape}: {counted(camera.stack, 'RGB picture')}.")
+        pictures = counted(camera.stack, "RGB picture")
+        notes.append(choice("camera", f"Observations are {shape}: {pictures}."))
     if protocol.action_repeat is None and not needs.builtin:
-        notes.append("Actions last 1 frame; --protocol action_repeat=N must match the training.")
+        notes.append(_chosen("action_repeat", 1, "Actions last 1 frame, as they must in training."))
     task_env = GymTaskEnv(
-        task=task, protocol=protocol, engine=engine, camera=camera, notes=tuple(notes)
+        task=task, protocol=protocol, engine=engine, camera=camera, diagnostics=tuple(notes)
     )
     with closing(task_env.make()) as env:
         if camera:
@@ -210,6 +214,8 @@ def _control_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
 def _gymnasium_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     import gymnasium
 
+    from rlgauge.evaluation.gym.control import CONTROL
+
     module, _, name = env_id.rpartition(":")
     folder = str(Path.cwd())
     try:
@@ -219,8 +225,8 @@ def _gymnasium_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
     except Exception as error:
         raise InputError(f"cannot be imported: {describe_failure(error)}", "", module) from error
     spec = gymnasium.registry.get(name)
-    if parse_task(name).family == "atari" or (spec and "ale_py" in str(spec.entry_point)):
-        raise InputError(f"{name} is an Atari game", "Name it with --games, and a --protocol.")
+    if parse_task(name).family == ATARI.family or (spec and "ale_py" in str(spec.entry_point)):
+        raise InputError(f"{name} is an Atari game", f"Name it with {option('games')}.")
     if spec is None:
         usable = [key for key, item in gymnasium.registry.items() if item.version is not None]
         if versions := [key for key in usable if key.rpartition("-v")[0] == name]:
@@ -228,7 +234,7 @@ def _gymnasium_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
                 f"{name} has no version, and scores differ between versions",
                 f"Choose from: {listing(versions)}.",
             )
-        raise UnknownNameError("environment", name, [*usable, *FAMILY_TASKS["dmc"]])
+        raise UnknownNameError("environment", name, [*usable, *CONTROL.members])
     engine = f"gymnasium {gymnasium.__version__}"
     if _is_mujoco(spec):
         require_extra("control", name, "mujoco", "imageio")
@@ -257,9 +263,13 @@ def _gymnasium_env(env_id: str, protocol: Protocol, needs: Needs) -> TaskEnv:
                     name,
                 )
         if not str(spec.entry_point).startswith("gymnasium."):
-            note = f"One step of {name} is counted as one frame; rlgauge cannot see inside it."
-            task_env = replace(task_env, notes=(note,))
+            text = f"One step of {name} is counted as one frame; rlgauge cannot see inside it."
+            task_env = replace(task_env, diagnostics=(choice("step-as-frame", text),))
         return _completed(task_env, env, needs, fixed, spec.max_episode_steps)
+
+
+def _chosen(field: str, value: object, text: str) -> Diagnostic:
+    return choice(field.replace("_", "-"), text, f"Set {option('protocol', f'{field}={value}')}.")
 
 
 def _completed(
@@ -270,16 +280,13 @@ def _completed(
     from rlgauge.evaluation.gym.actions import idle_action
 
     idle_action(env.action_space)  # refuses a space that cannot be played
-    protocol, notes = task_env.protocol, [*task_env.notes]
+    protocol, notes = task_env.protocol, [*task_env.diagnostics]
     if cap is None and protocol.cap_frames is None:
-        notes.append(
-            f"{task_env.task} has no time limit, so episodes end at {ENDLESS_CAP_FRAMES:,} frames;"
-            " --protocol cap_frames=N chooses."
-        )
+        text = f"{task_env.task} has no time limit, so it ends at {ENDLESS_CAP_FRAMES:,} frames."
+        notes.append(_chosen("cap_frames", ENDLESS_CAP_FRAMES, text))
     if needs.builtin == "noop" and isinstance(env.action_space, spaces.Discrete):
-        notes.append(
-            f"On {task_env.task}, noop always takes the first action, which may not be idle."
-        )
+        text = "noop always takes the first action, which may not be idle."
+        notes.append(choice("noop-action", text).about(task_env.task))
     episodes = None if protocol.evaluation_frames else DEFAULT_EPISODES
     usual = Protocol(
         name="default",
@@ -288,4 +295,6 @@ def _completed(
         cap_frames=cap or ENDLESS_CAP_FRAMES,
         episodes=episodes,
     )
-    return replace(task_env, protocol=filled(filled(protocol, fixed), usual), notes=tuple(notes))
+    return replace(
+        task_env, protocol=filled(filled(protocol, fixed), usual), diagnostics=tuple(notes)
+    )

@@ -1,14 +1,22 @@
 """A meter's folder as learning curves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 from rlgauge.model.curves import Curve, Curves, Origin
-from rlgauge.model.diagnostics import uncoded
+from rlgauge.model.diagnostics import (
+    Diagnostic,
+    choice,
+    note,
+    serious,
+    warning,
+    warnings_of,
+)
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
@@ -40,20 +48,17 @@ def read_curves(path: PathLike, y: str | None = None) -> Curves:
 
 
 def runs_as_curves(
-    runs: Sequence[Run], path: PathLike, y: str | None, earlier_warnings: Sequence[str]
+    runs: Sequence[Run], path: PathLike, y: str | None, earlier: Sequence[Diagnostic]
 ) -> Curves:
     """As `read_curves`, for runs that have been loaded."""
-    warnings = list(earlier_warnings)
-    notes: list[str] = []
+    said = list(earlier)
     groups: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         if run.header.trial is None and not run.superseded:
             groups.setdefault((run.header.algorithm, run.header.task), []).append(run)
     if aside := len(runs) - sum(map(len, groups.values())):
-        notes.append(
-            f"{path}: left out {counted(aside, 'run')} of tuning or started over;"
-            " rlgauge ledger counts them."
-        )
+        text = f"left out {counted(aside, 'run')} of tuning or started over"
+        said.append(choice("runs-aside", text, "rlgauge ledger counts them.", (str(path),)))
     curves = []
     for group in groups.values():
         group.sort(key=lambda run: (len(run.header.seed), run.header.seed))
@@ -61,19 +66,20 @@ def runs_as_curves(
         evaluated = any(s.episodes["evaluation"] for run in group for s in run.streams)
         phase: Phase = "evaluation" if y == "evaluation" or (evaluated and not y) else "training"
         if evaluated and not y:
-            notes.append(f"{path}: took evaluation returns; --y training takes the others.")
+            remedy = f"{option('y', 'training')} takes the others."
+            said.append(note("meter-returns", "took evaluation returns", remedy, (str(path),)))
         for run in group:
-            notes += _notes(run)
-            warnings += run_warnings(run) + _episode_warnings(run, phase)
+            said += run_diagnostics(run)
+            said += [item.about(run.label) for item in _about_curve(run, phase)]
             if curve := run_curve(run, phase, Path(path)):
                 curves.append(curve)
     if not curves:
         cause = f"no final run has finished {'an' if y != 'training' else 'a'} {y or ''} episode"
         remedy = "Train for longer; rlgauge ledger shows the frames counted so far."
-        raise InputError(" ".join(cause.split()), " ".join([*warnings[:3], remedy]), path)
+        raise InputError(" ".join(cause.split()), " ".join([*warnings_of(said)[:3], remedy]), path)
     files = sorted(stream.path for run in runs for stream in run.streams)
     inputs = tuple((str(file), sha256_of(file)) for file in files)
-    return Curves(curves, uncoded(warnings, notes), inputs)
+    return Curves(curves, tuple(said), inputs)
 
 
 def _check_alike(group: Sequence[Run], path: PathLike) -> None:
@@ -118,41 +124,31 @@ def run_curve(run: Run, phase: Phase, path: Path) -> Curve | None:
     )
 
 
-def _notes(run: Run) -> list[str]:
-    notes = []
+def run_diagnostics(run: Run) -> list[Diagnostic]:
+    """What makes a run's count doubtful or incomplete."""
+    said = [serious("meter-doubt", text) for stream in run.streams for text in stream.doubts]
+    state = {"running": "is still running", "killed": "was killed", "failed": "failed"}
+    if run.status in state and run.header.trial is None and not run.superseded:
+        text = f"it {state[run.status]}; its log ends at {run.frames:,}."
+        said.append(warning(f"run-{run.status}", text))
+    return [item.about(run.label) for item in said]
+
+
+def _about_curve(run: Run, phase: Phase) -> Iterator[Diagnostic]:
     pairs = [(one.header, other.header) for one, other in combinations(run.trainers, 2)]
     in_turn = [one.id in other.after or other.id in one.after for one, other in pairs]
     if any(in_turn):
-        notes.append(f"{run.label} was resumed, and its count continued.")
+        yield choice("run-resumed", "it was resumed, and its count continued.")
     if not all(in_turn):
-        notes.append(
-            f"{run.label} was trained by several processes at once. Their frames are added, and"
-            " their episodes are placed by the clock."
-        )
-    return notes
-
-
-def run_warnings(run: Run) -> list[str]:
-    """What makes a run's count doubtful or incomplete."""
-    warnings = [f"{run.label}: {text}" for stream in run.streams for text in stream.doubts]
-    state = {"running": "is still running", "killed": "was killed", "failed": "failed"}
-    if run.status in state and run.header.trial is None and not run.superseded:
-        warnings.append(f"{run.label} {state[run.status]}; its log ends at {run.frames:,}.")
-    return warnings
-
-
-def _episode_warnings(run: Run, phase: Phase) -> list[str]:
-    warnings = []
+        text = "it was trained by several processes at once; episodes are placed by the clock."
+        yield choice("run-shared", text)
     returns = np.concatenate([stream.episodes[phase][2::4] for stream in run.streams])
     if not len(returns):
-        warnings.append(f"{run.label} finished no {phase} episode, and was left out.")
+        yield serious("no-episode", f"it finished no {phase} episode, and was left out.")
     if missing := int(np.isnan(returns).sum()):
-        warnings.append(
-            f"{run.label}: left out {counted(missing, 'episode')} whose return is not finite."
-        )
+        text = f"left out {counted(missing, 'episode')} whose return is not finite."
+        yield serious("return-not-finite", text)
     if abandoned := sum(stream.abandoned[phase] for stream in run.streams):
-        warnings.append(
-            f"{run.label}: left out {counted(abandoned, f'{phase} episode')} that a reset cut"
-            " short; the frames are counted. If a cap is meant, wrap the environment in TimeLimit."
-        )
-    return warnings
+        text = f"left out {counted(abandoned, f'{phase} episode')} that a reset cut short."
+        remedy = "The frames are counted. If a cap is meant, wrap the environment in TimeLimit."
+        yield warning("episodes-abandoned", text, remedy)

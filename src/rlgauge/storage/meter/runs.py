@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic, serious
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.storage.meter.stream import Environment, Header, Phase, Stream, read_stream
@@ -103,7 +104,7 @@ def _frames_of(other: Stream, stream: Stream, times: Floats) -> Floats | int:
 
 def load_runs(
     paths: Iterable[Path], *, episodes: bool = True, forgiving: bool = False
-) -> tuple[list[Run], list[str]]:
+) -> tuple[list[Run], list[Diagnostic]]:
     """Group files into runs, oldest first, and warn of any that was left out.
 
     With `forgiving`, a file that cannot be used is a warning too: a meter must start regardless.
@@ -119,12 +120,13 @@ def load_runs(
         except InputError as error:
             if not forgiving:
                 raise
-            warnings.append(str(error))
+            warnings.append(serious("unreadable-log", str(error)))
             continue
         if stream:
             streams[stream.header.id] = stream
         elif not forgiving:  # to a meter it is most likely a neighbour that is just starting
-            warnings.append(f"{path} holds no record: its disk may have been full.")
+            text = f"{path} holds no record: its disk may have been full."
+            warnings.append(serious("empty-log", text))
     attempts: dict[tuple[object, ...], dict[int, list[Stream]]] = {}
     for stream in sorted(streams.values(), key=lambda stream: stream.header.time):
         head = stream.header
