@@ -1,142 +1,219 @@
-"""How often the 95% intervals of `measure` and `compare` hold the truth, in a seeded simulation.
+"""How right `measure` and `compare` are with no options, with real runs as the population.
 
-Runs follow a logistic curve from 0 to 1,000 over 100 checkpoints. They differ in speed
-(log-normal, 25%) and in final score (10%), and each evaluation has its own noise (SD 100). The
-truth is where the mean over all possible runs reaches 600, found by quadrature.
+    python benchmarks/interval_coverage.py [PART...] [--trials N]
+
+A trial draws a task and some of its runs. The truth is what all of the task's runs give.
 """
 
-import sys
+import argparse
+import math
 from dataclasses import replace
 
 import numpy as np
 from harness import DATA
+from real_runs import SOURCES, levels, mean_only, population, stretched, thinned, two_sides
 
-import rlgauge
 from rlgauge.analysis.compare import compare_series, rival_from
 from rlgauge.analysis.measure import Method, measure_series
+from rlgauge.analysis.ranking import rank_series
 from rlgauge.analysis.series import make_series
-from rlgauge.model.curves import Curve, group_curves
-from rlgauge.stats.crossing import RULES
+from rlgauge.analysis.speedup import speed_up
+from rlgauge.model.crossing import Status
+from rlgauge.stats.crossing import monotone_fit
+from rlgauge.stats.seed_plan import LOOKS
 from rlgauge.suites.references import choose_reference
 
-X = np.arange(101) * 1e4
-SCORE = 600.0
-SPEED_SD, CEILING_SD, NOISE_SD = 0.25, 0.1, 100.0
+SEEDS = (3, 5, 10)
+METHOD = Method(reps=400)  # fewer than the default, for speed; it only adds noise
+OTHER_SIDES = {
+    "Itself": (lambda runs: runs, 1),
+    "Itself, evaluated a tenth as often": (lambda runs: thinned(runs, 10), 1),
+    "Itself, known by its mean": (mean_only, 1),
+    "Stretched by 2": (lambda runs: stretched(runs, 2), 2),
+}
 
 
-def shape(x, midpoint):
-    return 1000 / (1 + np.exp(-4 * (x / midpoint - 1)))
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def simulate(generator, runs, midpoint=3e5, task="task", noise=NOISE_SD):
-    return [
-        Curve(
-            algorithm="agent",
-            task=task,
-            run=str(run),
-            x=X,
-            score=shape(X, midpoint * generator.lognormal(0, SPEED_SD))
-            * generator.normal(1, CEILING_SD)
-            + generator.normal(0, noise, X.size),
-        )
-        for run in range(runs)
-    ]
+def header(*cells):
+    print()
+    row(*cells)
+    print("|---" + "|---:" * (len(cells) - 1) + "|")
 
 
-def truth(midpoints=(3e5,)):
-    """The crossing of the median, over tasks, of each task's true mean curve."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(41)
-    x = np.linspace(0, X[-1], 5001)
-    means = [
-        shape(x[:, None], midpoint * np.exp(SPEED_SD * nodes)) @ weights / weights.sum()
-        for midpoint in midpoints
-    ]
-    return np.interp(SCORE, np.median(means, axis=0), x)
+def summary(found):
+    """From rows of (estimate, low, high) over the truth: the median estimate, the share of
+    intervals that hold the truth, their median width as high / low, and the share that are open."""
+    value, low, high = np.array(found, dtype=float).T
+    low, high = np.nan_to_num(low), np.where(np.isnan(high), np.inf, high)
+    with np.errstate(divide="ignore"):
+        width = high / low
+    held = np.mean((low <= 1 + 1e-9) & (high >= 1 - 1e-9))
+    return np.nanmedian(value), held, np.median(width), np.isinf(width).mean()
 
 
-def crossing(curves, rule, seed, aggregate=None):
-    series = make_series(curves, aggregate=aggregate)
-    return measure_series(series, [SCORE], Method(rule=rule, seed=seed, reps=400))[0].crossing
+def width_text(width):
+    return "open" if math.isinf(width) else f"{width:.2f}"
 
 
-def interval(found):
-    return found.low, found.high or np.inf
+def over(truth, *values):
+    return [None if value is None else value / truth for value in values]
 
 
-def task_coverage(rule, runs, trials, noise=NOISE_SD):
-    """The share of intervals that hold the truth, and the median error of the estimate."""
-    generator, true = np.random.default_rng(runs), truth()
-    found = [crossing(simulate(generator, runs, noise=noise), rule, i) for i in range(trials)]
-    held = [low <= true <= high for low, high in map(interval, found)]
-    return np.mean(held), np.median([(item.samples or np.inf) / true - 1 for item in found])
-
-
-def suite_coverage(rule, runs, trials, tasks=26):
-    generator = np.random.default_rng(runs)
-    midpoints = 3e5 * np.exp(np.linspace(-1, 1, tasks))
-    true, held = truth(midpoints), []
-    for trial in range(trials):
-        curves = [c for i, m in enumerate(midpoints) for c in simulate(generator, runs, m, str(i))]
-        low, high = interval(crossing(curves, rule, trial, "median"))
-        held.append(low <= true <= high)
-    return np.mean(held)
-
-
-def ratio_coverage(rule, runs, trials):
-    generator, true, held = np.random.default_rng(runs), truth() / truth([2e5]), []
-    for trial in range(trials):
-        slow, fast = (make_series(simulate(generator, runs, m)) for m in (3e5, 2e5))
-        method = Method(rule=rule, seed=trial, reps=400)
-        ratio = compare_series(fast, rival_from(slow), [SCORE], method)[0].ratio
-        low, high = ratio.low or 0, ratio.high or np.inf
-        held.append(low <= true <= high)
-    return np.mean(held)
-
-
-def real_coverage(aggregate, runs, trials):
-    """DreamerV2's Atari runs as the population: they are skewed, as simulated ones are not."""
-    found = rlgauge.read(DATA / "atari/dreamerv2/atari-dreamerv2.json.gz", algorithm="dreamerv2")
-    x = np.arange(1, 48) * 4e6
-    games = [
-        [
-            replace(run, x=x, score=np.interp(x, run.x, run.score))
-            for run in game
-            if run.x[-1] > x[-1]
-        ]
-        for game in group_curves(found)["dreamerv2"].values()
-    ]
-    levels = [300, 500, 700] if aggregate == "mean" else [50, 100, 150]
-
-    def crossings(chosen):
-        pooled = [run for game in chosen for run in game]
-        series = make_series(pooled, aggregate=aggregate, reference=choose_reference(None))
-        return [
-            m.crossing for m in measure_series(series, levels, Method(rule="monotone", reps=200))
-        ]
-
-    generator, true, held = np.random.default_rng(runs), crossings(games), []
+def crossing_trials(tasks, seeds, trials, change, generator):
+    found, truths = [], {}
     for _ in range(trials):
-        drawn = crossings(
-            [[game[i] for i in generator.integers(len(game), size=runs)] for game in games]
-        )
-        for (low, high), whole in zip(map(interval, drawn), true, strict=True):
-            held.append(low <= whole.samples <= high)
-    return np.mean(held)
+        runs = tasks[index := generator.integers(len(tasks))]
+        if index not in truths:
+            truths[index] = measure_series(make_series(runs), levels(runs), METHOD)
+        drawn = change([runs[i] for i in generator.integers(len(runs), size=seeds)])
+        measured = measure_series(make_series(drawn), levels(runs), METHOD)
+        found += [
+            over(true.crossing.samples, c.samples or math.inf, c.low, c.high)
+            for true, c in zip(truths[index], (m.crossing for m in measured), strict=True)
+            if true.crossing.status is Status.REACHED
+        ]
+    return found
 
+
+def crossings(trials):
+    """One task. Twenty and ten evaluations are one in 50k and 100k frames, in a run of 1M."""
+    header("Crossing", "Seeds", "Median error", "Holds", "Worst set", "Width", "Open")
+    for label, change in {
+        "As evaluated": lambda runs: runs,
+        "20 evaluations": lambda runs: thinned(runs, max(runs[0].x.size // 20, 1)),
+        "10 evaluations": lambda runs: thinned(runs, max(runs[0].x.size // 10, 1)),
+        "Known by its mean": mean_only,
+    }.items():
+        for seeds in SEEDS:
+            generator = np.random.default_rng(seeds)
+            sets = [
+                crossing_trials(list(population(name).values()), seeds, trials, change, generator)
+                for name in SOURCES
+            ]
+            value, held, width, unbounded = summary([item for found in sets for item in found])
+            worst = min(summary(found)[1] for found in sets)
+            cells = f"{value - 1:+.1%}", f"{held:.1%}", f"{worst:.1%}", width_text(width)
+            row(label, seeds, *cells, f"{unbounded:.0%}")
+
+
+def aggregates(trials):
+    """DreamerV2 over Atari."""
+    games, table = list(population("DreamerV2").values()), choose_reference(None)
+    games = [thinned([replace(r, x=r.x[:160], score=r.score[:160]) for r in g], 4) for g in games]
+    header("Aggregate", "Seeds", "Median error", "Holds", "Width")
+    for label in ("median", "iqm", "mean", "median, known by its mean"):
+        aggregate, *hidden = label.split(", ")
+        scores = [300, 500, 700] if aggregate == "mean" else [50, 100, 150]
+
+        def measured(runs, aggregate=aggregate, scores=scores, hidden=()):
+            series = make_series(runs, aggregate=aggregate, reference=table)
+            if hidden:
+                series = make_series([replace(series.as_curve(reps=2), band=None)])
+            return [m.crossing for m in measure_series(series, scores, METHOD)]
+
+        truths = measured([run for game in games for run in game])
+        for seeds in SEEDS:
+            generator, found = np.random.default_rng(seeds), []
+            for _ in range(trials):
+                runs = [g[i] for g in games for i in generator.integers(len(g), size=seeds)]
+                for true, c in zip(truths, measured(runs, hidden=hidden), strict=True):
+                    found.append(over(true.samples, c.samples or math.inf, c.low, c.high))
+            value, held, width, _ = summary(found)
+            row(label, seeds, f"{value - 1:+.1%}", f"{held:.1%}", width_text(width))
+
+
+def _tasks(name, count, generator):
+    """Tasks with enough evaluations to be thinned to a tenth."""
+    tasks = [runs for runs in population(name).values() if runs[0].x.size > 20]
+    return [tasks[i] for i in generator.permutation(len(tasks))[:count]]
+
+
+def _ratio_table(title, trials, ratio_of):
+    header(title, "Seeds", "Median ratio", "Misses", "Width", "Open")
+    for label, (change, truth) in OTHER_SIDES.items():
+        for seeds in SEEDS:
+            generator = np.random.default_rng(seeds)
+            ratios = [ratio_of(n, seeds, change, generator) for n in SOURCES for _ in range(trials)]
+            value, held, width, unbounded = summary(
+                [over(truth, r.value, r.low, r.high) for r in ratios]
+            )
+            cells = f"{truth * value:.3f}", f"{1 - held:.1%}", width_text(width), f"{unbounded:.0%}"
+            row(label, seeds, *cells)
+
+
+def _speed_up_over(count):
+    def ratio(name, seeds, change, generator):
+        sides = [two_sides(runs, seeds, generator) for runs in _tasks(name, count, generator)]
+        ours = [run for side, _ in sides for run in side]
+        return speed_up(ours, [run for _, side in sides for run in change(side)]).ratio
+
+    return ratio
+
+
+def speed_ups(trials):
+    _ratio_table("Speed-up, one task", trials, _speed_up_over(1))
+
+
+def suite_speed_ups(trials):
+    _ratio_table("Speed-up, 5 to 10 tasks", trials // 2, _speed_up_over(10))
+
+
+def at_a_score(trials):
+    """At half of the rise."""
+
+    def ratio(name, seeds, change, generator):
+        (runs,) = _tasks(name, 1, generator)
+        ours, theirs = two_sides(runs, seeds, generator)
+        rival = rival_from(make_series(change(theirs)))
+        return compare_series(make_series(ours), rival, levels(runs)[:1], METHOD)[0].ratio
+
+    _ratio_table("Ratio at a score", trials, ratio)
+
+
+def many_looks(trials):
+    """False alarms where there is no difference: five equal algorithms, and adding seeds."""
+    generator, ranked, stopped = np.random.default_rng(0), [], []
+    for name in [*SOURCES] * (trials // 2):
+        (runs,) = _tasks(name, 1, generator)
+        sides = {
+            side: [replace(runs[i], algorithm=side) for i in generator.integers(len(runs), size=10)]
+            for side in "ABCDE"
+        }
+        ranks = rank_series({side: [make_series(drawn[:5])] for side, drawn in sides.items()})
+        ranked.append(not all(rank.tied_with_best for rank in ranks))
+        looks = ((speed_up(sides["A"][:n], sides["B"][:n]).p, below) for n, below in LOOKS.items())
+        stopped.append(any(p is not None and p < below for p, below in looks))
+    print(f"\nOne of five equal algorithms is set apart from the best: {np.mean(ranked):.1%}")
+    print(f"The plan for adding seeds finds a difference where none is: {np.mean(stopped):.1%}")
+
+
+def seed_spread(_):
+    """The figures of `stats/typical.py`: root mean squares over each set's tasks."""
+    header("One run's deviation", "Speed", "Level", "Area")
+    for name in SOURCES:
+        found = []
+        for runs in population(name).values():
+            x, scores = runs[0].x[1:], np.array([run.score for run in runs])
+            fits = np.array([monotone_fit(score)[0] for score in scores])
+            start, rise = fits[:, 0].mean(), np.ptp(fits.mean(axis=0))
+            half_way = x[(fits[:, 1:] >= (start + fits[:, -1:]) / 2).argmax(axis=1)]
+            area = np.trapezoid(scores[:, 1:], np.log(x)) / np.log(x[-1] / x[0])
+            found.append(np.var([np.log(half_way), fits[:, -1] / rise, area / rise], 1, ddof=1))
+        row(name, *(f"{value:.2f}" for value in np.sqrt(np.mean(found, axis=0))))
+
+
+PARTS = (crossings, aggregates, speed_ups, suite_speed_ups, at_a_score, many_looks, seed_spread)
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print(f"{trials} trials\n| Rule | Runs | One task | Median error | 26 tasks | Ratio |")
-    print("|---|---:|---:|---:|---:|---:|")
-    for rule in RULES:
-        for runs in (3, 5, 10):
-            held, error = task_coverage(rule, runs, trials)
-            others = suite_coverage(rule, runs, trials), ratio_coverage(rule, runs, trials)
-            print(
-                f"| `{rule}` | {runs} | {held:.1%} | {error:+.1%} | {others[0]:.1%}"
-                f" | {others[1]:.1%} |",
-                flush=True,
-            )
-    for aggregate in ("median", "iqm", "mean") if DATA.is_dir() else ():
-        shares = (f"{real_coverage(aggregate, runs, trials // 5):.1%}" for runs in (3, 5, 10))
-        print(f"DreamerV2, {aggregate}, with 3, 5 and 10 runs: {', '.join(shares)}", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in PARTS))
+    parser.add_argument("--trials", type=int, default=100, help="for each set of runs and row")
+    asked = parser.parse_args()
+    if not DATA.is_dir():
+        parser.exit(message=f"Skipped: the public runs are not in {DATA}. Set RLGAUGE_DATA.\n")
+    for part in PARTS:
+        if part.__name__ in asked.parts or not asked.parts:
+            part(asked.trials)

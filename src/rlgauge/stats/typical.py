@@ -1,6 +1,6 @@
 """How much seeds usually differ: what stands in where only a mean, a figure or one run is known.
 
-The figures are for one run, over the public runs that `benchmarks/seed_spread.py` reads.
+The figures are for one run, over the public runs that `benchmarks/interval_coverage.py` reads.
 """
 
 SPEED_SD = 0.35  # of the log of the samples needed to get half-way
@@ -9,8 +9,8 @@ AREA_SD = 0.10  # of the mean score on log samples, as a share of the rise
 FREEDOM = 8.0  # tasks differ in their spread, so the tails are heavier than a normal's
 
 _UNSTATED_RUNS = 3  # the fewest that papers commonly average
-# A median rests on the tasks near the middle, so it is not as steady as a mean over all tasks.
-_DECIDING_SHARE = 0.25
+# A median rests on the few tasks near its middle, and gains little from the others.
+_TASKS_POWER = 0.2
 
 
 def effective_runs(runs: int | None, tasks: int | None) -> float:
@@ -20,4 +20,4 @@ def effective_runs(runs: int | None, tasks: int | None) -> float:
     """
     tasks = tasks or 1
     each = _UNSTATED_RUNS if not runs else runs / tasks if runs >= tasks else runs
-    return each * max(1, _DECIDING_SHARE * tasks)
+    return each * float(tasks**_TASKS_POWER)
