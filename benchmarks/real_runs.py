@@ -7,7 +7,8 @@ import numpy as np
 from harness import DATA
 
 import rlgauge
-from rlgauge.model.curves import Curve, group_curves
+from rlgauge.model.curves import Curve
+from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
 from rlgauge.stats.crossing import monotone_fit
 
@@ -28,7 +29,8 @@ _LEAST_RUNS = 8
 def population(name: str) -> dict[str, list[Curve]]:
     """The whole runs of each task on which the mean rises by over three standard errors."""
     path, options = SOURCES[name]
-    (by_task,) = group_curves(rlgauge.read(DATA / path, **options)).values()
+    curves = rlgauge.read(DATA / path, **options)
+    by_task = grouped(curves, lambda run: f"{run.task} {run.protocol.observation}")
     found = {}
     for task, runs in by_task.items():
         x = max((run.x for run in runs), key=len)

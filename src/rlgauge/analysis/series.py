@@ -231,7 +231,7 @@ def make_series(
     unit = one_axis(curves).unit
     (by_task,) = group_curves(_prepared(curve, reference, smooth) for curve in curves).values()
     for name, runs in by_task.items():
-        _require_one_protocol(runs, f"{first.algorithm} on {name}")
+        require_one_protocol(runs, f"{first.algorithm} on {name}")
     curves = [run for runs in by_task.values() for run in runs]
     grid, _ = common_grid(
         [curve.x for curve in curves], _MOST_POINTS_SUITE if len(by_task) > 1 else _MOST_POINTS_TASK
@@ -293,7 +293,8 @@ def one_axis(curves: Sequence[Curve]) -> Axis:
     return curves[0].axis
 
 
-def _require_one_protocol(curves: Sequence[Curve], label: str) -> None:
+def require_one_protocol(curves: Sequence[Curve], label: str) -> None:
+    """Refuse to average runs on one task whose protocols differ in what moves scores."""
     first, *others = dict.fromkeys(curve.protocol for curve in curves)
     for other in others:
         if differences := judge(first, other).differences:
