@@ -54,7 +54,7 @@ def summary(rows, key):
     return [len(rows), len(values), *(float(f"{value:.6g}") for value in (sum(values), *kept))]
 
 
-@pytest.mark.parametrize("line", LINES)
+@pytest.mark.parametrize("line", LINES, ids=lambda line: " ".join(line.split()[:3]))
 def test_numbers_stay(line, cli, data, need, tmp_path, monkeypatch):
     key, *modules = LINES[line].split()
     for module in modules:
