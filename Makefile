@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PEERS := .venv-peers
-INSTALL := pip install --quiet --constraint constraints.txt
+CONSTRAINTS ?= constraints.txt
+INSTALL := pip install --quiet --constraint $(CONSTRAINTS)
 
 # Packages are installed uncompiled, to be compiled once as they are used.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: report test lint full peers bench docs
+.PHONY: report test lint full peers bench docs site
 
 ## Write the report on the whole field.
 report: $(VENV)/.base
@@ -34,6 +35,10 @@ docs: $(VENV)/.full
 	$(BIN)/python docs/make_reference.py
 	$(BIN)/python docs/make_findings.py
 
+## Build the manual and the report as a site in out/site, and check its links.
+site: $(VENV)/.site
+	$(BIN)/python docs/make_site.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -45,8 +50,12 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/$(INSTALL) --editable ".[test]"
 	touch $@
 
+$(VENV)/.site: $(VENV)/.base requirements-site.txt
+	$(BIN)/$(INSTALL) --no-compile --requirement requirements-site.txt
+	touch $@
+
 $(VENV)/.full: pyproject.toml constraints.txt requirements-dev.txt | $(BIN)/python
-	$(BIN)/$(INSTALL) --no-compile --editable ".[test,atari,control,figures,cluster,train]" --requirement requirements-dev.txt
+	$(BIN)/$(INSTALL) --no-compile --editable ".[test,atari,control,figures,cluster,trackers,train]" --requirement requirements-dev.txt
 	touch $@ $(VENV)/.test $(VENV)/.base
 
 # rliable does not import with pandas 3, so it lives apart.
