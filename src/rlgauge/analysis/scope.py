@@ -113,10 +113,11 @@ class Scope:
         for task, scale in self.scales.items():
             suite, ends = self.suite_of(task), (scale.low, scale.high)
             table = Reference(scale.name, "", "", {task: ends}, "full success")
-            if suite and suite.reference.scores.get(task) == ends:
-                table = suite.reference_for(protocol)
+            usual = task
+            if suite and suite.reference.scores.get(parse_task(task, suite).task) == ends:
+                table, usual = suite.reference_for(protocol), parse_task(task, suite).task
             tables.setdefault(table.name, table)
-            scores |= {task: table.scores[task]} if task in table.scores else {}
+            scores |= {task: table.scores[usual]} if usual in table.scores else {}
         if not tables:
             return (
                 None if self.tasks or not self.benchmark else self.benchmark.reference_for(protocol)
@@ -125,7 +126,7 @@ class Scope:
         if not others and scores.items() <= first.scores.items():
             return first
         top = "high score" if others else first.top
-        return Reference(" and ".join(tables), "Each task's own scale", "", scores, top)
+        return replace(first, name=" and ".join(tables), scores=scores, top=top)
 
     def limits(self, tasks: Iterable[str], table: Reference | None) -> tuple[float, float] | None:
         """The least and the most that the score on these tasks can be, after `table`."""
@@ -187,7 +188,11 @@ def resolve(
         remarks.append(_as_aggregate(curves.curves[0], aggregate))
     runs = _named(curves.curves, suite, aggregate)
     by_task = grouped((run for run in runs if run.task not in AGGREGATES), lambda run: run.task)
-    if benchmark and by_task and not by_task.keys() & set(benchmark.members):
+    if (
+        benchmark
+        and by_task
+        and not any(parse_task(task, benchmark).task in benchmark.members for task in by_task)
+    ):
         raise _none_belongs(benchmark, list(by_task), aggregate_fits=len(by_task) == 1)
     # Tasks alone do not tell easy levels from hard ones, and their scales differ.
     is_ambiguous = not (stated or beside) and len({item.reference.name for item in likely}) > 1
@@ -278,7 +283,8 @@ def _named(runs: Sequence[Curve], suite: Benchmark | None, aggregate: str | None
 
     def named(run: Curve) -> Curve:
         name = parse_task(run.task, suite)
-        if name.task == run.task:
+        # The reader has named what it could alone, and may have kept two versions apart.
+        if name.task == run.task or parse_task(run.task).suite:
             return run
         protocol = filled(run.protocol, Protocol(env_version=name.env_version))
         return replace(run, task=name.task, protocol=protocol)
@@ -305,7 +311,8 @@ def _scales(by_task: Mapping[str, Sequence[Curve]], named: Benchmark | None) -> 
     scales = {}
     for task, runs in raw.items():
         suite = parse_task(task, named).suite
-        ends = suite.reference.scores.get(task) if suite and _is_sure(suite, named) else None
+        usual = parse_task(task, named).task
+        ends = suite.reference.scores.get(usual) if suite and _is_sure(suite, named) else None
         is_own = suite and suite.origin and ends
         if runs and not is_own and all(map(_is_rate, runs)) and _lies_within(runs, 0, top):
             scales[task] = Scale(0, top, SUCCESS_RATE, bounded=True, is_shared=True)
@@ -338,7 +345,11 @@ def _lies_within(runs: Iterable[Curve], low: float, high: float) -> bool:
 def _respelled(table: Reference, tasks: list[str]) -> Reference:
     """A user's table, with its tasks spelled as the runs spell them."""
     spare = [name for name in table.scores if name not in tasks]
-    found = {task: match_task(task, spare) for task in tasks if task not in table.scores}
+    lacking = {task: parse_task(task).task for task in tasks if task not in table.scores}
+    found = {
+        task: usual if usual in table.scores else match_task(task, spare)
+        for task, usual in lacking.items()
+    }
     more = {task: table.scores[name] for task, name in found.items() if name}
     return replace(table, scores={**table.scores, **more}) if more else table
 
