@@ -4,8 +4,8 @@ import pytest
 from made_up import ramps, write_table
 
 import rlgauge
-from rlgauge.api.against import is_name
 from rlgauge.catalog.record import load_record
+from rlgauge.sources.load import is_name
 
 FAST, SLOW = ramps([200], task="Hopper"), ramps([600], task="Hopper", algorithm="slow")
 OWN_FLAGS = {"x": "t", "y": "value", "where": "metric=gain", "unit": "frames", "task": "Hopper"}
@@ -60,7 +60,7 @@ def test_a_side_logged_alike_is_read_alike(tmp_path):
     ours, theirs = own_format(tmp_path / "a.csv", 200), own_format(tmp_path / "b.csv", 600)
     result = rlgauge.compare(ours, against=theirs, score=100, x_multiplier=10, **OWN_FLAGS)
     assert [result.results[0][key] for key in ("samples", "against_samples")] == [200, 600]
-    assert any("Both sides were read with --unit, --x-multiplier" in n for n in result.notes)
+    assert any("Both sides were read with `unit`, `x_multiplier`" in n for n in result.notes)
     means = [r["value"] for r in rlgauge.scores(ours, against=theirs, **OWN_FLAGS).results]
     assert sorted(set(means)) == pytest.approx([1000 / 6, 500])
 
@@ -103,7 +103,7 @@ def test_each_pdf_has_its_own_page(tmp_path, need):
                 ax.set(xlabel="Frames", ylabel="Score", title="Hopper")
                 ax.legend()
                 pages.savefig(figure)
-    with pytest.raises(rlgauge.RlgaugeError, match="Choose one with --against-page"):
+    with pytest.raises(rlgauge.RlgaugeError, match="Choose one with `against_page`"):
         rlgauge.compare("a.pdf", against="b.pdf", page=2, score=100)
     both = rlgauge.compare("a.pdf", against="b.pdf", page=2, against_page=1, score=100)
     assert both.results[0]["ratio"] == pytest.approx(3, rel=0.01)

@@ -39,9 +39,17 @@ def test_no_claim_where_the_interval_holds_one():
     assert row["low"] < 1 < row["ratio"] and "not ruled out" in row["sentence"]
 
 
-def test_default_score_is_the_other_peak():
-    row, _ = compared([curve([0, 40, 80, 90])], [curve([0, 10, 20, 60, 50], algorithm="B")])
-    assert (row["score"], row["ratio"], row["low"]) == (60, 2, None)
+def test_no_score_gives_the_speed_up_over_the_suite_and_then_by_task():
+    ours = [run for task in "ab" for run in ramps(FAST, task=task)]
+    theirs = [run for task in "ab" for run in ramps(SLOW, task=task, algorithm="B")]
+    rows = rlgauge.compare(together(ours), against=together(theirs)).results
+    assert [(row["task"], row["score"], row["tasks"]) for row in rows] == [
+        (None, None, 2), ("a", None, 1), ("b", None, 1),
+    ]  # fmt: skip
+    assert [row["ratio"] for row in rows] == pytest.approx([3] * 3, rel=0.01)
+    whole = rows[0]
+    assert whole["low"] < 3 < whole["high"] and whole["p"] < 0.001 and whole["budget"] == 1000
+    assert (whole["task_low"], whole["task_high"]) == pytest.approx((3, 3), rel=0.01)
 
 
 def test_not_reached_is_a_bound():
@@ -104,7 +112,7 @@ def test_suites_are_compared_on_the_games_that_both_have():
     ]
     extra = curve([0, 9e9, 9e9], task="alien")
     row, said = compared([*ours, extra], theirs, score=50, aggregate="mean")
-    assert row["ratio"] == pytest.approx(250 / 150) and "lacks them: alien" in said
+    assert row["ratio"] == pytest.approx(250 / 150) and "alien: left out" in said
 
 
 def test_another_algorithm_in_the_same_file(cli, tmp_path):
@@ -129,7 +137,7 @@ def test_against_the_record():
     [
         (ramps(FAST, unit=Unit.AS_LOGGED), ramps(SLOW), "one known unit"),
         (ramps(FAST, unit=Unit.AS_LOGGED), ramps(SLOW, unit=Unit.AS_LOGGED), "one known unit"),
-        (ramps(FAST, task="pong", unit=Unit.AGENT_STEPS), "DQN", "--action-repeat"),
+        (ramps(FAST, task="pong", unit=Unit.AGENT_STEPS), "DQN", "action_repeat"),
         (ramps(FAST, task="Hopper"), ramps(SLOW, task="Ant"), "no task in common"),
         (ramps(FAST, task="Hopper"), "Rainbow", "but these runs are on Hopper"),
     ],
@@ -141,7 +149,7 @@ def test_bad_input(ours, theirs, message):
 
 def test_one_aggregate_is_never_taken_for_another():
     drawn = ramps([200], task="Human-normalized IQM")
-    with pytest.raises(rlgauge.RlgaugeError, match="--task iqm --benchmark atari-57"):
+    with pytest.raises(rlgauge.RlgaugeError, match="task='iqm' benchmark='atari-57'"):
         compared(drawn, "C51", score=100)
     with pytest.raises(rlgauge.RlgaugeError, match="is the iqm, not the median"):
         compared(drawn, "C51", score=100, task="median", benchmark="atari-57")

@@ -70,7 +70,7 @@ def test_the_untrained_policy_does_not_count():
 
 
 def test_noisy_crossing_gives_both():
-    row, said = measured([curve([0, 0, 8, 0, 4, 8, 10])], score=6)
+    row, said = measured([curve([0, 0, 8, 0, 4, 8, 10])], score=6, rule="first")
     assert (row["samples"], row["samples_monotone"]) == (175, 450)
     assert "noise may make the first crossing early" in said
     options = {"score": 6, "rule": "sustained", "window": "0.1k"}
@@ -104,7 +104,7 @@ def test_suite_normalises_each_game_first_and_lists_the_missing():
 def test_games_stay_raw_unless_a_suite_is_meant():
     result = rlgauge.measure(together(GAMES), score=3)
     assert [(r["task"], r["reference"]) for r in result.results] == [(c.task, None) for c in GAMES]
-    assert "--benchmark" in result.notes[0]
+    assert "benchmark='atari-57'" in " ".join(result.notes)
 
 
 def test_a_game_that_starts_alone_cannot_make_a_crossing():
@@ -184,7 +184,7 @@ def test_training_returns_and_unknown_units_are_flagged():
         ([curve([0, 1])], {"score": "60%"}, "not normalised"),
         ([curve([0, 1])], {"score": "400,600"}, "one score or several"),
         ([curve([0, 1])], {"score": 1, "rule": "monotonic"}, "Did you mean 'monotone'"),
-        ([curve([0, 1])], {"score": 1, "window": 5}, "--rule sustained"),
+        ([curve([0, 1])], {"score": 1, "window": 5}, "rule='sustained'"),
         ([curve([0, 1])], {"score": 1, "benchmark": "atari-5"}, "Did you mean 'atari-57'"),
         (GAMES, {"baseline": "Rainbwo"}, "Did you mean 'Rainbow'"),
     ],

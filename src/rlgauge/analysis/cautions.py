@@ -15,21 +15,19 @@ from rlgauge.model.diagnostics import (
     Diagnostic,
     choice,
     note,
-    notes_of,
     serious,
     warning,
-    warnings_of,
 )
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Verdict
 from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.model.units import Unit
 from rlgauge.suites.suites import BENCHMARKS
+from rlgauge.suites.tasks import parse_task
 
 ENOUGH_RUNS = 5
 _NOISY_SHARE = 0.1
 _NEARLY_SHARE = 0.1
-_STANDING_ANT_SCORE = 1000
 _PROTOCOL_EXAMPLES = {"env_version": "env_version=v4", "observation": "observation=pixels"}
 
 
@@ -97,8 +95,6 @@ def _of_curves(selected: Iterable[Series]) -> Iterator[Diagnostic]:
     for series in selected:
         name, fewest = series.algorithm, min(len(block) for block in series.blocks)
         yield from series.diagnostics
-        yield from (warning(text, text) for text in series.warnings)
-        yield from (choice(text, text) for text in series.notes)
         if series.has_copies_only:
             text = "the runs are identical, so they count as one"
             remedy = "Check that the seed reaches the agent and the environment."
@@ -115,9 +111,6 @@ def _of_curves(selected: Iterable[Series]) -> Iterator[Diagnostic]:
         if series.unit is Unit.TIME:
             text = "x is a time, so this measures speed and not sample efficiency"
             yield warning("x-is-time", text).about(name)
-        if series.reference:
-            text = f"scores are in percent, by the reference table {series.reference}"
-            yield note("reference", text).about(name)
 
 
 def _ended(series: Series, samples: float) -> Iterator[Diagnostic]:
@@ -138,8 +131,8 @@ def _of_crossing(item: Measurement) -> Iterator[Diagnostic]:
     if crossing.status is Status.CANNOT_TELL:
         yield warning("plot-cut-off", "the plot is cut off short of the score").about(at)
     untrained = float(series.score[0]) if series.x[0] == 0 else -series.sign * math.inf
-    if series.task == "Ant" and not series.reference and series.x[0] > 0:
-        untrained = _STANDING_ANT_SCORE
+    if (suite := parse_task(series.task).suite) and not series.reference and series.x[0] > 0:
+        untrained = suite.untrained.get(series.task, untrained)
     nearly = series.sign * (crossing.score - untrained) <= _NEARLY_SHARE * abs(crossing.score)
     if nearly and not series.worsens:
         text = "the untrained policy has this score, or nearly, so reaching it says little"
@@ -226,13 +219,3 @@ def _of_pair(series: Series, rival: Rival, verdict: Verdict) -> Iterator[Diagnos
 def returns_differ(series: Series, other: Series | Rival) -> bool:
     """Whether training returns are set against evaluation returns."""
     return {series.returns, other.returns} == {"training", "evaluation"}
-
-
-def cautions(measurements: Sequence[Measurement], *, of_summaries: bool = True) -> list[str]:
-    """The warnings, as text."""
-    return warnings_of(measure_cautions(measurements))
-
-
-def series_notes(selected: Sequence[Series]) -> list[str]:
-    """The notes, as text."""
-    return notes_of(_of_curves(selected))

@@ -25,8 +25,6 @@ from rlgauge.model.text import format_number, listing
 from rlgauge.protocols.verdict import judge
 from rlgauge.stats import typical
 from rlgauge.stats.intervals import Estimate, combined, ratio_interval, t_quantile
-from rlgauge.suites.suites import BENCHMARKS
-from rlgauge.suites.tasks import parse_task
 
 _PROFILE_LEVELS = 40
 
@@ -38,7 +36,6 @@ class Rival:
     Attributes:
         readings: Published first crossings by score. They are preferred to a stored summary
             curve, since they were taken from the runs or the figure itself.
-        peak: The published peak of its curve.
     """
 
     name: str
@@ -46,8 +43,7 @@ class Rival:
     returns: Returns
     series: Series | None = None
     readings: Mapping[float, Crossing] = field(default_factory=dict)
-    readings_interval: str | None = None
-    peak: float | None = None
+    readings_have_seeds: bool = False
     is_figure: bool = False
     reference: str | None = None
     tasks: int | None = None
@@ -109,11 +105,6 @@ class Comparison:
     verdict: Verdict
 
     @property
-    def varied(self) -> bool:
-        """Whether the interval allows for seeds."""
-        return self.ours.seeds is not None
-
-    @property
     def their_interval(self) -> str | None:
         """What their interval allows for."""
         return interval_kind(self.their_seeds, is_figure=self.rival.is_figure)
@@ -121,7 +112,7 @@ class Comparison:
 
 def verdict_on(series: Series, rival: Rival) -> Verdict:
     """Whether the two were measured alike."""
-    return judge(series.protocol, rival.protocol, series.deciding or _deciding_fields(series))
+    return judge(series.protocol, rival.protocol, series.deciding)
 
 
 def has_interval(*sides: Series | None) -> bool:
@@ -148,7 +139,7 @@ def compare_series(
         other = None if reading or not others else others[index]
         if other:
             theirs, seeds, freedom = other.crossing, other.seeds, other.freedom
-        elif reading and rival.readings_interval == "runs":
+        elif reading and rival.readings_have_seeds:
             theirs, seeds, freedom = reading, "runs", math.inf
         elif reading:
             theirs, seeds = _with_usual_spread(reading, rival), "usual spread"
@@ -196,12 +187,6 @@ def ratio_profile(
     return compare_series(series, rival, sorted(levels), method)
 
 
-def _deciding_fields(series: Series) -> tuple[str, ...]:
-    suite = BENCHMARKS.get(series.benchmark or "") or parse_task(series.curves[0].task).suite
-    # Outside every suite, the environment's version is all that is known to matter.
-    return suite.deciding_fields if suite else ("env_version",)
-
-
 def _no_reading(rival: Rival, task: str, score: float, method: Method) -> InputError:
     levels = listing((format_number(level, 5) for level in sorted(rival.readings)), most=16)
     return InputError(
@@ -243,19 +228,3 @@ def _ratio(ours: Measurement, theirs: Crossing, their_freedom: float) -> Ratio:
     if could_be_less:
         return Ratio(high=high if ours.seeds else value, bound_high=value)
     return Ratio(value, low, high)
-
-
-def unknown_protocols(comparisons: Sequence[Comparison]) -> list[str]:
-    """All warnings, as text."""
-    from rlgauge.analysis.cautions import compare_cautions
-    from rlgauge.model.diagnostics import warnings_of
-
-    return warnings_of(compare_cautions(comparisons))
-
-
-def fairness_warnings(comparison: Comparison) -> list[str]:
-    """Nothing more."""
-    return []
-
-
-fairness_notes = fairness_warnings

@@ -1,193 +1,197 @@
-"""Which curves answer a question: each task alone or a whole suite, and at which levels."""
+"""The series that a scope asks for, each task alone or a whole suite, and their standard levels."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.series import Series, make_series, one_unit
 from rlgauge.model.curves import Curve, group_curves
+from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.model.protocol import common_protocol
 from rlgauge.model.text import counted, format_number, listing
-from rlgauge.model.units import Unit
-from rlgauge.suites.references import (
-    DEFAULT_REFERENCE,
-    UNSTATED_REFERENCE,
-    Reference,
-    choose_reference,
-    top_name,
-)
-from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
-from rlgauge.suites.tasks import FAMILY_TASKS, parse_task
+from rlgauge.suites.benchmark import AGGREGATES, Level, Reference
+from rlgauge.suites.references import UNSTATED_REFERENCE
 
 # The best published medians are about 20 times the human score.
 _MOST_FRACTION = 25
 
 
-@dataclass(frozen=True, kw_only=True)
-class Scope:
-    """What to make of a set of runs. Without `aggregate`, each task stands alone.
-
-    `reference_is_stated` tells the user's own word from a table that was chosen for them.
-    """
-
-    benchmark: Benchmark | None = None
-    aggregate: str | None = None
-    reference: Reference | None = None
-    reference_is_stated: bool = False
-    smooth: int | None = None
-
-
-def likely_benchmarks(curves: Collection[Curve]) -> list[Benchmark]:
-    """The benchmarks that these runs could belong to, the likeliest first."""
-    stated = {curve.benchmark for curve in curves} - {None}
-    if len(stated) == 1:
-        return [BENCHMARKS[name] for name in stated if name in BENCHMARKS]
-    families = {parse_task(curve.task).family for curve in curves} - {None}
-    if not families and all(curve.reference for curve in curves):
-        families = {"atari"}
-    if len(families) != 1:
-        return []
-    seen = common_protocol(curve.protocol for curve in curves).observation
-    longest = max(curve.x[-1] for curve in curves)
-    counts_frames = all(curve.unit is Unit.FRAMES for curve in curves)
-    fitting = [
-        benchmark
-        for benchmark in BENCHMARKS.values()
-        if benchmark.family in families
-        and (seen is None or benchmark.protocol.observation in (None, seen))
-        # Published runs overshoot a fixed budget by up to half.
-        and (
-            not benchmark.budget_frames or (counts_frames and longest < 2 * benchmark.budget_frames)
-        )
-    ]
-    return sorted(fitting, key=lambda benchmark: benchmark.budget_frames is None)
-
-
 def select_series(curves: Collection[Curve], scope: Scope) -> list[Series]:
-    """One series for each algorithm and task, or for each algorithm over the suite."""
+    """One series for each algorithm and task, or for each algorithm over the suite.
+
+    The curves are those that `scope.runs` gave.
+    """
     one_unit(list(curves))
     selected = []
     for by_task in group_curves(curves).values():
         if scope.aggregate and scope.aggregate in by_task:
-            selected.append(_task_series(by_task[scope.aggregate], scope))
+            selected.append(_stated_aggregate(by_task[scope.aggregate], scope))
         elif scope.aggregate:
             selected.append(_suite_series(by_task, scope))
         else:
-            selected.extend(_task_series(runs, scope) for runs in by_task.values())
+            selected += [
+                (_stated_aggregate if task in AGGREGATES else _task_series)(runs, scope)
+                for task, runs in by_task.items()
+            ]
     return selected
 
 
+def _series(
+    runs: Sequence[Curve],
+    scope: Scope,
+    table: Reference | None = None,
+    remarks: Sequence[Diagnostic] = (),
+    aggregate: str | None = None,
+) -> Series:
+    tasks, ends = list(dict.fromkeys(run.task for run in runs)), None
+    if not aggregate and tasks[0] not in AGGREGATES and not runs[0].reference:
+        ends = scope.score_range(tasks[0], runs[0].protocol)
+    if ends and table:
+        low, high = table.normalise(tasks[0], np.array(ends)).tolist()
+        ends = low, high
+    series = make_series(
+        runs,
+        aggregate=aggregate,
+        reference=table,
+        smooth=scope.smooth,
+        limits=scope.limits(tasks, table),
+        score_range=ends,
+        lower_is_better=scope.lower_is_better,
+        deciding=scope.deciding_fields(tasks),
+    )
+    remarks = [item if item.subjects else item.about(series.algorithm) for item in remarks]
+    if scope.reference and series.reference != scope.reference.name:
+        text = f"already normalised by {series.reference}, and not by {scope.reference.name}"
+        remarks.append(warning("other-reference", text).about(series.label))
+    elif table and not scope.reference_is_stated:
+        text = f"scores are in percent of {table.name}, where 100 is: {table.top}"
+        remedy = f"{option('reference')} names another table, or none."
+        remarks.append(choice("default-reference", text, remedy).about(series.algorithm))
+    benchmark = scope.benchmark.name if scope.benchmark and aggregate else series.benchmark
+    return replace(series, benchmark=benchmark, diagnostics=(*remarks, *series.diagnostics))
+
+
+def _table(runs: Sequence[Curve], scope: Scope) -> Reference | None:
+    if all(run.reference for run in runs):
+        return scope.reference
+    return scope.table_for(common_protocol(run.protocol for run in runs))
+
+
 def _task_series(runs: Sequence[Curve], scope: Scope) -> Series:
-    stated, wanted = runs[0].reference, scope.reference
-    if runs[0].task in AGGREGATES:
-        wanted = None  # an aggregate cannot be normalised again
-        on_atari = scope.benchmark and scope.benchmark.family == "atari"
-        if not stated and (on_atari or scope.reference):
-            return _unlabelled_aggregate(runs, scope)
-    series = make_series(runs, reference=wanted, smooth=scope.smooth)
-    if stated and scope.reference and stated != scope.reference.name:
-        warning = (
-            f"{series.label} is already normalised (reference table: {stated}), so"
-            f" {scope.reference.name} could not be applied."
-        )
-        return replace(series, warnings=(*series.warnings, warning))
-    return series
+    return _series(runs, scope, _table(runs, scope))
 
 
-def _unlabelled_aggregate(runs: Sequence[Curve], scope: Scope) -> Series:
-    """An aggregate that must be in percent, though nothing in its source says so."""
-    stated = scope.reference if scope.reference_is_stated else None
-    table = stated.name if stated else UNSTATED_REFERENCE
-    series = make_series([replace(run, reference=table) for run in runs], smooth=scope.smooth)
-    if scope.reference_is_stated:
-        return series
+def _stated_aggregate(runs: Sequence[Curve], scope: Scope) -> Series:
+    """A curve over a suite, as a figure draws it. It cannot be normalised again."""
+    suite = scope.benchmark
+    if runs[0].reference or not (scope.reference or (suite and suite.aggregate)):
+        return _series(runs, scope)
+    # It must be in percent, though nothing in its source says so.
+    if scope.reference and scope.reference_is_stated:
+        return _series([replace(run, reference=scope.reference.name) for run in runs], scope)
+    taken = choice("taken-as-percent", f"the {runs[0].task} is taken to be in percent")
+    unstated = [replace(run, reference=UNSTATED_REFERENCE) for run in runs]
+    series = _series(unstated, replace(scope, reference=None), remarks=[taken])
     if (highest := series.score.max()) < _MOST_FRACTION:
+        table = scope.reference or (suite and suite.reference)
         raise InputError(
             f"{series.label} peaks at {format_number(highest)}, which may be a fraction of the"
             " human score and not a percentage",
-            "If it is a fraction, multiply the scores by 100 (for a figure: rlgauge digitize"
-            " --y-multiplier 100). If it is in percent, name its table: --reference noop-30min.",
+            "If it is a fraction, multiply the scores by 100 (for a figure, digitize it with"
+            f" {option('y_multiplier', 100)}). If it is in percent, name its table:"
+            f" {option('reference', table and table.name)}.",
             runs[0].origin.path or None,
         )
-    return replace(series, notes=(f"{series.label} is taken to be in percent.", *series.notes))
+    return series
 
 
-def _suite_series(by_task: dict[str, list[Curve]], scope: Scope) -> Series:
-    runs = [run for task_runs in by_task.values() for run in task_runs]
-    algorithm, benchmark, reference = runs[0].algorithm, scope.benchmark, scope.reference
-    family = benchmark and benchmark.family
+def _suite_series(by_task: Mapping[str, Sequence[Curve]], scope: Scope) -> Series:
+    suite, remarks = scope.benchmark, list[Diagnostic]()
     tasks = [task for task in by_task if task not in AGGREGATES]
-    warnings, notes = [], []
-    if benchmark:
-        # Control Suite papers each choose their own tasks, so all of them count.
-        members = FAMILY_TASKS["dmc"] if family == "dmc" else benchmark.tasks
-        if outside := [task for task in tasks if task not in members]:
-            warnings.append(
-                f"{algorithm}: left out, as not in {benchmark.name}: {listing(outside)}."
-            )
-        tasks = [task for task in tasks if task in members]
-    if family == "atari" and reference is None and not all(run.reference for run in runs):
-        reference = choose_reference(None, common_protocol(run.protocol for run in runs))
-    if reference:
-        if unscored := [task for task in tasks if task not in reference.scores]:
-            warnings.append(
-                f"{algorithm}: left out, as {reference.name} has no score for them:"
-                f" {listing(unscored, most=12)}."
-            )
-        tasks = [task for task in tasks if task in reference.scores]
-    elif family == "dmc":
-        notes.append("Control Suite tasks all score from 0 to 1,000, so they are not normalised.")
-    elif family != "atari":
-        warnings.append(
-            f"{algorithm}: the {scope.aggregate} is over raw scores, whose scales may differ by"
-            " task; give --reference a table to normalise them."
+    if suite and scope.is_named:
+        if outside := [task for task in tasks if task not in suite.members]:
+            text = f"left out, as not in {suite.name}: {listing(outside)}"
+            remarks.append(warning("outside-suite", text))
+        tasks = [task for task in tasks if task in suite.members]
+    runs = [run for task in tasks for run in by_task[task]]
+    table = _table(runs, scope)
+    known = [task for task in tasks if task in scope.scales]
+    if table and not (scope.reference or scope.in_percent) and scope.shared_scale(known):
+        table = None  # a few tasks of no known scale do not put the others into percent
+    if table and (unscored := [task for task in tasks if task not in table.scores]):
+        _require_known(unscored, table, scope)
+        text = f"left out, as {table.name} has no score for them: {listing(unscored, most=12)}"
+        remarks.append(serious("no-reference-score", text))
+        tasks = [task for task in tasks if task not in unscored]
+    elif not (table or scope.shared_scale(tasks) or all(run.reference for run in runs)):
+        unknown = [task for task in tasks if task not in known] or tasks
+        text = f"the {scope.aggregate} is over raw scores, of unknown scale on {listing(unknown)}"
+        remedy = (
+            f"Give {option('reference')} a table, or {option('benchmark')} a file, to scale them."
         )
+        remarks.append(warning("raw-aggregate", text, remedy))
     if not tasks:
         raise InputError(
-            f"{algorithm} has no task that can enter the {scope.aggregate}"
-            f"{f' of {benchmark.name}' if benchmark else ''}; it has {listing(by_task)}",
-            "Check --benchmark and --reference, or name the task with --task.",
+            f"{next(iter(by_task.values()))[0].algorithm} has no task that can enter the"
+            f" {scope.aggregate}{f' of {suite.name}' if suite else ''}; it has {listing(by_task)}",
+            f"Check {option('benchmark')} and {option('reference')}, or name the task with"
+            f" {option('task')}.",
         )
-    if benchmark and (missing := [task for task in benchmark.tasks if task not in tasks]):
-        warnings.append(
-            f"{algorithm}: the {scope.aggregate} is over {counted(len(tasks), 'task')}; of the"
-            f" {len(benchmark.tasks)} in {benchmark.name} it lacks {listing(missing, most=57)}."
+    if suite and suite.complete and (missing := [t for t in suite.tasks if t not in tasks]):
+        text = (
+            f"the {scope.aggregate} is over {counted(len(tasks), 'task')}; of the"
+            f" {len(suite.tasks)} in {suite.name} it lacks {listing(missing, most=57)}"
         )
-    series = make_series(
-        [run for task in tasks for run in by_task[task]],
-        aggregate=scope.aggregate,
-        reference=reference,
-        smooth=scope.smooth,
-    )
-    return replace(
-        series,
-        benchmark=benchmark.name if benchmark else None,
-        warnings=(*warnings, *series.warnings),
-        notes=(*notes, *series.notes),
-    )
+        remarks.append(warning("suite-incomplete", text))
+    runs = [run for task in tasks for run in by_task[task]]
+    return _series(runs, scope, table, remarks, scope.aggregate)
 
 
-def standard_levels(series: Series, benchmark: Benchmark | None) -> tuple[Level, ...]:
+def _require_known(unscored: Sequence[str], table: Reference, scope: Scope) -> None:
+    """A suite that was only inferred may not drop a task that it has never heard of."""
+    unknown = [task for task in unscored if scope.suite_of(task) is None]
+    if unknown and not scope.reference_is_stated:
+        leave = option("benchmark", scope.benchmark.name) if scope.benchmark else option("task")
+        raise InputError(
+            f"{table.name} has no reference score for {listing(unknown)}, so the"
+            f" {scope.aggregate} cannot take them in",
+            f"Leave them out with {leave}, or give {option('reference')} a table that has them.",
+        )
+
+
+def standard_levels(series: Series, scope: Scope) -> tuple[Level, ...]:
     """The levels at which this task is usually measured; none for a task outside every suite."""
-    family = parse_task(series.task).family
-    if series.task in AGGREGATES and benchmark:
-        return DMC_LEVELS if benchmark.family == "dmc" else benchmark.levels.get(series.task, ())
+    task, suite = series.task, scope.suite_of(series.task)
+    tasks = list(dict.fromkeys(curve.task for curve in series.curves))
+    table = scope.reference or scope.own_table(series.protocol)
+    scale = scope.shared_scale(tasks) if task in AGGREGATES else scope.scales.get(task)
+    # A suite's levels hold only on its own scale: not for its returns, if they are success rates.
+    if suite and (scale is None or suite.reference.scores.get(tasks[0]) == (scale.low, scale.high)):
+        fits = bool(series.reference) == (task in AGGREGATES and suite.normalise)
+        has_scale = scale or tasks == [task] or series.reference
+        if fits and has_scale and (levels := suite.levels_of(task)):
+            return levels
     if series.reference:
-        return (Level(100.0, top_name(series.reference)),)
-    if family == "atari":
-        table = choose_reference(None, series.protocol)
-        known = table.scores.get(series.task)
-        return (Level(known[1], top_name(table.name)),) if known else ()
-    return DMC_LEVELS if family == "dmc" else BENCHMARKS["gym-mujoco"].levels.get(series.task, ())
+        return (Level(100.0, table.top if table else "human"),)
+    if scale and scale.bounded:
+        return (Level((scale.low + scale.high) / 2),)
+    return (Level(table.scores[task][1], table.top),) if table and task in table.scores else ()
 
 
-def level_warnings(series: Series, levels: Sequence[Level]) -> list[str]:
+def level_warnings(series: Series, levels: Sequence[Level], scope: Scope) -> list[Diagnostic]:
     """A baseline's percentage is the same score only under the same table."""
-    names = [level.name for level in levels if level.name and series.task in AGGREGATES]
-    if not names or series.reference in (DEFAULT_REFERENCE, UNSTATED_REFERENCE):
+    suite = scope.benchmark
+    own = suite.levels.get(series.task, ()) if suite and series.task in AGGREGATES else ()
+    names = [level.name for level in levels if level.name and level in own]
+    if not (suite and names) or series.reference in (suite.reference.name, UNSTATED_REFERENCE):
         return []
-    return [
-        f"The levels of {listing(names)} are in percent by {DEFAULT_REFERENCE}, but"
-        f" {series.algorithm} is normalised with {series.reference}; to compare with them, give"
-        f" --reference {DEFAULT_REFERENCE}."
-    ]
+    text = (
+        f"the levels of {listing(names)} are in percent by {suite.reference.name}, but these scores"
+        f" are normalised with {series.reference}"
+    )
+    remedy = f"To compare with them, give {option('reference', suite.reference.name)}."
+    return [warning("level-reference", text, remedy).about(series.algorithm)]

@@ -63,8 +63,6 @@ class Series:
     lower_is_better: bool = False
     deciding: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-    warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -81,6 +79,11 @@ class Series:
         """Runs over all tasks; None for a summary that does not say."""
         counts = [1 if c.summary_runs is None else c.summary_runs for c in self.curves]
         return sum(counts) if all(counts) else None
+
+    @property
+    def distinct_runs(self) -> int | None:
+        """The same, counting copies once."""
+        return len(self.blocks) if self.has_copies_only else self.runs
 
     @property
     def tasks(self) -> int | None:

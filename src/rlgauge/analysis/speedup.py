@@ -165,14 +165,14 @@ def speed_up_of(
     pairs: Sequence[Pair], *, alpha: float = ALPHA, seed: int = 0, each_task: bool = True
 ) -> SpeedUp:
     """The speed-up over these tasks, with `1 - alpha` intervals, and over each of them."""
-    tasks = [_Task(*pair, seed) for pair in pairs if all(map(_is_long, pair))]
+    tasks = [_Task(*pair, seed) for pair in pairs if all(map(is_long, pair))]
     if not tasks or not _shifts(tasks).size:
         raise InputError(
             f"the curves of {pairs[0][0].algorithm} and {pairs[0][1].algorithm} are too short for"
             " a speed-up, which needs each to go on to 1.5 times its first x above 0",
             f"Compare at one level with {option('score')}, or use `scores` for final scores.",
         )
-    short = [ours.task for ours, theirs in pairs if not (_is_long(ours) and _is_long(theirs))]
+    short = [ours.task for ours, theirs in pairs if not (is_long(ours) and is_long(theirs))]
     said = [serious("too-short", "left out, with too few evaluations").about(*short)] * bool(short)
     each = tuple(_estimate([task], ALPHA) for task in tasks) if each_task and tasks[1:] else ()
     return replace(_estimate(tasks, alpha), per_task=each, diagnostics=tuple(said))
@@ -182,13 +182,17 @@ def _log_x(series: Series) -> Floats:
     return np.log(series.x[series.x > 0])
 
 
-def _is_long(series: Series) -> bool:
+def is_long(series: Series) -> bool:
+    """Whether a curve covers enough of the log scale to have a speed-up."""
     return bool(np.ptp(_log_x(series)) >= speedup.LEAST_WINDOW)
 
 
 class _Leads(NamedTuple):
+    """The estimate, and two more that the data cannot rule out. An interval spans all three."""
+
     held: Lead
-    dropped: Lead
+    dropped: Lead  # without the runs that have ended
+    rejoined: Lead  # with other scores between the evaluations
 
 
 class _Task:
@@ -216,23 +220,29 @@ class _Task:
         return self.scaled(np.where(np.isnan(rows), series.score, rows)[:, series.x > 0])
 
     def leads(self, shifts: Floats) -> _Leads:
-        """Our lead at each shift, with the runs that end early held, and with them dropped."""
-        if np.isin(shifts[[0, -1]], self.shifts).all():
-            kept = slice(*self.shifts.searchsorted(shifts[[0, -1]]) + np.array([0, 1]))
-            held, dropped = (Lead(*(part[kept] for part in lead)) for lead in self._own_leads)
-            return _Leads(held, dropped)
-        return self._leads(shifts)
+        """Our lead at each shift."""
+        if not np.isin(shifts[[0, -1]], self.shifts).all():
+            return self._leads(shifts)
+        kept = slice(*self.shifts.searchsorted(shifts[[0, -1]]) + np.array([0, 1]))
+        return _Leads(*(Lead(*(part[kept] for part in lead)) for lead in self._own_leads))
 
     @cached_property
     def _own_leads(self) -> _Leads:
         return self._leads(self.shifts)
 
     def _leads(self, shifts: Floats) -> _Leads:
-        averagers = speedup.averagers(*self.log_x, shifts)
-        held = self._lead(self.pair, averagers)
-        ours, theirs = going = [side.without_ended_runs or side for side in self.pair]
-        is_same = tuple(going) == self.pair
-        return _Leads(held, held if is_same else self._lead((ours, theirs), averagers))
+        sides = speedup.averagers(*self.log_x, shifts)
+        means = [self.rows(series, series.score[None])[0] for series in self.pair]
+        whole = [side.whole for side in sides]
+        held = dropped = self._lead(self.pair, whole)
+        ours, theirs = (side.without_ended_runs or side for side in self.pair)
+        if (ours, theirs) != self.pair:
+            dropped = self._lead((ours, theirs), whole)
+        if any(side.nodes is not None for side in sides):
+            rejoined = self._lead(self.pair, [side.sampled for side in sides])
+            cut = sides[0].corners_cut(means[0]) - sides[1].corners_cut(means[1])
+            return _Leads(held.moved(cut), dropped.moved(cut), rejoined)
+        return _Leads(held, dropped, held.moved(sides[0].sag(means[0]) - sides[1].sag(means[1])))
 
     def _lead(self, pair: Pair, averagers: Sequence[Callable[[Floats], Floats]]) -> Lead:
         means = [self._mean(*side) for side in zip(pair, averagers, strict=True)]
@@ -284,7 +294,7 @@ class _Task:
             count = len(rows)
             # The mean curve, then the mean without each run in turn: a jackknife.
             curves = np.vstack([rows.mean(axis=0), (rows.sum(axis=0) - rows) / max(count - 1, 1)])
-            within = np.hstack([average(curves.clip(*band)) for band in pairwise(edges)])
+            within = np.hstack([average.sampled(curves.clip(*band)) for band in pairwise(edges)])
             variance = within[1:].var(axis=0) * (count - 1)
             if not has_runs:
                 variance += (2 * typical.AREA_SD * np.diff(edges)) ** 2 / assumed_runs(series)
@@ -306,10 +316,9 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
     if all(side.worsens for side in sides):
         return found
     shifts = _shifts(tasks)
-    held, dropped = zip(*(task.leads(shifts) for task in tasks), strict=True)
-    variants = (held, dropped) if any(side.without_ended_runs for side in sides) else (held,)
+    variants = list(zip(*(task.leads(shifts) for task in tasks), strict=True))
     leads = [speedup.mean_lead(variant) for variant in variants]
-    (least, most), *other = (speedup.estimate(shifts, lead.value) for lead in leads)
+    (least, most), dropped = (speedup.estimate(shifts, lead.value) for lead in leads[:2])
     if least == most:
         ratio = Ratio(least)
     else:
@@ -319,10 +328,10 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
         ratio=ratio,
         lead=float(leads[0].value[np.abs(shifts).argmin()]),
         leads_at=_leads_at(tasks),
-        ending_matters=bool(other) and not np.allclose(other[0], (least, most), _SAME_SHARE),
+        ending_matters=not np.allclose(dropped, (least, most), _SAME_SHARE),
     )
     if len(tasks) > 1:
-        over_tasks = [speedup.over_rows(np.array([lead.value for lead in held]))]
+        over_tasks = [speedup.over_rows(np.array([lead.value for lead in variants[0]]))]
         task_low, task_high = _interval(shifts, over_tasks, alpha)
         task_p = speedup.p_value(shifts, over_tasks[0])
         found = replace(found, task_low=task_low, task_high=task_high, task_p=task_p)
@@ -348,7 +357,9 @@ def _interval(
 def _seed_plan(
     sides: Sequence[Series], shifts: Floats, leads: Sequence[Lead], p: float
 ) -> SeedPlan | None:
-    counts = [len(block) for side in sides if not side.is_summary for block in side.blocks]
+    counts = [
+        (side.distinct_runs or 1) // len(side.blocks) for side in sides if not side.is_summary
+    ]
     if not counts:
         return None
     at = int(np.abs(shifts).argmin())
@@ -356,7 +367,7 @@ def _seed_plan(
     # More seeds of ours would not make a published mean any surer.
     can_grow = error > 0 and not any(side.is_summary for side in sides)
     z = abs(leads[0].value[at]) / error if can_grow else None
-    return plan_seeds(int(np.quantile(counts, 0.25)), p, z, lambda a: _interval(shifts, leads, a))
+    return plan_seeds(min(counts), p, z, lambda a: _interval(shifts, leads, a))
 
 
 def _leads_at(tasks: Sequence[_Task]) -> Literal["low", "high"] | None:

@@ -7,15 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.analysis.measure import Method, measure_series, peak
-from rlgauge.analysis.selection import Scope, select_series, standard_levels
+from rlgauge.analysis.scope import Scope, resolve
+from rlgauge.analysis.selection import select_series, standard_levels
 from rlgauge.analysis.series import Series
 from rlgauge.catalog.entry import Summary
 from rlgauge.catalog.readings import aggregate_reference
 from rlgauge.catalog.schema import ReadingSpec, ResultSpec
 from rlgauge.model.curves import Curve, Curves
-from rlgauge.model.diagnostics import Severity, uncoded
+from rlgauge.model.diagnostics import Severity
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol, filled
+from rlgauge.model.question import Question
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark
@@ -38,10 +40,11 @@ def summarise_runs(
     protocols = {own: filled(result.protocol, own) for own in {run.protocol for run in runs}}
     runs = [_prepared(run, result, spec, protocols[run.protocol]) for run in runs]
     crossings, peaks, kept, said = {}, {}, {}, list(curves.diagnostics)
-    for series in _all_series(runs, benchmark):
+    scope = resolve(Curves(runs), Question(per_task=True), benchmark=benchmark)
+    for series in _all_series(runs, benchmark, scope):
         task = series.task
-        said += uncoded(series.warnings)
-        levels = [level.score for level in standard_levels(series, benchmark)]
+        said += series.diagnostics
+        levels = [level.score for level in standard_levels(series, scope)]
         if keep_task_curves or task in AGGREGATES:
             kept[task] = series.as_curve(reps=_BAND_REPS)
             # Stored crossings add intervals to the trends. All others follow from the curve.
@@ -105,9 +108,9 @@ def _prepared(run: Curve, result: ResultSpec, spec: ReadingSpec, protocol: Proto
     return replace(run, x=x, score=score, band=None, episode_frames=None, bridged=None)
 
 
-def _all_series(runs: Sequence[Curve], benchmark: Benchmark) -> list[Series]:
+def _all_series(runs: Sequence[Curve], benchmark: Benchmark, scope: Scope) -> list[Series]:
     if benchmark.family != "atari" or all(run.task in AGGREGATES for run in runs):
-        return select_series(runs, Scope(benchmark=benchmark))
+        return select_series(runs, scope)
     games = {run.task for run in runs} & set(benchmark.tasks)
     if len(games) < _LEAST_SHARE_OF_GAMES * len(benchmark.tasks):
         raise InputError(
@@ -118,5 +121,5 @@ def _all_series(runs: Sequence[Curve], benchmark: Benchmark) -> list[Series]:
     return [
         series
         for aggregate in AGGREGATES
-        for series in select_series(runs, Scope(benchmark=benchmark, aggregate=aggregate))
+        for series in select_series(runs, replace(scope, aggregate=aggregate))
     ]

@@ -2,89 +2,148 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
-from rlgauge.analysis import compare as analysis
-from rlgauge.analysis.cautions import cautions, series_notes
-from rlgauge.analysis.compare import Comparison, Rival
-from rlgauge.analysis.pairing import pair_series
-from rlgauge.analysis.selection import select_series
+from rlgauge.analysis.cautions import compare_cautions, speed_up_cautions
+from rlgauge.analysis.compare import Comparison, Ratio, compare_series
+from rlgauge.analysis.measure import interval_kind
+from rlgauge.analysis.pairing import Match, match_all, match_runs
+from rlgauge.analysis.ranking import Rank, rank_series
+from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.series import Series
-from rlgauge.api.against import flags, is_name, is_path, read_other
+from rlgauge.analysis.speedup import SpeedUp, is_long, speed_up_of
+from rlgauge.api.ask import Asked, ConfigFile, ask, configurable
 from rlgauge.api.question import (
-    Grouping,
+    Levels,
     Number,
     Numbers,
-    choose_scope,
-    is_open_level,
+    Studies,
     method_options,
-    parse_grouping,
+    parse_levels,
     parse_method,
-    parse_scores,
-    read_runs,
-    require_percent,
-    scope_beside,
 )
-from rlgauge.api.read import ReadOptions, Source
 from rlgauge.api.result import Result
-from rlgauge.model.arguments import as_list
-from rlgauge.model.curves import Curve, Curves, merge_curves
-from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
-from rlgauge.model.protocol import Protocol
-from rlgauge.model.text import listing
-from rlgauge.model.units import Unit
+from rlgauge.model.curves import Curves
+from rlgauge.model.diagnostics import Diagnostic, choice, warning
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Protocol, Verdict
+from rlgauge.readers.options import ReadOptions
+from rlgauge.sources.config import Config
+from rlgauge.sources.load import Source, is_name, is_path
+from rlgauge.sources.sides import Baseline
 from rlgauge.storage.files import PathLike
-from rlgauge.views.compare import compare_document, sentence
+from rlgauge.suites.suites import BENCHMARKS
+from rlgauge.views.compare import sentence
+from rlgauge.views.speedup import comparison_document, seed_plan_sentence, speed_up_sentence
+from rlgauge.views.style import Looks
 
 if TYPE_CHECKING:
-    from rlgauge.api.record import Studies
+    from rlgauge.catalog.entry import Entry
+    from rlgauge.catalog.record import Record
 
 
-@dataclass
-class _Pairs:
-    """What is to be compared, and what was read and decided on the way."""
+class CompareRow(TypedDict):
+    """One ratio, at a score or over all levels; `docs/method.md` explains the keys."""
 
-    curves: Curves
-    pairs: list[tuple[Series, Rival]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    algorithm: str
+    against: str
+    task: str | None
+    score: float | None
+    ratio: float | None
+    low: float | None
+    high: float | None
+    bound_low: float | None
+    bound_high: float | None
+    task_low: float | None
+    task_high: float | None
+    p: float | None
+    tasks: int | None
+    budget: float
+    against_budget: float | None
+    comparable: str
+    differences: list[str]
+    unstated: list[str]
+    rule: str | None
+    unit: str
+    status: str | None
+    samples: float | None
+    runs: int | None
+    interval: str | None
+    against_runs: int | None
+    against_interval: str | None
+    against_status: str | None
+    against_samples: float | None
+    reference: str | None
+    leads_at: str | None
+    seed_plan: dict[str, Any] | None
+    sentence: str
 
 
+class RankRow(TypedDict):
+    """One algorithm's speed-up over the best."""
+
+    algorithm: str
+    rank: int
+    ratio: float | None
+    low: float | None
+    high: float | None
+    tied_with_best: bool
+    bound_high: float | None
+
+
+class CompareResult(Result[CompareRow]):
+    """With no `against`, `ranking` has the algorithms, best first."""
+
+    ranking: list[RankRow]
+
+
+class Apart(list[str]):
+    """Baselines as repeated flags give them: never the files of one source."""
+
+
+@configurable
 def compare(
-    source: Source,
+    source: "Source | None" = None,
     *,
-    against: Source,
+    against: "Source | Sequence[Source] | None" = None,
     score: Numbers | None = None,
-    rule: str = "first",
+    rule: str = "steady",
     window: Number | None = None,
     smooth: int | None = None,
     aggregate: str | None = None,
     per_task: bool = False,
     reference: "Source | None" = None,
+    budget: Number | None = None,
+    lower_is_better: bool = False,
     against_algorithm: str | None = None,
     against_protocol: Protocol | PathLike | None = None,
     against_unit: str | None = None,
     against_action_repeat: int | str | None = None,
     against_page: int | str | None = None,
-    study: "Studies" = None,
+    study: Studies = None,
     seed: int = 0,
     reps: int | str = 2000,
+    config: ConfigFile = None,
     **options: Unpack[ReadOptions],
-) -> Result[dict[str, Any]]:
-    """Compare the samples that two results need, and check that they were measured alike.
+) -> CompareResult:
+    """Compare the samples that results need, and check that they were measured alike.
 
     Args:
         source: Paths, a pandas or polars frame, labelled arrays, or `Curves`.
-        against: An algorithm in `source`, another such source, or a published result's name.
-        score: One level or several. By default the peak of the other result's curve.
-        rule: "first", "sustained" or "monotone".
+        against: An algorithm in `source`, another such source, a published result's name, or a
+            list of these. Paths alone in a list are one source; `[[a], [b]]` keeps them apart.
+            With none, the algorithms in `source` are ranked.
+        score: One level or several. By default the speed-up over all tasks and levels.
+        rule: At a score: "steady", "first", "sustained" or "monotone".
         window: Samples for which the sustained rule must hold; by default a tenth of the run.
         smooth: Points in a centred moving mean of each run.
-        aggregate: Compare on the suite: "median", "mean" or "iqm".
-        per_task: Compare on each Atari game alone.
+        aggregate: At a score, compare on the suite: "median", "mean" or "iqm".
+        per_task: At a score, compare on each task alone, even on Atari.
         reference: A table to normalise with, bundled or your own; by default the other result's.
+        budget: Cut every run here first.
+        lower_is_better: The score is a cost or an error.
         against_algorithm: Names or selects the algorithm in the other source.
         against_protocol: The other source's protocol; `protocol` never applies to it.
         against_unit: What the other source's x counts, if not the same as `unit`.
@@ -93,229 +152,235 @@ def compare(
         study: Study files whose results can be named in `against`.
         seed: Seed of the resampling.
         reps: Replicates behind each interval.
+        config: A TOML file of options, labels, colours and order.
         **options: As for `rlgauge.read`.
 
     Returns:
-        One result for each pair, task and level. A ratio above 1 means fewer samples than the
-        other; `sentence` says it for a paper.
+        A result for each pair over all its tasks, and then for each task; with `score`, one for
+        each pair, task and level. A ratio above 1 means fewer samples than the other, and
+        `sentence` says it for a paper.
+
+    Example:
+        >>> fast = {"frames": [1000, 2000, 4000, 8000], "score": [[0, 50, 100, 100]]}
+        >>> slow = {"frames": [2000, 4000, 8000, 16000], "score": [[0, 50, 100, 100]]}
+        >>> round(compare(fast, against=slow).results[0]["ratio"], 2)
+        2.0
     """
-    typed = as_list(score)
-    scores, method = parse_scores(typed), parse_method(rule, window, seed, reps)
-    grouping = parse_grouping(aggregate, per_task, reference, smooth, options)
-    theirs: ReadOptions = {
-        "algorithm": against_algorithm,
-        "protocol": against_protocol,
-        "unit": against_unit,
-        "action_repeat": against_action_repeat,
-        "page": against_page,
-    }
-    stated = {f"against_{name}": value for name, value in theirs.items() if value is not None}
-    if stated and is_name(against):
-        cause = f"{flags(stated)} describes a file, but {against!r} is a name"
-        raise InputError(cause, "Leave it out.")
-    needs_curve, level_is_open = method.rule != "first", is_open_level(typed)
-    found = _pairs(source, against, grouping, theirs, scores, level_is_open, needs_curve, study)
-    comparisons = [
-        item
-        for series, rival in found.pairs
-        for item in analysis.compare_series(series, rival, scores, method)
-    ]
-    require_percent(typed, [series for series, _ in found.pairs])
-    measured = [m for item in comparisons for m in (item.ours, item.their_measurement) if m]
-    if not scores:
-        found.notes.append(
-            "The score is the peak of the other curve, which owes something to noise and is"
-            " reached only once; a --score below it makes a firmer claim."
-        )
-    band_of = cache(lambda series: series.band(method.seed, method.reps))
-    return Result(
+    typed, method = parse_levels(score), parse_method(rule, window, seed, reps)
+    baselines, records = _baselines(against, config), list["Record"]()
+
+    def look_up(name: str, ours: Curves) -> "Entry":
+        from rlgauge.analysis.published import find_entry
+        from rlgauge.api.record import open_record
+
+        records[:] = records or [open_record(study)]
+        return find_entry(records[0], name, ours)
+
+    asked = ask(
+        source,
+        options,
+        config=config,
+        against=baselines,
+        theirs={
+            "algorithm": against_algorithm,
+            "protocol": against_protocol,
+            "unit": against_unit,
+            "action_repeat": against_action_repeat,
+            "page": against_page,
+        },
+        published=look_up,
+        smooth=smooth,
+        aggregate=aggregate,
+        per_task=per_task,
+        reference=reference,
+        budget=budget,
+        lower_is_better=lower_is_better,
+    )
+    scope = asked.scope(in_percent=typed.in_percent)
+    ranks, matches = (
+        ([], _matches(asked, scope, typed, needs_curve=method.rule != "first"))
+        if baselines
+        else _ranked(scope.runs(asked.sides.ours), scope, typed, method.seed)
+    )
+    typed.check((series for match in matches for series, _ in match.pairs), scope)
+    said = [item for match in matches for item in match.diagnostics]
+    said += [*asked.sides.ours.diagnostics, *(records[0].diagnostics if records else ())]
+    speed_ups, comparisons = list[SpeedUp](), list[Comparison]()
+    for match in matches:
+        drawn = [(a, b.series) for a, b in match.pairs if b.series and is_long(b.series)]
+        if typed.scores or not drawn:
+            for series, rival in match.pairs:
+                comparisons += compare_series(series, rival, typed.scores, method)
+            continue
+        speed_ups.append(speed_up_of(drawn, seed=method.seed))
+        if lone := [a.task for a, b in match.pairs if not (b.series and is_long(b.series))]:
+            text = "left out of the speed-up, as the other side has no curve there"
+            said.append(warning("no-curve", text).about(*lone))
+    if asked.question.aggregate and any(item.task is None for item in speed_ups):
+        text = "The speed-up is over each task's own curves, and not over their aggregate"
+        said.append(choice("aggregate-unused", text, f"For that, give {option('score')}."))
+    parts = [*speed_ups, *(part for item in speed_ups for part in item.per_task)]
+    names = [side.name for match in matches for _, side in match.pairs]
+    looks = Looks(list(dict.fromkeys([*asked.sides.algorithms, *names])), asked.sides.colours)
+    band_of, smoothing = cache(lambda series: series.band(method.seed, method.reps)), scope.smooth
+    shown = [item for item in baselines if isinstance(item, str | os.PathLike)]
+    return CompareResult(
         "compare",
-        map(_row, comparisons),
-        lambda: compare_document(
-            comparisons, cache(analysis.ratio_profile), band_of, grouping.smooth
+        [*map(_speed_up_row, parts), *map(_score_row, comparisons)],
+        lambda: comparison_document(
+            speed_ups, comparisons, ranks, method, band_of, looks, smoothing
         ),
         options={
-            "against": against if isinstance(against, str | os.PathLike) else None,
-            "score": scores or None,
-            **stated,
-            **method_options(method, grouping, study),
-            **options,
+            "against": shown[0] if len(shown) == 1 else shown or None,
+            "score": typed.scores or None,
+            **method_options(method, study),
+            **asked.options,
         },
         seed=method.seed,
-        inputs=found.curves.inputs,
-        warnings=[
-            *analysis.unknown_protocols(comparisons),
-            *(text for item in comparisons for text in analysis.fairness_warnings(item)),
-            *found.curves.warnings,
-            *found.warnings,
-            *cautions(measured, of_summaries=not any(item.varied for item in comparisons)),
-        ],
-        notes=[
-            *found.curves.notes,
-            *found.notes,
-            *(text for item in comparisons for text in analysis.fairness_notes(item)),
-            *series_notes(list(dict.fromkeys(item.series for item in measured))),
-        ],
+        inputs=[*asked.sides.ours.inputs, *(item for record in records for item in record.inputs)],
+        diagnostics=[*speed_up_cautions(speed_ups), *compare_cautions(comparisons), *said],
+        extra={"ranking": list(map(_rank_row, ranks))},
     )
 
 
-def _pairs(
-    source: Source,
-    against: Source,
-    grouping: Grouping,
-    theirs: ReadOptions,
-    scores: Sequence[float],
-    level_is_open: bool,
-    needs_curve: bool,
-    study: "Studies",
-) -> _Pairs:
-    """Look for the other side in the input, then on the disk, then in the record."""
-    ours = read_runs(source, grouping)
-    if any(value is not None for value in theirs.values()) or not isinstance(against, str):
-        return _against_source(ours, against, grouping, theirs, level_is_open)
-    everyone = ours
-    if not (_called(ours, against) or is_path(against)):
-        everyone = _unselected(source, grouping) or ours
-    others = _called(everyone, against)
-    rest = [curve for curve in ours if curve.algorithm.casefold() != against.casefold()]
-    if others and rest and len(everyone.algorithms) > 1:
-        found = _paired(
-            replace(ours, curves=rest), Curves(others), grouping, level_is_open, same_log=True
-        )
-        found.notes.append(f"{others[0].algorithm} is taken from the input, not from the record.")
-        return found
-    if not is_name(against):
-        return _against_source(ours, against, grouping, theirs, level_is_open)
-    try:
-        return _against_record(ours, against, grouping, scores, needs_curve, study)
-    except UnknownNameError as error:
-        if others:
-            cause = f"{against} cannot be compared with itself"
-            raise InputError(cause, "Give another --algorithm or --against.") from error
-        if len(everyone.algorithms) > 1 and nearest(against, everyone.algorithms):
-            raise UnknownNameError("algorithm", against, everyone.algorithms) from error
-        raise
-
-
-def _called(curves: Curves, name: str) -> list[Curve]:
-    return [curve for curve in curves if curve.algorithm.casefold() == name.casefold()]
-
-
-def _unselected(source: Source, grouping: Grouping) -> Curves | None:
-    """The whole input, if `--algorithm` may have selected the other side away."""
-    is_stdin = isinstance(source, str | list) and source in ("-", ["-"], ["/dev/stdin"])
-    if is_stdin or not grouping.options.get("algorithm"):
-        return None
-    return read_runs(source, replace(grouping, options={**grouping.options, "algorithm": None}))
-
-
-def _against_source(
-    ours: Curves, against: Source, grouping: Grouping, theirs: ReadOptions, level_is_open: bool
-) -> _Pairs:
-    options = grouping.options
-    if any(curve.precision for curve in ours):
-        options = {**options, "page": None}  # two papers do not share their pages
-    side = read_other(
-        lambda fitting: read_runs(against, replace(grouping, options=fitting)), options, theirs
+def _baselines(against: Any, config: ConfigFile) -> list[Any]:
+    if not isinstance(against, list | tuple):
+        return [] if against is None else [against]
+    is_kept = isinstance(config, Config) and config.options.get("against") is against
+    is_one_source = against and all(
+        not isinstance(item, str | list | tuple)
+        or is_path(item)
+        or ("*" in item and not is_name(item))
+        for item in against
     )
-    others = side.found
-    if len(ours.algorithms) == 1 and ours.algorithms == others.algorithms:
-        name = f"{others.algorithms[0]} (other)"
-        others = replace(others, curves=[replace(curve, algorithm=name) for curve in others])
-    found = _paired(ours, others, grouping, level_is_open, same_log=False)
-    found.warnings += side.warnings
-    if side.carried:
-        both = f"Both sides were read with {flags(side.carried)}"
-        remedy = "if the other counts differently, give --against-unit and --against-action-repeat."
-        our_x, their_x = (_x_fields(curves) for curves in (ours, others))
-        if our_x == their_x:
-            found.notes.append(f"{both}; {remedy}")
+    return (
+        [against] if is_one_source and not (is_kept or isinstance(against, Apart)) else [*against]
+    )
+
+
+def _matches(
+    asked: "Asked[Entry]", scope: Scope, typed: Levels, *, needs_curve: bool
+) -> list[Match]:
+    matches: list[Match] = []
+    for side in asked.sides.baselines:
+        if isinstance(side, Baseline):
+            ours, theirs = scope.runs(asked.sides.ours), scope.runs(side.curves)
+            by_task = not typed.scores
+            found = match_runs(ours, theirs, scope, same_log=side.same_log, by_task=by_task)
+            said = scope.diagnostics
         else:
-            found.warnings.append(f"{both}, though x is {our_x} here and {their_x} there; {remedy}")
-    if options.get("warmup"):
-        found.notes.append(f"--warmup was not added to {listing(others.algorithms)}.")
-    return found
+            from rlgauge.analysis.published import match_entry
+
+            suite = BENCHMARKS[side.benchmark]
+            beside = asked.scope(beside=suite, in_percent=typed.in_percent, suite_by_default=True)
+            ours, said = beside.runs(asked.sides.ours), beside.diagnostics
+            found = match_entry(ours, side, beside, typed.scores, needs_curve=needs_curve)
+        matches += [*found, Match((), _still_true(said, found, typed))]
+    return matches
 
 
-def _x_fields(curves: Curves) -> str:
-    return listing(sorted({repr(curve.origin.x_field or "x") for curve in curves}))
+def _still_true(
+    said: Sequence[Diagnostic], matches: Sequence[Match], typed: Levels
+) -> list[Diagnostic]:
+    """A speed-up over tasks neither pools them nor leaves them raw."""
+    is_by_task = not typed.scores and any(len(match.pairs) > 1 for match in matches)
+    unsaid = ("suite-taken-whole", "suite-by-task") if is_by_task else ()
+    return [item for item in said if item.code not in unsaid]
 
 
-def _paired(
-    ours: Curves, others: Curves, grouping: Grouping, level_is_open: bool, *, same_log: bool
-) -> _Pairs:
-    both = merge_curves([ours, others])
-    scope, notes = choose_scope(both, grouping, level_is_open=level_is_open)
-    pairs, warnings = pair_series(ours, others, scope, same_log=same_log)
-    return _Pairs(both, [(a, analysis.rival_from(b)) for a, b in pairs], warnings, notes)
+def _ranked(
+    curves: Curves, scope: Scope, typed: Levels, seed: int
+) -> tuple[list[Rank], list[Match]]:
+    """The ranking, and the best matched with each of the others on the tasks that all have."""
+    selected, said = match_all(curves, scope)
+    ranks = rank_series(selected, seed)
+    shared = {series.task for series in selected[ranks[0].algorithm]}
+    place = {rank.algorithm: rank.rank for rank in ranks}
+    runs = sorted((run for run in curves if run.task in shared), key=lambda r: place[r.algorithm])
+    best, others = (
+        replace(curves, curves=[run for run in runs if (place[run.algorithm] == 1) is is_best])
+        for is_best in (True, False)
+    )
+    found = match_runs(best, others, scope, same_log=True, by_task=not typed.scores)
+    return ranks, [*found, Match((), [*said, *_still_true(scope.diagnostics, found, typed)])]
 
 
-def _against_record(
-    ours: Curves,
-    name: str,
-    grouping: Grouping,
-    scores: Sequence[float],
-    needs_curve: bool,
-    study: "Studies",
-) -> _Pairs:
-    from rlgauge.analysis import published
-    from rlgauge.api.record import open_record
-
-    record = open_record(study)
-    entry = published.find_entry(record, name, ours)
-    if counted := {curve.unit for curve in ours} - {Unit.FRAMES}:
-        raise UnitError(
-            f"{entry.name} counts frames, but the input counts {counted.pop().noun}",
-            "If x counts simulator steps (on Gym MuJoCo, any step does), add --unit frames; else"
-            " --unit agent-steps --action-repeat N.",
-            ours.curves[0].origin.path or None,
-        )
-    scope, notes = scope_beside(entry, ours, grouping)
-    found = _Pairs(replace(ours, inputs=ours.inputs + record.inputs), [], [*record.warnings], notes)
-    selected, lacking = select_series(ours.curves, scope), []
-    for series in selected:
-        other = published.published_rival(entry, series.task, scores, needs_curve=needs_curve)
-        if other is None:
-            lacking.append(series.task)
-            continue
-        rival, reading = other
-        found.pairs.append((series, rival))
-        found.notes.append(f"{entry.name} is {entry.id} in the record, from {reading.label}.")
-    if not found.pairs:
-        raise published.nothing_on(entry, lacking)
-    if lacking:
-        tasks = listing(dict.fromkeys(lacking))
-        found.warnings.append(f"Not compared, as the record has no {entry.name} on them: {tasks}.")
-    if grouping.smooth:
-        found.warnings.append(f"--smooth applies to the input only; {entry.name} is as published.")
-    return found
+def _rank_row(rank: Rank) -> RankRow:
+    return RankRow(
+        algorithm=rank.algorithm,
+        rank=rank.rank,
+        ratio=rank.ratio.value,
+        low=rank.ratio.low,
+        high=rank.ratio.high,
+        tied_with_best=rank.tied_with_best,
+        bound_high=rank.ratio.bound_high,
+    )
 
 
-def _row(item: Comparison) -> dict[str, Any]:
-    ours, theirs, verdict = item.ours.crossing, item.theirs, item.verdict
-    return {
-        "algorithm": item.ours.series.algorithm,
-        "against": item.rival.name,
-        "task": item.ours.series.task,
-        "score": ours.score,
-        "ratio": item.ratio.value,
-        "low": item.ratio.low,
-        "high": item.ratio.high,
+def _row(ours: Series, ratio: Ratio, verdict: Verdict, **own: Any) -> CompareRow:
+    """Every row has every key."""
+    shared = {
+        "algorithm": ours.algorithm,
+        "ratio": ratio.value,
+        "low": ratio.low,
+        "high": ratio.high,
+        "bound_low": ratio.bound_low,
+        "bound_high": ratio.bound_high,
         "comparable": verdict.comparable,
         "differences": [difference.field for difference in verdict.differences],
         "unstated": verdict.unstated,
-        "bound_low": item.ratio.bound_low,
-        "bound_high": item.ratio.bound_high,
-        "rule": item.ours.method.rule,
         "unit": ours.unit,
-        "status": ours.status,
-        "samples": ours.samples,
-        "runs": item.ours.series.runs,
-        "interval": item.ours.interval,
-        "against_runs": item.rival.series and item.rival.series.runs,
-        "against_interval": item.their_interval,
-        "against_status": theirs.status,
-        "against_samples": theirs.samples,
-        "reference": item.ours.series.reference,
-        "sentence": sentence(item),
+        "reference": ours.reference,
     }
+    return cast("CompareRow", dict.fromkeys(CompareRow.__annotations__) | shared | own)
+
+
+def _speed_up_row(item: SpeedUp) -> CompareRow:
+    runs = [[series.runs for series in side] for side in item.sides]
+    ours, theirs = (sum(filter(None, counts)) if all(counts) else None for counts in runs)
+    plan = item.seed_plan and {**asdict(item.seed_plan), "sentence": seed_plan_sentence(item)}
+    return _row(
+        item.pairs[0][0],
+        item.ratio,
+        item.verdict,
+        against=item.against,
+        task=item.task,
+        task_low=item.task_low,
+        task_high=item.task_high,
+        p=item.p,
+        tasks=item.tasks,
+        budget=item.budget,
+        against_budget=max(series.x[-1] for series in item.sides[1]),
+        runs=ours,
+        against_runs=theirs,
+        interval=interval_kind(item.seeds[0], is_figure=False),
+        against_interval=interval_kind(item.seeds[1], is_figure=False),
+        leads_at=item.leads_at,
+        seed_plan=plan,
+        sentence=speed_up_sentence(item),
+    )
+
+
+def _score_row(item: Comparison) -> CompareRow:
+    series, ours, theirs = item.ours.series, item.ours.crossing, item.theirs
+    return _row(
+        series,
+        item.ratio,
+        item.verdict,
+        against=item.rival.name,
+        task=series.task,
+        score=ours.score,
+        tasks=series.tasks,
+        budget=ours.budget,
+        against_budget=theirs.budget,
+        rule=item.ours.method.rule,
+        status=ours.status,
+        samples=ours.samples,
+        runs=series.runs,
+        interval=item.ours.interval,
+        against_runs=item.rival.series and item.rival.series.runs,
+        against_interval=item.their_interval,
+        against_status=theirs.status,
+        against_samples=theirs.samples,
+        sentence=sentence(item),
+    )

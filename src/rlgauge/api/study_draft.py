@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from rlgauge.analysis.selection import likely_benchmarks
+from rlgauge.analysis.scope import likely_benchmarks
 from rlgauge.api.read import ReadOptions
 from rlgauge.catalog.record import load_record
 from rlgauge.catalog.schema import STUDY_VERSION, LogOptions

@@ -2,31 +2,23 @@
 
 from dataclasses import dataclass
 
-from cyclopts import Group, Parameter
+from rlgauge.cli.flags import with_flags
+from rlgauge.model.options import declare
 
 
-@Parameter(name="*", group=Group("Method", sort_key=6))
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """How a crossing is found.
+    """How a crossing is found, and what it can be set against."""
 
-    Args:
-        rule: first, sustained, or monotone (an isotonic fit, which removes the luck of noise).
-        window: Samples for which the sustained rule must hold; by default a tenth of the run.
-        smooth: Points in a centred moving mean of each run.
-        aggregate: Take the tasks together: median, mean or iqm.
-        per_task: Take each Atari game alone.
-        reference: A table to normalise with, such as nature-2015, or a file of task, random, human.
-        study: A study file whose results join the record; may be repeated.
-    """
-
-    rule: str = "first"
-    window: str | None = None
-    smooth: int | None = None
-    aggregate: str | None = None
-    per_task: bool = False
-    reference: str | None = None
-    study: list[str] | None = None
+    rule: str | None = declare(
+        "steady (the default, which removes the luck of noise), first, sustained or monotone."
+    )
+    window: str | None = declare(
+        "Samples for which the sustained rule must hold; by default a tenth of the run."
+    )
+    study: tuple[str, ...] = declare(
+        "A study file whose results join the record; may be repeated.", kind="many"
+    )
 
 
-DEFAULT_RULES = Rules()
+rule_flags = with_flags("Method", Rules, sort_key=6)

@@ -1,23 +1,24 @@
 """`rlgauge measure`."""
 
-from dataclasses import asdict
 from typing import Any
 
-from rlgauge.cli.crossing import DEFAULT_RULES, Rules
+from rlgauge.cli.crossing import rule_flags
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
+from rlgauge.cli.question import config_flag, sampling_flags, scope_flags
 from rlgauge.cli.reading import reading_flags
-from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
 
 
+@config_flag
 @reading_flags
+@scope_flags
+@rule_flags
+@sampling_flags
 def command(
-    paths: list[str],
+    paths: list[str] | None = None,
     /,
     *,
     score: list[str] | None = None,
     baseline: list[str] | None = None,
-    rules: Rules = DEFAULT_RULES,
-    sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
     **options: Any,
 ) -> None:
@@ -27,10 +28,9 @@ def command(
 
     Args:
         paths: Logs, tables, folders, archives or figures.
-        score: The level; may be repeated. By default the benchmark's standard levels.
+        score: The level, raw or as in 50%; may be repeated. By default the standard levels.
         baseline: Take the level from the peak of a published curve, such as DQN.
     """
     from rlgauge.api.measure import measure
 
-    arguments = {**asdict(rules), **asdict(sampling), **options}
-    show(measure(paths, score=score, baseline=baseline, **arguments), output)
+    show(measure(paths, score=score, baseline=baseline, **options), output)

@@ -7,13 +7,13 @@ crossings over all tasks and levels; but a task that one side never learns count
 """
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rlgauge.stats.arrays import Floats
+from rlgauge.stats.crossing import monotone_fit
 from rlgauge.stats.intervals import Interval
 
 LEAST_WINDOW = math.log(1.5)
@@ -36,36 +36,61 @@ def usable_shifts(spans: Floats) -> Floats:
     return np.asarray(shifts[(least <= shifts) & (shifts <= most)])
 
 
-def averagers(ours: Floats, theirs: Floats, shifts: Floats) -> list[Callable[[Floats], Floats]]:
-    """For each side's log x, a function from its (rows, points) to their means at each shift.
+class Averager(NamedTuple):
+    """Takes one side's (rows, points) to their means over the window, as (rows, shifts).
 
-    Straight lines between few evaluations cut corners and miss dips. So if one side has few and
-    the other many, that one is looked at only where the first was, and both err alike.
+    Attributes:
+        window: Its two ends at each shift, in this side's log x.
+        nodes: Where the other side was evaluated, if that was far less often; (nodes, shifts).
     """
+
+    log_x: Floats
+    window: Floats
+    nodes: Floats | None = None
+
+    def whole(self, rows: Floats) -> Floats:
+        """From every evaluation."""
+        return window_means(self.log_x, self.window, rows)
+
+    def sampled(self, rows: Floats) -> Floats:
+        """As if it had been evaluated only when the other side was, missing the same dips."""
+        if (nodes := self.nodes) is None:
+            return self.whole(rows)
+        widths = np.diff(nodes, axis=0, prepend=nodes[:1], append=nodes[-1:])
+        weights = (widths[1:] + widths[:-1]) / (2 * (nodes[-1] - nodes[0]))
+        at = (self.log_x.searchsorted(nodes) - 1).clip(0, self.log_x.size - 2)
+        share = (nodes - self.log_x[at]) / np.diff(self.log_x)[at]
+        means = np.zeros((len(rows), nodes.shape[1]))
+        for left, right, column in zip(weights * (1 - share), weights * share, at, strict=True):
+            means += left * rows[:, column] + right * rows[:, column + 1]
+        return means
+
+    def corners_cut(self, curve: Floats) -> Floats:
+        """What the other side's few evaluations would add to this curve's mean, noise apart."""
+        fit = monotone_fit(curve)[0][None]
+        return np.asarray((self.sampled(fit) - self.whole(fit))[0])
+
+    def sag(self, curve: Floats) -> Floats:
+        """At most what lines that are straight on x, and not on log x, would add to its mean."""
+        areas = np.concatenate([[0], np.cumsum(-np.diff(curve) * np.diff(self.log_x) ** 2 / 8)])
+        start, end = np.interp(self.window, self.log_x, areas)
+        return np.asarray((end - start) / (self.window[1] - self.window[0]))
+
+
+def averagers(ours: Floats, theirs: Floats, shifts: Floats) -> list[Averager]:
+    """For each side's log x, its means over the window that both cover at each shift."""
     window = np.array(
         [np.maximum(ours[0] + shifts, theirs[0]), np.minimum(ours[-1] + shifts, theirs[-1])]
     )
-    sides = [(ours, shifts), (theirs, np.zeros_like(shifts))]
-    found = [partial(window_means, log_x, window - moved) for log_x, moved in sides]
-    gaps = [np.median(np.diff(np.exp(log_x))) for log_x, _ in sides]
+    moved = shifts, np.zeros_like(shifts)
+    sides = [Averager(ours, window - shifts), Averager(theirs, window)]
+    gaps = [np.median(np.diff(np.exp(side.log_x))) for side in sides]
     dense = int(np.argmin(gaps))
-    (log_x, moved), (sparse_x, sparse_moved) = sides[dense], sides[1 - dense]
+    sparse_x = sides[1 - dense].log_x
     if sparse_x.size <= _FEW_POINTS and max(gaps) > _DENSER * min(gaps):
-        nodes = np.clip(sparse_x[:, None] + sparse_moved, *window) - moved
-        found[dense] = partial(_sampled_means, log_x, nodes)
-    return list(found)
-
-
-def _sampled_means(log_x: Floats, nodes: Floats, rows: Floats) -> Floats:
-    """The trapezoid rule on `nodes`, of shape (nodes, shifts)."""
-    widths = np.diff(nodes, axis=0, prepend=nodes[:1], append=nodes[-1:])
-    weights = (widths[1:] + widths[:-1]) / (2 * (nodes[-1] - nodes[0]))
-    at = (log_x.searchsorted(nodes) - 1).clip(0, log_x.size - 2)
-    share = (nodes - log_x[at]) / np.diff(log_x)[at]
-    means = np.zeros((len(rows), nodes.shape[1]))
-    for left, right, column in zip(weights * (1 - share), weights * share, at, strict=True):
-        means += left * rows[:, column] + right * rows[:, column + 1]
-    return means
+        nodes = np.clip(sparse_x[:, None] + moved[1 - dense], *window) - moved[dense]
+        sides[dense] = sides[dense]._replace(nodes=nodes)
+    return sides
 
 
 def window_means(log_x: Floats, window: Floats, rows: Floats) -> Floats:
@@ -85,6 +110,10 @@ class Lead(NamedTuple):
     value: Floats
     variance: Floats
     freedom: Floats
+
+    def moved(self, by: Floats) -> "Lead":
+        """With its value changed."""
+        return self._replace(value=self.value + by)
 
 
 def mean_lead(leads: Sequence[Lead]) -> Lead:

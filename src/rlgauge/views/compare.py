@@ -92,13 +92,12 @@ def _outcome(crossing: Crossing) -> str:
 
 def _runs_text(comparison: Comparison) -> str:
     ours, other = comparison.ours.series, comparison.rival.series
-    if not ours.runs:
+    mine, theirs = (side.distinct_runs if side else None for side in (ours, other))
+    if not mine:
         return ""
-    if not (other and other.runs):
-        return f"{counted(ours.runs, 'run')} of {ours.algorithm}"
-    if ours.runs == other.runs:
-        return f"{counted(ours.runs, 'run')} each"
-    return f"{ours.runs} and {counted(other.runs, 'run')}"
+    if not theirs:
+        return f"{counted(mine, 'run')} of {ours.algorithm}"
+    return f"{counted(mine, 'run')} each" if mine == theirs else f"{mine:,} and {theirs:,} runs"
 
 
 def sentence(comparison: Comparison) -> str:
@@ -129,8 +128,8 @@ def sentence(comparison: Comparison) -> str:
 
 def compare_document(
     comparisons: Sequence[Comparison],
-    _: object,
     band_of: Callable[[Series], Band],
+    looks: Looks,
     smooth: int | None,
 ) -> Document:
     """A table of ratios, the sentences, and for each pair its ratio at every level."""
@@ -148,8 +147,6 @@ def compare_document(
         caption=f"A ratio above 1 means fewer {noun} than the other. Rule: {'; '.join(rules)}.",
     )
     pairs = grouped(comparisons, lambda item: (item.ours.series, item.rival.name)).values()
-    names = (name for item in comparisons for name in (item.ours.series.algorithm, item.rival.name))
-    looks = Looks(list(dict.fromkeys(names)))
     panels: list[Panel] = []
     for items in pairs:
         series, rival, method = items[0].ours.series, items[0].rival, items[0].ours.method

@@ -1,6 +1,6 @@
 """The result of `measure` as people read it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from rlgauge.analysis.measure import Measurement
 from rlgauge.analysis.series import Series
@@ -11,12 +11,13 @@ from rlgauge.views.style import Looks
 
 
 def measure_document(
-    measurements: Sequence[Measurement],
     level_names: Mapping[Measurement, str | None],
     band_of: Callable[[Series], Band],
+    looks: Looks,
     smooth: int | None,
 ) -> Document:
     """A table of crossings, and a panel of curves for each task."""
+    measurements = list(level_names)
     rows: list[list[Cell | str]] = []
     for item in measurements:
         name = level_names[item]
@@ -39,6 +40,5 @@ def measure_document(
         rows,
         caption=f"Rule: {'; '.join(rules)}.",
     )
-    looks = Looks(list(dict.fromkeys(item.series.algorithm for item in measurements)))
     plot = crossings.crossings_plot(measurements, band_of, looks)
     return Document("Samples to reach a score", tables=[table], plots=[plot])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rlgauge.analysis.compare import Ratio, rival_from
+from rlgauge.analysis.compare import Comparison, Ratio, rival_from
 from rlgauge.analysis.measure import Method
 from rlgauge.analysis.ranking import Rank
 from rlgauge.analysis.series import Series
@@ -76,18 +76,25 @@ def seed_plan_sentence(item: SpeedUp) -> str | None:
             needed
         )
     (total, below), *later = plan.looks
-    names = [side[0].algorithm for side in item.sides if not side[0].is_summary]
+    fewest = {
+        side[0].algorithm: min(series.distinct_runs or total for series in side)
+        for side in item.sides
+        if not side[0].is_summary
+    }
+    added = " and ".join(
+        f"{counted(total - count, 'seed')} to {' and '.join(names)}"
+        for count, names in grouped(fewest, fewest.__getitem__).items()
+        if count < total
+    )
     text = (
-        f"To decide, add {counted(plan.add, 'seed')} to {' and '.join(names)}"
-        f"{' on each task' * (item.tasks > 1)} ({total} in all), and stop if p is below {below:g}."
+        f"To decide, add {added}{' on each task' * (item.task is None)} ({total} in all), and stop"
+        f" if p is below {below:g}."
     )
     if later:
-        looks = " and then ".join(f"{seeds} (p below {below:g})" for seeds, below in later)
+        looks = ", then ".join(f"{seeds} (p below {below:g})" for seeds, below in later)
         text += f" If not, go on to {looks}."
-    if not needed or needed > 2 * plan.looks[-1][0]:
-        text += " The difference seen is so small that even that may not settle it." * bool(
-            needed or item.seeds == ["runs", "runs"]
-        )
+    if needed and needed > 2 * plan.looks[-1][0]:
+        text += f" A difference as small as the one seen would take about {needed:,} to show."
     return text
 
 
@@ -130,9 +137,8 @@ def _spread(values: Iterable[float], text: Callable[[float], str]) -> str:
 
 
 def _seeds_text(side: Sequence[Series]) -> str:
-    runs = [1 if series.has_copies_only else series.runs for series in side if series.runs]
-    tasks = [series.tasks or 1 for series in side if series.runs]
-    each = (n / t if n >= t else n for n, t in zip(runs, tasks, strict=True))
+    counts = ((series.distinct_runs, series.tasks or 1) for series in side)
+    each = (runs / tasks if runs >= tasks else runs for runs, tasks in counts if runs)
     return _spread(each, lambda count: f"{count:.0f}")
 
 
@@ -203,33 +209,57 @@ def ranking_table(ranks: Sequence[Rank]) -> Table:
     )
 
 
-def speed_up_document(
+def comparison_document(
     found: Sequence[SpeedUp],
+    comparisons: Sequence[Comparison],
     ranks: Sequence[Rank],
     method: Method,
     band_of: Callable[[Series], Band],
+    looks: Looks,
+    smooth: int | None,
 ) -> Document:
-    """The sentences, the ratios overall and by task, and the curves behind them."""
+    """The ranking, the speed-ups and the ratios at stated scores: whichever there are."""
+    parts = []
+    if is_ranked := len(ranks) > 2:
+        rows = [(rank.algorithm, rank.ratio) for rank in ranks]
+        assert ranks[1].speed_up
+        example = ranks[1].speed_up.pairs[0][0]
+        plot = _ratios_plot("Ranking", [(f"Against {ranks[0].algorithm}", rows)], example)
+        parts.append(Document("", [ranking_sentence(ranks)], [ranking_table(ranks)], [plot]))
+    if found:
+        parts.append(_speed_up_document(found, is_ranked, method, band_of, looks))
+    if comparisons:
+        parts.append(compare.compare_document(comparisons, band_of, looks, smooth))
+    return Document(
+        "Sample efficiency compared",
+        [sentence for part in parts for sentence in part.sentences],
+        [table for part in parts for table in part.tables],
+        [plot for part in parts for plot in part.plots],
+    )
+
+
+def _speed_up_document(
+    found: Sequence[SpeedUp],
+    is_ranked: bool,
+    method: Method,
+    band_of: Callable[[Series], Band],
+    looks: Looks,
+) -> Document:
     parts = [part for item in found for part in item.per_task]
-    tables = [ranking_table(ranks)] if ranks else []
-    tables.append(speed_up_table(found, detail=len(ranks) > 2))
+    tables = [speed_up_table(found, detail=is_ranked)]
     if parts:
-        is_long = bool(ranks) or len(parts) > _MOST_TASKS_SHOWN
+        is_long = is_ranked or len(parts) > _MOST_TASKS_SHOWN
         tables.append(speed_up_table(parts, "Speed-up by task", detail=is_long))
-    told = found[:1] if ranks else found[: compare.MOST_SENTENCES]
-    sentences = [ranking_sentence(ranks)] * (len(ranks) > 2) if ranks else []
-    for item in told:
-        sentences += filter(None, (speed_up_sentence(item), seed_plan_sentence(item)))
+    told = found[: 1 if is_ranked else compare.MOST_SENTENCES]
+    # In a ranking, a pair's own 95% interval would seem to contradict the wider one.
+    sentences = [] if is_ranked else list(map(speed_up_sentence, told))
+    sentences += dict.fromkeys(filter(None, map(seed_plan_sentence, told)))
     series = list(dict.fromkeys(side for item in found for pair in item.pairs for side in pair))
-    looks = Looks(list(dict.fromkeys(side.algorithm for side in series)))
     curves: list[Panel] = [
         partial(_draw_curves, alike, band_of, looks)
         for alike in grouped(series, lambda side: side.task).values()
     ]
     plots = []
-    if len(ranks) > 2:
-        rows = [(rank.algorithm, rank.ratio) for rank in ranks]
-        plots.append(_ratios_plot("Ranking", [(f"Against {ranks[0].algorithm}", rows)], series[0]))
     if parts:
         panels = [(f"{item.algorithm} against {item.against}", _by_task(item)) for item in found]
         plots.append(_ratios_plot("Speed-up by task", panels, series[0]))
@@ -244,7 +274,7 @@ def speed_up_document(
             for ours, theirs in item.pairs
         ]
         plots.append(compare.profile_plot([*profiles, *curves]))
-    return Document("Sample efficiency compared", sentences, tables, plots)
+    return Document("", sentences, tables, plots)
 
 
 def _by_task(item: SpeedUp) -> list[tuple[str, Ratio]]:
