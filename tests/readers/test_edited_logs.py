@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from sample_logs import points, put, said
+from sample_logs import points, put
 
 from rlgauge import RlgaugeError, read
 
@@ -31,9 +31,8 @@ def test_an_added_field_leaves_dopamines_iterations_in_frames(tmp_path):
 
 def test_an_added_field_leaves_tianshous_means_a_summary_unless_it_names_runs(tmp_path):
     rows = [{"env_step": x, "rew": x, "rew_std": 1, "Agent": "a", "note": "x"} for x in (10, 20)]
-    curves = read(put(tmp_path / "a.json", json.dumps(rows)))
+    curves = read(put(tmp_path / "a.json", json.dumps(rows)), warmup=0)
     assert curves.to_frame().row(0)[-2:] == (9, 11)  # the band
-    assert said(curves.warnings, "warm-up")
     seeded = [row | {"seed": seed} for seed in (1, 2) for row in rows]
     assert len(read(put(tmp_path / "a.json", json.dumps(seeded))).curves) == 2
 

@@ -46,7 +46,7 @@ def test_files_written_by_tensorboard_read_back_exactly(tmp_path, need, monkeypa
         assert points(read(tmp_path, y=tag)) == [
             list(zip(steps.tolist(), values.tolist(), strict=True))
         ]
-    with pytest.raises(RlgaugeError, match="unknown scalar 'vector'"):
+    with pytest.raises(RlgaugeError, match="unknown metric 'vector'"):
         read(tmp_path, y="vector")
 
 
@@ -87,7 +87,7 @@ def test_memory_does_not_follow_the_images(tmp_path, monkeypatch):
 
 def test_a_loss_is_never_the_score(tmp_path):
     path = put(tmp_path / NAME, events({"train/loss": SERIES, "losses/reward_loss": SERIES}))
-    with pytest.raises(RlgaugeError, match="holds no return: its scalars are train/loss"):
+    with pytest.raises(RlgaugeError, match="holds no return: its metrics are train/loss"):
         read(path)
 
 

@@ -12,7 +12,7 @@ import pytest
 from sample_logs import names, points, put, said, saved
 
 from rlgauge import RlgaugeError, read
-from rlgauge.readers import batch, limits, load, plugins, registry
+from rlgauge.readers import batch, limits, load, registry
 from rlgauge.readers.options import Settings
 
 LOG = b"frames,score\n10,1\n20,2\n"
@@ -122,11 +122,8 @@ def test_reading_never_runs_code(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("seed2.csv", ""),
         ("seed2.csv", "frames,score\n1,oops\n"),
-        ("seed2.csv", "frames,score\n1,nan\n"),
         ("seed2.csv.gz", b"\x1f\x8b\x08 broken for good"),
-        ("seed2/progress.txt", "step\tloss\n1\t2\n"),
         ("seed2/events.out.tfevents.1.h", b"\xff" * 40),
     ],
 )
@@ -138,7 +135,19 @@ def test_one_unreadable_file_stops_the_result_unless_skipped(tmp_path, cli, name
     assert "--skip-unreadable" in error
     result = cli("inspect", tmp_path, "--skip-unreadable", "--json").json
     assert len(result["results"]) == 1
-    assert said(result["warnings"], name)
+    assert said(result["warnings"], "seed2")
+
+
+@pytest.mark.parametrize(
+    "content", ["", "frames,score\n", "frames,score\n1,nan\n", "step,loss\n1,2\n", "a,b\n1,2\n"]
+)
+def test_a_run_with_no_return_yet_is_named_and_does_not_block_the_rest(tmp_path, content):
+    put(tmp_path / "seed1.csv", LOG)
+    path = put(tmp_path / "seed2.csv", content)
+    curves = read(tmp_path)
+    assert (len(curves), said(curves.warnings, "seed2.csv: left out")) == (1, True)
+    with pytest.raises(RlgaugeError, match=r"seed2\.csv"):
+        read(path)
 
 
 def test_what_is_not_a_log_is_passed_over(tmp_path):
@@ -174,12 +183,12 @@ def test_many_files_are_read_in_parallel_with_progress_and_one_warning(tmp_path,
     alone, steps = read(tmp_path), []
     monkeypatch.setattr(batch, "_PARALLEL_FILES", 2)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
-    monkeypatch.setattr(registry, "_read", None)  # so only other processes can read
+    monkeypatch.setattr(registry, "_built_in", None)  # so only other processes can read
     curves = load.load_sources([tmp_path], Settings(), lambda *step: steps.append(step))
     assert (points(curves), curves.inputs) == (points(alone), alone.inputs)
     assert steps == [(done, 12) for done in range(1, 13)]
     (warning,) = curves.warnings
-    assert ": 12 (" in warning
+    assert warning.endswith(": 12")
 
 
 def test_a_third_party_reader(tmp_path, monkeypatch, request):
@@ -195,8 +204,8 @@ def test_a_third_party_reader(tmp_path, monkeypatch, request):
         "    return {'frames': [10, 20], 'score': [*map(int, path.read_text())]}\n",
     )
     monkeypatch.syspath_prepend(site)
-    plugins._installed.cache_clear()
-    request.addfinalizer(plugins._installed.cache_clear)
+    registry._installed.cache_clear()
+    request.addfinalizer(registry._installed.cache_clear)
     curves = read(put(tmp_path / "runs.zip", zipped({"ppo/seed4.lab": "37"})))
     assert (points(curves), names(curves)) == ([[(10, 3), (20, 7)]], [("ppo", "unnamed", "4")])
     assert curves.curves[0].origin.format == "lab"

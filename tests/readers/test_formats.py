@@ -105,7 +105,7 @@ SAMPLES = [
         ),
     ),
     (
-        "Weights & Biases",
+        "Weights & Biases chart",
         "a.csv",
         csv(
             "global_step,a - return,a - return__MIN,a - return__MAX",
@@ -113,7 +113,7 @@ SAMPLES = [
         ),
     ),
     (
-        "Stable-Baselines3 progress",
+        "Stable-Baselines3",
         "a.csv",
         csv(
             "time/total_timesteps,eval/mean_reward,rollout/ep_rew_mean",
@@ -147,7 +147,7 @@ SAMPLES = [
         csv("episode,episode_reward,frame,step", *((0, y, x, x / 2) for x, y in SERIES)),
     ),
     (
-        "Dreamer log",
+        "Dreamer",
         "a.jsonl",
         lines(
             [{"step": 1, "train/loss": 2}, *({"step": x, "episode/score": y} for x, y in SERIES)]
@@ -161,7 +161,7 @@ SAMPLES = [
     (
         "Tianshou results",
         "a.json",
-        json.dumps([{"env_step": x, "rew": y, "rew_std": 1, "Agent": "a"} for x, y in SERIES]),
+        json.dumps([{"env_step": x, "rew": y, "rew_std": 1, "Agent": "ppo"} for x, y in SERIES]),
     ),
     ("TensorBoard export", "a.csv", csv("Wall time,Step,Value", *((1.7e9, *p) for p in SERIES))),
     ("TensorBoard export", "a.json", json.dumps([(1.7e9, *p) for p in SERIES])),
@@ -177,8 +177,9 @@ each_sample = pytest.mark.parametrize(
 )
 
 
-def test_every_format_has_a_sample():
-    assert {kind for kind, _, _ in SAMPLES} == set(FORMATS)
+def test_every_general_format_has_a_sample():
+    general = {name for name, kind in FORMATS.items() if ".formats." in kind.read.__module__}
+    assert {kind for kind, _, _ in SAMPLES} >= general
 
 
 @each_sample
@@ -311,7 +312,7 @@ def test_wandb_warns_when_only_log_calls_are_counted(tmp_path):
 
 def test_bare_arrays(tmp_path):
     path = put(tmp_path / "a.npy", logs.saved(np.save, [5.0, 6.0]))
-    assert said(read(path).warnings, "--x-multiplier")
+    assert said(read(path).warnings, "x_multiplier")
     assert points(read(path, x_multiplier=5000)) == [[(0, 5), (5000, 6)]]
     put(path, logs.saved(np.save, [[1, 2], [3, 4]]))
     assert points(read(path, x="rows")) == [[(0, 1), (1, 3)], [(0, 2), (1, 4)]]

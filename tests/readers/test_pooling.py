@@ -6,41 +6,47 @@ import pytest
 import rlgauge
 
 
-def table(values, *, final=False, **columns):
+def table(values, **columns):
     rows = [
-        {"task": "Hopper", "variant": value, "seed": seed, "score": seed + at, **columns}
-        | ({} if final else {"frames": at})
+        {"task": "Hopper", "variant": value, "seed": seed, "score": seed + at, "frames": at}
+        | columns
         for seed, value in enumerate(values)
-        for at in ([0] if final else [0, 100, 200])
+        for at in (0, 100, 200)
     ]
     return pl.DataFrame(rows)
 
 
-def pooled(found):
-    return [warning for warning in found.warnings if "pooled" in warning]
+@pytest.mark.parametrize("values", [["sac", "sac", "td3", "td3"], ["sac", "td3"], [1, 1, 2, 2]])
+def test_a_column_that_sorts_the_runs_keeps_them_apart(values):
+    runs, one, other = table(values, algorithm="a"), values[0], values[-1]
+    assert rlgauge.read(runs).algorithms == [f"a (variant={one})", f"a (variant={other})"]
+    assert len(rlgauge.read(runs, algorithm="a")) == len(values)
+    assert len(rlgauge.read(runs, algorithm=f"variant={one}")) == len(values) / 2
+    assert rlgauge.read(runs, where=f"variant={one}").algorithms == ["a"]
+    assert rlgauge.read(table(values), columns="algorithm=variant").algorithms == [
+        f"{one}",
+        f"{other}",
+    ]
+    assert "pooled" in rlgauge.read(table(values), algorithm="both").warnings[0]
 
 
-@pytest.mark.parametrize(("function", "final"), [(rlgauge.read, False), (rlgauge.scores, True)])
-@pytest.mark.parametrize("values", [["sac", "sac", "td3", "td3"], ["sac", "td3"]])
-def test_words_that_sort_the_runs_are_refused_until_the_user_says(function, final, values):
-    runs = table(values, final=final)
-    with pytest.raises(rlgauge.RlgaugeError, match=r"\(sac, td3\).*--columns algorithm=variant"):
-        function(runs)
-    assert not pooled(function(runs, columns="algorithm=variant"))
-    assert not pooled(function(runs, where="variant=sac"))
-    assert pooled(function(runs, algorithm="both"))
-    assert pooled(function(table(values, final=final, algorithm="one")))
+@pytest.mark.parametrize("options", [{}, {"repeats": "runs"}, {"by": "variant"}])
+def test_a_sweep_over_the_same_seeds_is_not_pooled(options):
+    runs = pl.concat([table([1, 1], algorithm="a"), table([8, 8], algorithm="a")])
+    curves = rlgauge.read(runs, **options)
+    assert (curves.algorithms, len(curves)) == (["a (variant=1)", "a (variant=8)"], 4)
 
 
-def test_a_setting_that_sorts_the_runs_is_a_warning():
-    assert "'variant' (0.1, 0.2)" in pooled(rlgauge.read(table([0.1, 0.1, 0.2, 0.2])))[0]
+def test_by_names_a_key_that_is_not_there():
+    with pytest.raises(rlgauge.RlgaugeError, match="Did you mean 'variant'"):
+        rlgauge.read(table([1, 1]), by="varient")
 
 
 @pytest.mark.parametrize("values", [["a", "a"], ["run-1", "run-2", "run-3"], [0.1, 0.2], ["a", ""]])
 def test_a_constant_or_an_id_is_no_kind(values):
-    assert not pooled(rlgauge.read(table(values)))
+    assert len(rlgauge.read(table(values)).algorithms) == 1
 
 
 def test_a_column_that_follows_the_task_is_no_kind():
     runs = pl.concat([table(["a", "a"]), table(["b", "b"], task="Ant")])
-    assert not pooled(rlgauge.read(runs))
+    assert len(rlgauge.read(runs).algorithms) == 1

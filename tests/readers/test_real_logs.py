@@ -133,8 +133,7 @@ def test_td3_arrays_give_the_papers_table(data):
 
 def test_slac_settings_are_not_averaged(data):
     path = data / "control/slac-v4/data/slac/dm_control_walker_walk_slac.csv.gz"
-    with pytest.raises(RlgaugeError, match="--where 'decoder_var="):
-        read(path)
+    assert len(read(path).algorithms) == 5
     assert len(read(path, where="decoder_var=0.4")) == 10
 
 

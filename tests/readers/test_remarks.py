@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 from made_up import curve, together
-from sample_logs import csv, events, monitor, put, said
+from sample_logs import csv, monitor, put, said
 
-from rlgauge import read, scores
+from rlgauge import RlgaugeError, read, scores
+from rlgauge.model.diagnostics import warning
 
 LOG = "frames,train_return,eval_return\n10,1,2\n20,2,3\n"
 
@@ -37,7 +38,7 @@ def test_nothing_is_said_of_runs_that_were_not_selected(folder, options):
         assert name in whole
     curves = read(folder, **options)
     assert curves.warnings == ()
-    assert [note.partition(";")[0] for note in curves.notes] == ["names were taken from the paths"]
+    assert [note.partition(".")[0] for note in curves.notes] == ["names were taken from the paths"]
 
 
 def test_all_is_still_said_of_the_selected_run(folder):
@@ -45,14 +46,17 @@ def test_all_is_still_said_of_the_selected_run(folder):
 
 
 def test_selection_never_hides_a_skipped_file(folder):
-    put(folder / "ppo/Hopper-v4/seed1/sac_seed2.csv", "frames,score\n1,oops\n")
-    (warning,) = read(folder, algorithm="sac", skip_unreadable=True).warnings
-    assert warning.endswith("(Hopper-v4/seed1/sac_seed2.csv, line 2)")
+    put(folder / "ppo/Hopper-v4/seed1/sac_seed2.csv", "frames,score\n1,2,3\n")
+    (text,) = read(folder, algorithm="sac", skip_unreadable=True).warnings
+    assert text.startswith("Hopper-v4/seed1/sac_seed2.csv, line 2: skipped")
 
 
 def test_a_source_with_no_selected_curve_keeps_its_warnings_to_itself():
     ours, theirs = (
-        replace(together([curve([1, 2], algorithm=name)]), warnings=(f"{name} is odd",))
+        replace(
+            together([curve([1, 2], algorithm=name)]),
+            diagnostics=(warning("odd", f"{name} is odd"),),
+        )
         for name in ("ours", "theirs")
     )
     assert read([ours, theirs], algorithm="ours").warnings == ("ours is odd",)
@@ -72,7 +76,9 @@ def test_pooled_rows_are_found_in_any_run_and_blamed_on_that_run():
 def test_only_tianshous_off_policy_agents_lack_their_warm_up(tmp_path):
     rows = [{"env_step": 10, "rew": 1, "rew_std": 1, "Agent": name} for name in ("PPO", "SAC")]
     path = put(tmp_path / "result.json", json.dumps(rows))
-    assert said(read(path, algorithm="SAC").warnings, "warm-up")
+    with pytest.raises(RlgaugeError, match=r"SAC: .* leave their warm-up out.*warmup=0"):
+        read(path)
+    assert [run.x[0] for run in read(path, warmup=25)] == [10, 35]
     assert read(path, algorithm="PPO").warnings == ()
 
 
@@ -87,20 +93,9 @@ def test_paths_are_as_short_as_tells_the_files_apart(tmp_path):
             put(tmp_path / "runs" / algorithm / f"seed{seed}" / "log.csv", LOG)
     put(tmp_path / "runs/td3/seed2/log.csv", LOG + "30,3,nan\n")
     curves = read(tmp_path / "runs")
-    assert curves.warnings[0].endswith(": 1 (td3/seed2/log.csv)")
-    assert all(note.endswith("(all 4 logs taken from runs)") for note in curves.notes)
+    assert curves.warnings[0].startswith("td3/seed2/log.csv: rows left out")
+    assert not said(curves.notes, "log.csv")  # what holds for all names none
     assert str(tmp_path) not in everything_said(curves)
-
-
-def test_one_kind_of_choice_is_one_line_that_keeps_each_case(tmp_path):
-    put(tmp_path / "a" / "log.csv", LOG)
-    series = {"eval/mean_reward": [(10, 1)], "rollout/ep_rew_mean": [(10, 2)]}
-    put(tmp_path / "b" / "events.out.tfevents.1.host", events(series))
-    (note,) = (note for note in read(tmp_path).notes if note.startswith("took"))
-    assert note.startswith(
-        "took 'eval_return' over train_return (a/log.csv),"
-        " 'eval/mean_reward' over rollout/ep_rew_mean (b): evaluation comes before training"
-    )
 
 
 def test_nothing_is_said_of_final_scores_that_were_not_selected(tmp_path):

@@ -42,7 +42,7 @@ def test_a_fresh_start_is_a_new_run(tmp_path):
 
 def test_a_reset_counter_with_a_trained_agent_is_asked_about(tmp_path):
     first, second = [(10, 0), (20, 4), (30, 8), (40, 9)], [(10, 9), (20, 10)]
-    with pytest.raises(RlgaugeError, match=r"goes back from 40 to 10 while the return.*--repeats"):
+    with pytest.raises(RlgaugeError, match=r"goes back from 40 to 10 while the return.*repeats"):
         read(sessions(tmp_path, first, second))
     assert points(read(tmp_path, repeats="continue")) == [[*first, (50, 9), (60, 10)]]
     assert points(read(tmp_path, repeats="runs")) == [first, second]
@@ -85,7 +85,7 @@ def test_monitors_of_one_run_are_merged_by_time(tmp_path):
     put(tmp_path / "0.monitor.csv", monitor([(1, 10, 1.0), (4, 40, 9.0)], start=100))
     put(tmp_path / "1.monitor.csv", monitor([(2, 20, 1.5), (3, 30, 2.0)], start=100.5))
     assert points(read(tmp_path, episode_window=1)) == [[(10, 1), (30, 2), (60, 3), (100, 4)]]
-    assert points(read(tmp_path, episode_window=3)) == [[(60, 2), (100, 3)]]
+    assert points(read(tmp_path, episode_window=3)) == [[(100 / 3, 2), (190 / 3, 3), (100, 3)]]
     put(tmp_path / "2.monitor.csv", monitor([(7, 70, 1.0)], start=5000))
     assert points(read(tmp_path, episode_window=1))[1:] == [[(70, 7)]]
 
@@ -186,7 +186,7 @@ def test_a_pattern_says_it_outright(tmp_path):
     put(tmp_path / "old" / "log.csv", LOG)
     curves = read(tmp_path, pattern="{algorithm}/{task}/seed{seed}")
     assert names(curves) == [("hero", "maze", "7")]
-    assert said(curves.warnings, "--pattern does not fit")
+    assert said(curves.warnings, "does not fit")
     file = put(tmp_path / "flat" / "a_ms_pacman_3.csv", LOG)
     assert names(read(file, pattern="{algorithm}_{task}_{seed}.csv")) == [("a", "ms_pacman", "3")]
     with pytest.raises(RlgaugeError, match="Did you mean 'algorithm'"):
@@ -212,10 +212,7 @@ def test_configs_that_name_two_algorithms_are_never_pooled(tmp_path):
     for run, name in enumerate(("qmix", "qmix", "vdn")):
         put(tmp_path / "sweep" / str(run) / "config.json", json.dumps({"name": name}))
         put(tmp_path / "sweep" / str(run) / "log.csv", LOG)
-    assert read(tmp_path / "sweep").algorithms == [
-        "sweep (algorithm=qmix)",
-        "sweep (algorithm=vdn)",
-    ]
+    assert read(tmp_path / "sweep").algorithms == ["qmix", "vdn"]
 
 
 @pytest.mark.parametrize(

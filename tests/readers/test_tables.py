@@ -142,7 +142,7 @@ def test_standard_input(cli, monkeypatch):
 
 def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
     path = put(tmp_path / "a.csv", "frames;score\n10;1,234\n20;2,500\n")
-    with pytest.raises(RlgaugeError, match=r"line 2: in '1,234'.*--decimal"):
+    with pytest.raises(RlgaugeError, match=r"line 2: in '1,234'.*decimal="):
         read(path)
     assert points(read(path, decimal="comma")) == [[(10, 1.234), (20, 2.5)]]
     assert points(read(path, decimal="point")) == [[(10, 1234), (20, 2500)]]
@@ -160,7 +160,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("step,loss,entropy,lr\n1,2,3,4\n2,1,3,4\n", "holds no return"),
         ("step,reward_std,batch_reward,reward_loss\n1,2,3,4\n", "holds no return"),
         ("step,metric,value\n1,loss,3\n2,loss,2\n", "holds no return"),
-        ("step,reward_a,reward_b\n1,2,3\n", "any of reward_a, reward_b.*--y"),
+        ("step,reward_a,reward_b\n1,2,3\n", "any of 'reward_a' .*'reward_b' .*y="),
         ("game,score\npong,3\n", "nothing counts samples.*rlgauge scores"),
         ("frames,score\n1,2\n2,x7\n3,4\n", "line 3: 'x7' in column 'score' is not a number"),
         ("frames,score\n1,2\n1,000,3\n", "line 3: has 3 cells where the header has 2"),
@@ -174,7 +174,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("[" * 100_000, "nested more than"),
         ("step," + "a," * 30_000 + "\n", "more than 20,000 columns"),
         (parquet(FRAME)[:-20], "not a whole Parquet"),
-        (workbook(SHEET, SHEET), "several sheets: S1, S2.*--sheet"),
+        (workbook(SHEET, SHEET), "several sheets: S1, S2.*sheet="),
         (workbook(SHEET, corner="XFD1048576"), "which is the limit"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
@@ -338,7 +338,7 @@ def test_a_tidy_frame_of_curves_reads_back_with_its_unit():
         ),
         ({"frames": [1, 2], "score": [[1, 2], [3]]}, "unequal length"),
         (np.zeros((3, 4)), "which way x runs"),
-        (None, "cannot read a NoneType"),
+        (object(), "cannot read a object"),
         ([], "nothing to read"),
     ],
 )

@@ -50,11 +50,11 @@ def test_x_is_converted_once_and_never_guessed(x, options, expected):
 @pytest.mark.parametrize(
     ("x", "options", "message"),
     [
-        ("step", {"action_repeat": 4}, "Add --unit agent-steps"),
+        ("step", {"action_repeat": 4}, "Add unit='agent-steps'"),
         ("episode", {"unit": "frames"}, "counts episodes, not frames"),
         ("step", {"action_repeat": 2, "protocol": "action_repeat=4"}, "Make them agree"),
         ("step", {"unit": "frame"}, "Did you mean 'frames'"),
-        ("step", {"benchmark": "atari57"}, "Did you mean 'atari-57'"),
+        ("step", {"benchmark": "atary-57"}, "Did you mean 'atari-57'"),
         ("step", {"action_repeat": 0}, "whole number from 1"),
         ("step", {"x_multiplier": 0}, "would erase x"),
     ],
@@ -83,14 +83,16 @@ def test_the_benchmark_and_protocol_are_recorded():
 def test_episodes_are_averaged_over_a_stated_window(tmp_path):
     rows = [(100 if episode == 0 else episode, 10, episode) for episode in range(12)]
     curves = read(put(tmp_path / "monitor.csv", monitor(rows)))
-    assert points(curves) == [[(100, 14.5), (110, 5.5), (120, 6.5)]]
-    assert said(curves.notes, "the last 10 episodes")
+    assert points(curves) == [[(55, 14.5), (65, 5.5), (75, 6.5), (120, 6.5)]]
+    assert said(curves.notes, "of 10 episodes")
     assert (curves.curves[0].origin.points, curves.curves[0].origin.first) == (12, (10, 100))
 
 
 def test_a_tables_episodes_are_summed_by_their_lengths():
     table = {"episode": [1, 2, 3], "return": [1, 3, 8], "length": [10, 20, 40]}
-    assert points(read(table, episode_window=2, action_repeat=2)) == [[(60, 2), (140, 5.5)]]
+    assert points(read(table, episode_window=2, action_repeat=2)) == [
+        [(40, 2), (100, 5.5), (140, 5.5)]
+    ]
 
 
 @pytest.mark.parametrize(("name", "budget"), [("steps", 280), ("frames", 70)])
@@ -115,13 +117,13 @@ def test_the_action_repeat_in_a_config(tmp_path, config, budget):
 
 
 def test_x_that_may_be_in_millions():
-    assert said(read({"frames": [0.5, 1.5], "score": [1, 2]}).warnings, "--x-multiplier 1M")
+    assert said(read({"frames": [0.5, 1.5], "score": [1, 2]}).warnings, "x_multiplier='1M'")
 
 
 def test_irregular_x_suggests_a_window():
     x = np.random.default_rng(0).integers(10, 500, 50).cumsum()
-    assert said(read({"frames": x, "score": x}).warnings, "--episode-window")
-    assert len(read({"frames": x, "score": x}, episode_window=5).curves[0].x) == 46
+    assert said(read({"frames": x, "score": x}).warnings, "episode_window")
+    assert len(read({"frames": x, "score": x}, episode_window=5).curves[0].x) == 47
 
 
 @pytest.mark.parametrize(

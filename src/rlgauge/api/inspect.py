@@ -8,7 +8,7 @@ from rlgauge.api.result import Result
 from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError
 from rlgauge.storage import native_table
-from rlgauge.storage.files import PathLike, check_not_input
+from rlgauge.storage.files import PathLike, check_target
 from rlgauge.views.inspect import inspect_document
 
 _STUDY_SUFFIX = ".toml"
@@ -34,7 +34,7 @@ def inspect(
     sources = as_sources(source)
     curves = read(sources, **options)
     if out is not None:
-        check_not_input(out, (path for path, _ in curves.inputs))
+        check_target(out, (path for path, _ in curves.inputs))
         if suffix == _STUDY_SUFFIX:
             from rlgauge.api.study_draft import write_study
 

@@ -1,7 +1,8 @@
 """Learning curves: what every source produces and every analysis takes."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -83,6 +84,8 @@ class Curve:
         band_is_interval: The band is a 95% interval of the score, not a range or a deviation.
         spread: The deviation printed beside a final score.
         episode_frames: The length of the episode behind each point.
+        episode_returns: For each point of an evaluation, the returns of its episodes, and those
+            of any fresh second test.
         bridged: Points that a digitiser filled in.
     """
 
@@ -104,6 +107,7 @@ class Curve:
     band_is_interval: bool = False
     spread: Spread | None = None
     episode_frames: Floats | None = None
+    episode_returns: Sequence[tuple[Floats, Floats | None]] | None = None
     bridged: NDArray[np.bool_] | None = None
 
     def __post_init__(self) -> None:
@@ -116,6 +120,25 @@ class Curve:
             raise InputError("a curve cannot hold NaN or infinity", "Use rlgauge.read.", where)
         if self.x[0] < 0 or (self.x[1:] <= self.x[:-1]).any():
             raise InputError("x must rise from 0 or above", "Use rlgauge.read.", where)
+
+    def run_cells(self) -> dict[str, object]:
+        """What is stated of the run, as the optional cells of a table."""
+        name = {"name": self.protocol.name} if self.protocol.name else {}
+        protocol = name | self.protocol.stated()
+        cells = {
+            "returns": None if self.returns == "unknown" else self.returns,
+            "benchmark": self.benchmark,
+            "reference": self.reference,
+            "summary_runs": self.summary_runs,
+            "summary_tasks": self.summary_tasks,
+            "protocol": json.dumps(protocol) if protocol else None,
+            "precision": json.dumps(asdict(self.precision)) if self.precision else None,
+            "spread": json.dumps(asdict(self.spread)) if self.spread else None,
+            "counter": self.axis.counter,
+            "field": self.origin.y_field if "success" in str(self.origin.y_field).lower() else None,
+            "band_is_interval": 1 if self.band_is_interval else None,
+        }
+        return {name: cell for name, cell in cells.items() if cell is not None}
 
     @property
     def axis(self) -> Axis:
@@ -133,11 +156,13 @@ class Curves:
             `returns` and `protocol`. Iterating over `Curves` gives them too.
         diagnostics: The warnings and notes as records: `code`, `severity`, `subjects`, `remedy`.
         inputs: The name and SHA-256 of each file read.
+        all_algorithms: Every algorithm that was seen, selected or not.
     """
 
     curves: Sequence[Curve]
     diagnostics: tuple[Diagnostic, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
+    all_algorithms: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Curve]:
         return iter(self.curves)
@@ -184,6 +209,7 @@ class Curves:
                 "x": curve.x,
                 "score": curve.score,
                 "unit": curve.unit.value,
+                **curve.run_cells(),
                 "band_low": low,
                 "band_high": high,
                 "episode_frames": curve.episode_frames,
@@ -201,6 +227,7 @@ def merge_curves(parts: Iterable[Curves]) -> Curves:
         tuple(curve for part in parts for curve in part),
         tuple(dict.fromkeys(item for part in parts for item in part.diagnostics)),
         tuple(dict.fromkeys(item for part in parts for item in part.inputs)),
+        tuple(dict.fromkeys(name for part in parts for name in part.all_algorithms)),
     )
 
 

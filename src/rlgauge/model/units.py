@@ -1,9 +1,10 @@
 """What x counts. The unit of account is the frame: one step of the simulator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from rlgauge.model.errors import UnknownNameError
+from rlgauge.model.text import name_key
 
 
 class Unit(StrEnum):
@@ -25,12 +26,21 @@ class Unit(StrEnum):
         return self.value.replace("-", " ")
 
 
+COSTS = (Unit.SECONDS, Unit.UPDATES, Unit.TOKENS)
+"""What x can count in place of samples."""
+
+
 @dataclass(frozen=True)
 class Axis:
     """What x counts. Two unknown counters are the same only if their fields are."""
 
     unit: Unit
-    counter: str | None = None
+    counter: str | None = field(default=None, compare=False)
+    _key: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # Step, step and steps are one counter.
+        object.__setattr__(self, "_key", name_key(self.counter or "").removesuffix("s"))
 
     @property
     def noun(self) -> str:
@@ -40,7 +50,7 @@ class Axis:
 
 def parse_unit(typed: str) -> Unit:
     """Read the value of `--unit`."""
-    stated = (Unit.FRAMES, Unit.AGENT_STEPS, Unit.EPISODES)
+    stated = (Unit.FRAMES, Unit.AGENT_STEPS, Unit.EPISODES, *COSTS)
     name = typed.strip().lower().replace("_", "-").replace(" ", "-")
     if name not in stated:
         raise UnknownNameError("unit", typed, [unit.value for unit in stated])

@@ -2,11 +2,12 @@
 
 `load` is the way in, and calls the steps in order:
 
-1. `discover` and `unpack` find the files, and `batch` reads them all.
-2. `content` decodes a file, often into a `table`; `registry` asks each of `formats` to read it.
-3. A format gives a `trace` for each series. `fields` and `columns` choose its x and its return.
-4. `runs` and `order` say which traces are one run; `names` and `selection` whose it is.
-5. `convert` turns each into a curve in frames.
+1. `discover` and `unpack` find the files, and `batch` opens each once.
+2. `content` decodes a file; `registry` asks the formats, and one lists its fields as a `log`.
+3. `runs`, `names` and `selection` say which logs show one run, whose it is, and if it is wanted.
+4. `choose` and `counters` take one return and one x for all runs of a task, and load those as a
+   `trace`. `libraries` describes the logs that are known; `fields` judges others by their names.
+5. `order` tells a resumed run from a new one, and `convert` makes each a curve in frames.
 
-`scores` reads final scores, and `dated_results` the tables of `trend`.
+`scores` has the layouts of final scores, and `dated_results` the tables of `trend`.
 """

@@ -1,23 +1,29 @@
-"""Read all the files that were found, and decide which failures stop the result."""
+"""List all the files that were found, and decide which failures stop the result."""
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import repeat
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from multiprocessing import current_process
 from pathlib import Path
 
+from rlgauge.model.diagnostics import note, serious, warning
 from rlgauge.model.errors import InputError
-from rlgauge.model.remarks import Remarks
+from rlgauge.model.options import option, spelling
 from rlgauge.model.text import counted
+from rlgauge.readers import fields
 from rlgauge.readers.discover import Candidate, Discovery
-from rlgauge.readers.fields import NoReturnError
+from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.places import Parts, folder_place, place_of
-from rlgauge.readers.registry import OnlyGapsError, Outcome, read_file
-from rlgauge.readers.trace import CutShortError, Trace
+from rlgauge.readers.registry import Outcome, read_file
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.run_paths import folder_place, place_of
+from rlgauge.readers.trace import Named, Parts, Trace
 from rlgauge.storage.files import sha256_of
 
 Progress = Callable[[int, int], None]
+Failure = tuple[Named, InputError]
 # Starting the workers takes about a second, which less work than this does not repay.
 _PARALLEL_FILES = 1000
 _PARALLEL_BYTES = 200 * 2**20
@@ -25,85 +31,91 @@ _PARALLEL_BYTES = 200 * 2**20
 
 @dataclass(frozen=True)
 class Batch:
-    """What came of all the files.
+    """What came of all the files. `inputs` has the name and SHA-256 of each that gave a log."""
 
-    Attributes:
-        inputs: The name and SHA-256 of each file that gave a series.
-        skipped: The failures that `--skip-unreadable` let pass.
-    """
-
-    traces: list[Trace]
-    inputs: list[tuple[str, str]]
-    skipped: list[InputError]
+    items: list[Log | Trace] = field(default_factory=list)
+    inputs: list[tuple[str, str]] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    ignored: set[str] = field(default_factory=set)
 
 
 def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress: Progress) -> Batch:
-    """Read every file, in parallel if there are many."""
-    traces: list[Trace] = []
-    inputs = [(archive.name, sha256_of(archive.path)) for archive in found.archives]
+    """Open every file once, in parallel if there are many."""
+    batch = Batch(failures=[(Named(), error) for error in found.failures])
+    batch.inputs.extend((archive.name, sha256_of(archive.path)) for archive in found.archives)
     for name in found.beside_a_meter:
-        remarks.note(name, "files passed over, since a meter logged in their folder", 1)
-    errors: list[tuple[Candidate, InputError]] = []
+        text = "files passed over, since a meter logged in their folder"
+        remarks.add(name, note("passed-over", text, count=1))
     for done, outcome in enumerate(_outcomes(found.files, settings)):
-        file = found.files[done]
-        traces += outcome.traces
+        member = found.files[done].member
+        batch.items.extend(outcome.items)
+        batch.ignored.update(outcome.ignored)
         if outcome.sha256:
-            inputs.append((file.member.name, outcome.sha256))
+            batch.inputs.append((member.name, outcome.sha256))
         if outcome.error:
-            errors.append((file, outcome.error))
-        elif not outcome.traces:
-            remarks.note(file.member.name, "files passed over that are not logs", 1)
+            whose = Named(source=member.name, parts=member.parts, place=place_of(member.parts))
+            batch.failures.append((whose, outcome.error))
+        elif not outcome.items:
+            text = "files passed over that are not logs"
+            remarks.add(member.name, note("passed-over", text, count=1))
         progress(done + 1, len(found.files))
-    # The places that stand for a run, not for a table of many.
-    runs = {t.place for t in traces if t.in_order or len(t.place) < len(t.parts)}
-    failures = [
-        *found.failures,
-        *(e for file, e in errors if not _is_excused(file, e, runs, remarks)),
-    ]
-    has_others = bool(traces or found.own_folders)
-    if failures and not (has_others and settings.skip_unreadable):
-        raise _first_failure(failures, has_others)
-    return Batch(traces, inputs, failures)
+    return batch
 
 
 def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:
+    read = partial(read_file, settings=settings, spelling=spelling())
     size = sum(file.member.path.stat().st_size for file in files)
-    if len(files) >= _PARALLEL_FILES or (size >= _PARALLEL_BYTES and len(files) > 1):
+    is_much = len(files) >= _PARALLEL_FILES or (size >= _PARALLEL_BYTES and len(files) > 1)
+    if is_much and not current_process().daemon:  # a pool's worker may start no process
         # Unlike multiprocessing, loky does not run the user's script again in each worker.
         from loky import ProcessPoolExecutor, cpu_count
 
         if (workers := min(cpu_count(), len(files), 16)) > 1:
-            folder = Path.cwd()
-            pool = ProcessPoolExecutor(workers, initializer=os.chdir, initargs=(folder,))
+            pool = ProcessPoolExecutor(workers, initializer=os.chdir, initargs=(Path.cwd(),))
             try:
                 chunk = max(1, min(32, len(files) // (4 * workers)))
-                yield from pool.map(read_file, files, repeat(settings), chunksize=chunk)
+                yield from pool.map(read, files, chunksize=chunk)
+            except BrokenExecutor as error:
+                cause = "a process that was reading the files died, perhaps for lack of memory"
+                remedy = "Try again; with LOKY_MAX_CPU_COUNT=1 set, one process reads them all."
+                raise InputError(cause, remedy) from error
             finally:
                 pool.shutdown(kill_workers=True)
             return
-    yield from map(read_file, files, repeat(settings))
+    yield from map(read, files)
 
 
-def _is_excused(file: Candidate, error: InputError, runs: set[Parts], remarks: Remarks) -> bool:
+def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:
+    """A file that cannot be read stops the result. One without a return does so only if all are."""
+    errors = [error for _, error in failures]
+    damage = [error for error in errors if not isinstance(error, fields.NoReturnError)]
+    if not errors or (has_others and (settings.skip_unreadable or not damage)):
+        return
+    # Of a run's many files, the one that came nearest to a curve has the most to say.
+    kinds = (fields.OnlyGapsError, fields.NoSamplesError, fields.AbsentFieldError, InputError)
+    errors = damage or errors
+    first = next(error for kind in kinds for error in errors if isinstance(error, kind))
+    others = len({error.where for error in errors}) - 1
+    remedy = first.remedy + (f" {counted(others, 'more file')} cannot be read." if others else "")
+    if has_others:
+        remedy += f" To go on without, add {option('skip_unreadable', True)}."
+    raise InputError(first.cause, remedy, first.where)
+
+
+def report_left_out(failures: list[Failure], runs: set[Parts], remarks: Remarks) -> None:
     """A run's losses, or an attempt that logged nothing, often lie beside its returns."""
-    parts = file.member.parts
-    place = place_of(parts)
-    is_beside = bool({place, folder_place(parts[:-1])} & runs)
-    is_beneath = ".tfevents." in parts[-1] and bool({place[:-1], place[:-2]} & runs)
-    if not (isinstance(error, NoReturnError) and (is_beside or is_beneath)):
-        return False
-    if is_beside and not isinstance(error, CutShortError | OnlyGapsError):
-        remarks.note(error.where, "files with no return, beside the log of their run", 1)
-    else:
-        remarks.warn(error.where, f"left out beside another log of its run: {error.cause}")
-    return True
-
-
-def _first_failure(failures: list[InputError], has_others: bool) -> InputError:
-    # Of a run's many metrics, the one that was taken for the return has the most to say.
-    first = next((error for error in failures if isinstance(error, OnlyGapsError)), failures[0])
-    more = (
-        f" {counted(len(failures) - 1, 'more file')} cannot be read." if len(failures) > 1 else ""
-    )
-    skip = " To go on without, add --skip-unreadable." if has_others else ""
-    return InputError(first.cause, first.remedy + more + skip, first.where)
+    for item, error in failures:
+        if not isinstance(error, fields.NoReturnError):
+            continue
+        near = {item.place, folder_place(item.parts[:-1])}
+        if ".tfevents." in "".join(item.parts[-1:]):
+            near |= {item.place[:-1], item.place[:-2]}
+        if near.isdisjoint(runs) or (not item.is_view and item.algorithm):
+            said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
+        elif isinstance(error, fields.CutShortError | fields.OnlyGapsError):
+            said = warning(
+                "file-left-out", f"left out beside another log of its run: {error.cause}"
+            )
+        else:
+            said = note("passed-over", "files with no return, beside the log of their run", count=1)
+        remarks.add(error.where, said)

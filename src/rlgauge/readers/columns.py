@@ -1,25 +1,22 @@
-"""Choose a table's x and y, and make a series of them."""
+"""Which columns of a table could be x, and what follows from the names of x and y."""
 
 from typing import Any
 
 import numpy as np
 
-from rlgauge.model.errors import InputError
-from rlgauge.model.text import listing, name_key
-from rlgauge.model.units import Unit
+from rlgauge.model.diagnostics import Diagnostic, choice, warning
+from rlgauge.model.text import name_key
+from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import fields
+from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
-from rlgauge.readers.trace import Trace
 
-SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
-
-
-class NoSamplesError(fields.NoReturnError):
-    """A table in which nothing is named as a count of samples is."""
+_SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
+_MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps")
 
 
-def per_episode_counts(table: Table) -> list[str]:
+def _per_episode_counts(table: Table) -> list[str]:
     """Columns such as `steps` that do not rise from one episode to the next: they are lengths."""
     episode = table.find("episode", "episodes")
     if episode is None or not table.is_numeric(episode):
@@ -29,13 +26,7 @@ def per_episode_counts(table: Table) -> list[str]:
         return []
     lengths = []
     for name in fields.x_candidates(table.columns):
-        if name_key(name) in (
-            "steps",
-            "step",
-            "frames",
-            "timesteps",
-            "numsteps",
-        ) and table.is_numeric(name):
+        if name_key(name) in _MAY_BE_LENGTHS and table.is_numeric(name):
             counts = table.numbers(name)
             # Evaluation episodes share a step, but then the episode's number starts again.
             changes = np.diff(counts)[is_next]
@@ -45,51 +36,32 @@ def per_episode_counts(table: Table) -> list[str]:
     return lengths
 
 
-def choose_x(table: Table, settings: Settings) -> tuple[str, list[str]]:
-    """The column that counts samples, and warnings about those that were passed over."""
+def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
+    """The columns that could be x, best first. `log` is told of those that were passed over."""
     if settings.x is not None:
-        return fields.find_name(settings.x, table.columns, table.name, "column"), []
+        return [fields.find_name(settings.x, table.columns, table.name, "column")]
+    if settings.cost in COSTS:
+        return [name for name in table.columns if (fields.cost_of(name) or "-")[0] == settings.cost]
     names = [name for name in fields.x_candidates(table.columns) if table.is_numeric(name)]
     names.sort(key=lambda name: fields.x_unit(name) != (settings.unit or fields.x_unit(name)))
-    lengths = per_episode_counts(table)
-    names = [name for name in names if name not in lengths]
-    warnings, constant, negative = [], [], []
-    for name in names:
-        values = table.numbers(name)
-        values = values[np.isfinite(values)]
-        if not values.size:
-            continue
-        if values.max() <= 0 and values.min() < 0:
-            warnings.append(f"column {name!r} is negative, so it was not taken for x")
+    if lengths := _per_episode_counts(table):
+        log.length = lengths[0]
+        log.facts["lengths_in_frames"] = fields.x_unit(log.length) == Unit.FRAMES
+        text = f"{log.length!r} does not rise, so it was read as each episode's length"
+        log.say(choice("counter", text))
+    rising, constant, negative = [], [], []
+    for name in (name for name in names if name not in lengths):
+        low, high = table.extent(name)
+        if high <= 0 and low < 0:
             negative.append(name)
-        elif values.min() == values.max():
+        elif low < high:
+            rising.append(name)
+        elif low == high:
             constant.append(name)  # a setting such as the budget, unless nothing else will do
-        else:
-            return name, warnings
-    if constant or negative:
-        return (constant + negative)[0], []
-    cause = f"nothing counts samples among its columns, {listing(table.columns, most=12)}"
-    remedy = "Name the column with --x. For final scores, use rlgauge scores."
-    raise NoSamplesError(cause, remedy, table.name)
-
-
-def has_values(table: Table, column: str) -> bool:
-    """Whether the column holds any finite number."""
-    return table.is_numeric(column) and bool(np.isfinite(table.numbers(column)).any())
-
-
-def usable_columns(table: Table) -> tuple[list[str], list[str]]:
-    """The columns without those returns that hold no number, and warnings that name them."""
-    names, warnings = table.columns, []
-    while any(map(fields.is_return, names)):
-        best = fields.best_returns(names)
-        empty = [name for name in best if not has_values(table, name)]
-        rest = [name for name in names if name not in empty]
-        if not empty or not any(map(fields.is_return, rest)):
-            break
-        warnings.append(f"{listing(map(repr, empty))} holds no number, so it was passed over")
-        names = rest
-    return names, warnings
+    for name in negative if rising else ():
+        if names.index(name) < names.index(rising[0]):
+            log.say(warning("counter", f"column {name!r} is negative, so it was not taken for x"))
+    return rising or constant + negative
 
 
 def describe(x: str, y: str) -> dict[str, Any]:
@@ -104,48 +76,9 @@ def describe(x: str, y: str) -> dict[str, Any]:
     }
 
 
-def sampling_warnings(rows: int, sizes: tuple[int, ...] = (1000,)) -> list[str]:
+def sampling_warnings(rows: int, sizes: tuple[int, ...] = (1000,)) -> list[Diagnostic]:
     """A warning if an export has just as many rows as its dashboard samples."""
     if rows not in sizes:
         return []
-    return [
-        f"exactly {rows:,} rows: {SAMPLED_ROWS[rows]} samples an export down to that many,"
-        " so points may be missing; read the log itself"
-    ]
-
-
-def log_trace(table: Table, settings: Settings, units: dict[str, Unit]) -> Trace:
-    """The return of a log that a program wrote row by row, leaving blank what it did not measure.
-
-    Args:
-        units: The format's own names for x, best first, with what each counts.
-    """
-    table = table.where(settings.where)
-    if not len(table):
-        raise fields.NoReturnError("has a header but no rows", "Wait for data.", table.name)
-    own = {found: unit for name, unit in units.items() if (found := table.find(name))}
-    warnings: list[str] = []
-    if own and settings.x is None:
-        x = next((name for name in own if own[name] == settings.unit), next(iter(own)))
-    else:
-        x, warnings = choose_x(table, settings)
-    names, passed_over = usable_columns(table) if settings.y is None else (table.columns, [])
-    y = fields.choose_return(names, settings.y, table.name, "column")
-    table = table.without_cut_row(x, y)
-    filled = table.filled(y)
-    trace = Trace(
-        x=table.numbers(x),
-        y=table.numbers(y),
-        **describe(x, y),
-        in_order=True,
-        notes=() if settings.y else tuple(fields.why_chosen(y, names)),
-        warnings=(*table.warnings, *warnings, *passed_over),
-    )
-    trace.unit = own.get(x, trace.unit)
-    return trace.take(filled) if filled.any() else trace
-
-
-def refuse_row_options(settings: Settings, where: str) -> None:
-    """Stop a filter that could not be applied from passing for one that was."""
-    if settings.where:
-        raise InputError("has no columns for --where to test", "Leave the flag out.", where)
+    text = f"exactly {rows:,} rows: {_SAMPLED_ROWS[rows]} samples an export down to that many"
+    return [warning("sampled-export", f"{text}, so points may be missing", "Read the log itself.")]

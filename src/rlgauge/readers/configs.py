@@ -1,7 +1,7 @@
 """The config files beside a log: who ran it, on what, and with which settings."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -11,8 +11,10 @@ import yaml
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import name_key
 from rlgauge.readers.content import Content
-from rlgauge.readers.places import Parts, folder_place
-from rlgauge.readers.segments import ALGORITHMS
+from rlgauge.readers.library import Library, any_library
+from rlgauge.readers.path_names import ALGORITHMS
+from rlgauge.readers.run_paths import folder_place
+from rlgauge.readers.trace import Parts
 from rlgauge.readers.unpack import Member
 from rlgauge.suites.tasks import parse_task
 
@@ -22,7 +24,18 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _KEYS = {
-    "algorithm": ("algo", "algorithm", "alg", "algo_name", "exp_name", "method", "agent_name"),
+    "algorithm": (
+        "algo",
+        "algorithm",
+        "alg",
+        "algo_name",
+        "exp_name",
+        "method",
+        "agent_name",
+        "algo.name",
+        "algorithm.name",
+        "agent.name",
+    ),
     "task": (
         "map_name",
         "env_id",
@@ -33,6 +46,10 @@ _KEYS = {
         "game",
         "game_name",
         "scenario_name",
+        "env.id",
+        "env.name",
+        "task.name",
+        "environment",
     ),
     "seed": ("seed", "random_seed"),
     "action_repeat": ("action_repeat",),
@@ -54,28 +71,48 @@ _MOST_DEPTH = 4
 def is_config(parts: Parts) -> bool:
     """Whether a file at this place describes a run."""
     is_mlflow_param = len(parts) > 2 and parts[-2] == "params" and len(parts[-3]) == 32
-    return is_mlflow_param or bool(_NAME.fullmatch(parts[-1]))
+    name = parts[-1]
+    return bool(
+        is_mlflow_param or _NAME.fullmatch(name) or any_library("config_files").fullmatch(name)
+    )
+
+
+def is_bookkeeping(key: str) -> bool:
+    """Whether a setting says where or how a run was logged, and nothing of its algorithm."""
+    return bool(_BOOKKEEPING.search(key))
+
+
+def config_value(values: Mapping[str, str], *keys: str) -> str | None:
+    """The value of the first of these keys that is stated, at the top or else in just one way."""
+    for key in keys:
+        found = (
+            [values[key]]
+            if key in values
+            else [v for k, v in values.items() if k.endswith(f".{key}")]
+        )
+        stated = {value for value in found if value.lower() not in ("", "none", "null", "default")}
+        if len(stated) == 1:
+            return stated.pop()
+    return None
 
 
 @dataclass(frozen=True)
 class Config:
     """A run's settings as text, under keys such as `agent.lr`; and the files that gave none."""
 
-    values: dict[str, str] = field(default_factory=dict)
+    values: Mapping[str, str] = field(default_factory=dict)
     unreadable: tuple[str, ...] = ()
+    library: Library | None = None
 
     def get(self, role: str) -> str | None:
         """The algorithm, task, seed or action repeat, if it is stated."""
-        stated = {
-            k: v for k, v in self.values.items() if v.lower() not in ("", "none", "null", "default")
-        }
-        for name in _KEYS[role]:
-            found = {v for k, v in stated.items() if k == name or k.endswith(f".{name}")}
-            if name in stated or len(found) == 1:
-                value = stated.get(name) or found.pop()
-                domain = stated.get("domain_name") or stated.get("domain")
-                return f"{domain}-{value}" if role == "task" and domain else value
-        name = stated.get("name", "")
+        own = self.library.config_keys.get(role, ()) if self.library else ()
+        if value := config_value(self.values, *own, *_KEYS[role]):
+            domain = role == "task" and (
+                self.values.get("domain_name") or self.values.get("domain")
+            )
+            return f"{domain}-{value}" if domain and domain not in value else value
+        name = self.values.get("name", "")
         return name if role == "algorithm" and name_key(name) in ALGORITHMS else None
 
     def action_repeat(self, task: str) -> int | None:
@@ -83,7 +120,12 @@ class Config:
         if "ALE/" in task and task.endswith("v5"):
             return None  # the environment itself may skip frames as well
         repeat = self.get("action_repeat")
-        if repeat is None and parse_task(task).family == "atari":
+        if (
+            repeat is None
+            and (suite := parse_task(task).suite)
+            and suite.repeats_actions
+            and not suite.episode_frames
+        ):
             repeat = self.get("frame_skip")  # on MuJoCo, this counts physics steps within a frame
         is_wrapped = any("AtariWrapper" in f"{k}{v}" for k, v in self.values.items())
         if repeat is None and is_wrapped and "NoFrameskip" in task:
@@ -99,9 +141,7 @@ class Config:
         return known | {
             key: value
             for key, value in self.values.items()
-            if not _BOOKKEEPING.search(key)
-            and key not in roles
-            and not re.search("[/\\\\]|0x", value)
+            if not is_bookkeeping(key) and key not in roles and not re.search("[/\\\\]|0x", value)
         }
 
 
@@ -114,7 +154,9 @@ class Configs:
         for member in members:
             folder = member.parts[:-1]
             # MLflow keeps settings in params/, and the RL Zoo in a folder named after the task.
-            if folder[-1:] == ("params",) or re.search(r"-v\d+$", "".join(folder[-1:])):
+            if folder[-1:] in [("params",), ("texts",)] or re.search(
+                r"-v\d+$", "".join(folder[-1:])
+            ):
                 self._files.setdefault(folder[:-1], []).append(member)
             self._files.setdefault(folder_place(folder), []).append(member)
 
@@ -123,7 +165,7 @@ class Configs:
         if place not in self._read:
             values: dict[str, str] = {}
             unreadable = []
-            members = self._files.get(place, [])
+            members = self._files.get(place) or self._above(place)
             if len({member.parts[:-1] for member in members if "-v" in member.parts[-2]}) < 2:
                 for member in members:
                     try:
@@ -133,6 +175,11 @@ class Configs:
             self._read[place] = Config(values, tuple(unreadable))
         return self._read[place]
 
+    def _above(self, place: Parts) -> list[Member]:
+        """Some libraries keep their config one folder above their log."""
+        own = any_library("config_files").fullmatch
+        return [member for member in self._files.get(place[:-1], []) if own(member.parts[-1])]
+
 
 def _parse(member: Member) -> dict[str, str]:
     file, name = Content(member), member.parts[-1].lower()
@@ -140,7 +187,7 @@ def _parse(member: Member) -> dict[str, str]:
         raise InputError("is too large")
     if name.endswith(".gin"):
         return dict(_GIN_SETTING.findall(file.text))
-    if not _NAME.fullmatch(name):
+    if not name.endswith((".json", ".yaml", ".yml")):
         return {member.parts[-1]: file.text.strip()}
     # BaseLoader builds only text, lists and mappings, whatever a tag asks for.
     value = file.json.value if name.endswith(".json") else yaml.load(file.text, yaml.BaseLoader)

@@ -95,7 +95,7 @@ class Content:
                 remedy = "Save it as CSV or xlsx."
                 raise InputError(f"is not a table but a file of {self.kind}", remedy, self.name)
         cut = (CUT_SHORT,) if self.member.cut_short else ()
-        return replace(table, decimal=self._decimal, warnings=table.warnings + cut)
+        return replace(table, decimal=self._decimal, diagnostics=table.diagnostics + cut)
 
 
 def _refuse_wrapped_json(text: str, where: str) -> None:

@@ -11,6 +11,7 @@ from itertools import chain, islice
 import numpy as np
 import polars as pl
 
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
 from rlgauge.readers import limits
 from rlgauge.readers.cells import is_number, may_be_cut
@@ -132,7 +133,7 @@ def table_from_rows(
         row_word=word,
         preamble=[cells for _, cells in preamble],
         delimiter=delimiter,
-        warnings=warnings,
+        diagnostics=warnings,
     )
     return _with_open_cell(table, body.last, open_line) if open_line and len(table) else table
 
@@ -146,7 +147,7 @@ def _with_open_cell(table: Table, last: Row, open_line: str) -> Table:
     is_closed = not open_line.endswith(cells[-1] or table.delimiter or "")  # as by a quote
     if is_closed or not may_be_cut(cells[-1], table.cells[column][-_LOOK_AHEAD:-1]):
         return table
-    return replace(table, open_cell=(number, column), warnings=(*table.warnings, MAY_BE_CUT))
+    return replace(table, open_cell=(number, column), diagnostics=(*table.diagnostics, MAY_BE_CUT))
 
 
 class _Body:
@@ -183,16 +184,18 @@ class _Body:
             limits.check_shape(len(self.numbers), self.width, self.where)
             self._flush()
 
-    def finish(self, unterminated: bool) -> tuple[str, ...]:
+    def finish(self, unterminated: bool) -> tuple[Diagnostic, ...]:
         """Short rows at the end are a line cut off, or columns of unequal length."""
         warnings = []
         if self.short and (unterminated or len(self.short[-1][1]) == 1):
             number, cells = self.short.pop()
             is_footer = len(cells) == 1 and not (unterminated or is_number(cells[0]))
-            warnings.append(f"{self.word} {number} is not data" if is_footer else CUT_SHORT)
+            footer = warning("not-data", f"{self.word} {number} is not data")
+            warnings.append(footer if is_footer else CUT_SHORT)
         if self.short:
             limits.check_shape(len(self.short), self.width, self.where)
-            warnings.append("the last rows have fewer cells than the header; those count as blank")
+            text = "the last rows have fewer cells than the header; those count as blank"
+            warnings.append(warning("short-rows", text))
         for number, cells in self.short:
             self.numbers.append(number)
             self.rows.append(self._padded(cells))

@@ -9,15 +9,17 @@ from pathlib import Path
 
 from rlgauge.model.errors import InputError, missing_file, unreadable
 from rlgauge.readers.configs import is_config
-from rlgauge.readers.places import Parts
+from rlgauge.readers.library import any_library
+from rlgauge.readers.run_paths import is_plain_folder
+from rlgauge.readers.trace import Parts
 from rlgauge.readers.unpack import STDIN, Member, Unpacker, open_source
 from rlgauge.storage.evaluation_folder import is_evaluation_folder
 from rlgauge.storage.meter.stream import SUFFIX as METER_SUFFIX
 
 _NEVER_A_LOG = re.compile(
     r".*\.(png|jpe?g|gif|webp|svg|pdf|eps|mp4|avi|webm|mkv|pt|pth|ckpt|onnx|safetensors|h5|pb"
-    r"|py|pyc|ipynb|sh|md|rst|html|tex|toml|ya?ml|ini|lock|patch|diff|wandb|profile-empty)"
-    r"|wandb-(summary|metadata|events)\.jsonl?|run\.json|info\.json|experiment_state.*|~\$.*",
+    r"|py|pyc|ipynb|sh|md|rst|html|tex|toml|ya?ml|ini|lock|patch|diff|profile-empty)"
+    r"|wandb-(summary|metadata|events)\.jsonl?|run\.json|experiment_state.*|~\$.*",
     re.IGNORECASE,
 )
 _NO_LOGS_INSIDE = frozenset(
@@ -47,13 +49,14 @@ class Discovery:
 
 
 def _is_hidden(name: str) -> bool:
-    return (name.startswith(".") and name != ".hydra") or name in _NO_LOGS_INSIDE
+    return (name.startswith(".") and not is_plain_folder(name)) or name in _NO_LOGS_INSIDE
 
 
 def _is_wanted(parts: Parts) -> bool:
     if any(map(_is_hidden, parts)):
         return False
-    return is_config(parts) or not _NEVER_A_LOG.fullmatch(parts[-1])
+    is_no_log = _NEVER_A_LOG.fullmatch(parts[-1]) or any_library("ignore").fullmatch(parts[-1])
+    return is_config(parts) or not is_no_log
 
 
 def expand(name: str) -> list[str]:
@@ -113,6 +116,8 @@ class _Finder:
                 others = (n for n in sorted(names) if n.endswith(".csv") or ".tfevents." in n)
                 self.found.beside_a_meter += [str(Path(folder, name)) for name in others]
                 folders[:] = sorted(name for name in folders if not _is_hidden(name))
+            elif "rlgauge-writeup.json" in names and folder != str(top):
+                folders.clear()
             elif is_evaluation_folder(folder):
                 self.found.own_folders.append(Path(folder))
                 folders.clear()

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from functools import lru_cache
 
 from rlgauge.model.curves import Returns
+from rlgauge.model.diagnostics import Diagnostic, serious, warning
 from rlgauge.model.errors import InputError, UnknownNameError
-from rlgauge.model.remarks import Remark
+from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
 
@@ -19,18 +21,30 @@ class NotATableError(NoReturnError):
     """Sound JSON or arrays, of a shape that holds no curves."""
 
 
+class NoSamplesError(NoReturnError):
+    """A table in which nothing is named as a count of samples is."""
+
+
+class OnlyGapsError(NoReturnError):
+    """A log that has a field for the return, but no number to use in it."""
+
+
+class CutShortError(NoReturnError):
+    """A file that ends before it says anything, as that of a run that has just started does."""
+
+
+class AbsentFieldError(UnknownNameError, NoReturnError):
+    """The field that the user named is not in this file; it may be in one beside it."""
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-# Names whose words only their capitals part.
-_CAMEL_CASE = {name.casefold(): name for name in ("AverageEpRet", "AverageTestEpRet")}
-
-
+@lru_cache(maxsize=65536)
 def tokens(name: str) -> list[str]:
     """`AverageTestEpRet1` gives average, test, ep, ret, 1."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _CAMEL_CASE.get(name.casefold(), name))
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 # Names of x, best first. Steps of an environment are agent steps to some and frames to others.
@@ -39,18 +53,34 @@ _AGENT_STEPS = _words("agentsteps agentstep")
 _INTERACTIONS = _words("""
     totalenvinteracts totaltimesteps timestepstotal numenvstepssampledlifetime numenvstepssampled
     envstep envsteps environmentstep environmentsteps totalenvsteps numenvsteps timesteps timestep
-    numtimesteps interactions
+    numtimesteps interactions cumsteps totalenvironmentsteps totalenvstep envinteractions
 """)
 _STEPS = _words("""
     stepsaslogged globalstep globalsteps totalsteps numsteps stepcount samples step steps
     trainingsteps trainingstep x xs
 """)
 _EPISODES = _words("episode episodes numberofepisodes episodestotal numepisodes")
-_ROUNDS = _words("iteration iterations trainingiteration iter epoch epochs")
+_ROUNDS = _words("iteration iterations trainingiteration iter itr epoch epochs update generation")
 _TIME = _words("timeaslogged hour hours minutes seconds time walltime")
 _X_NAMES = (*_FRAMES, *_AGENT_STEPS, *_INTERACTIONS, *_STEPS, *_EPISODES, *_ROUNDS)
 _X_RANK = {key: rank for rank, key in enumerate((*_X_NAMES, "timeaslogged"))}
 LOG_CALLS = "_step"  # Weights & Biases
+_COSTS = {
+    name: (unit, scale)
+    for unit, scale, names in (
+        (
+            Unit.SECONDS,
+            1,
+            "seconds timeelapsed elapsed elapsedtime elapsedseconds runtime timetotals",
+        ),
+        (Unit.SECONDS, 1, "totaltime walltime wallclock wallclocktime relativetime time"),
+        (Unit.SECONDS, 60, "minutes"),
+        (Unit.SECONDS, 3600, "hour hours"),
+        (Unit.UPDATES, 1, "updates nupdates numupdates gradientsteps gradsteps gradientupdates"),
+        (Unit.TOKENS, 1, "tokens numtokens totaltokens tokensseen numinputtokensseen"),
+    )
+    for name in _words(names)
+}
 
 IDENTITY_ROLES = ("algorithm", "task", "seed")
 ROLE_NAMES = {
@@ -63,8 +93,29 @@ METRIC_NAMES = _words("metric tag key variable")
 VALUE_NAMES = _words("value y ys mean")
 
 
+@lru_cache(maxsize=65536)
 def _x_key(name: str) -> str:
     return name_key(name.rpartition("/")[2])
+
+
+@lru_cache(maxsize=65536)
+def is_length(name: str) -> bool:
+    """Whether the name is that of an episode's length."""
+    key = re.sub("^(eval|test|train)|(mean|avg|s)$", "", name_key(name))
+    return key in ROLE_NAMES["length"] or key.endswith(("episodestep", *ROLE_NAMES["length"][:5]))
+
+
+@lru_cache(maxsize=65536)
+def is_companion(name: str) -> bool:
+    """Whether the field is a counter, a length or a band, which a return may need beside it."""
+    is_band = name in ("band_low", "band_high", "interpolated")
+    return is_band or is_length(name) or bool(x_candidates([name]))
+
+
+@lru_cache(maxsize=65536)
+def cost_of(name: str) -> tuple[Unit, float] | None:
+    """The cost that a field counts, and what turns it into that unit."""
+    return None if _counts_within_episode(name) else _COSTS.get(_x_key(name))
 
 
 def x_candidates(names: Iterable[str]) -> list[str]:
@@ -99,6 +150,11 @@ def counts_interactions(name: str) -> bool:
     return _x_key(name) in _INTERACTIONS
 
 
+def counts_samples(name: str) -> bool:
+    """Whether x counts frames or steps of some kind, and not episodes or rounds."""
+    return name != LOG_CALLS and _x_key(name) in (*_FRAMES, *_AGENT_STEPS, *_INTERACTIONS, *_STEPS)
+
+
 def counts_rounds(name: str) -> bool:
     """Whether x counts epochs, iterations or calls to the logger, and so not samples."""
     return name == LOG_CALLS or _x_key(name) in _ROUNDS
@@ -121,28 +177,25 @@ _NOT_A_RETURN = _STATISTIC | frozenset(
     explained advantage duration elapsed updates memory temperature beta gamma penalty cost
     """)
 )
-# What the common libraries call the return, best first, where their logs hold several.
-_USUAL = {
-    name_key(name): (rank, returns)
-    for rank, (name, returns) in enumerate(
-        [
-            ("eval/mean_reward", "evaluation"),
-            ("AverageTestEpRet", "evaluation"),
-            ("test/reward", "evaluation"),
-            ("test/returns_stat/mean", "evaluation"),
-            ("rollout/ep_rew_mean", "training"),
-            ("charts/episodic_return", "training"),
-            ("episode/score", "training"),
-            ("AverageEpRet", "training"),
-            ("eprewmean", "training"),
-            ("env_runners/episode_return_mean", "training"),
-            ("ray/tune/env_runners/episode_return_mean", "training"),
-            ("episode_reward_mean", "training"),
-            ("ray/tune/episode_reward_mean", "training"),
-            ("score", "unknown"),
-        ]
-    )
-}
+_SUCCESS = frozenset(_words("success successes win won wins"))
+_WHOLE = frozenset(_words("game true raw real unclipped original extrinsic undiscounted"))
+_SMOOTHED = frozenset(_words("smoothed smooth running moving rolling ema ewma 100"))
+_RESCALED = frozenset(_words("normalized normalised sampler"))
+_PARTS = frozenset(_words("instantaneous instant immediate rms final hparam term terms"))
+_PLAIN = _RETURN | _EVALUATION | _TRAINING | _EPISODIC | _AVERAGE | _WHOLE | {"cumulative", "env"}
+
+
+NAMELESS = 2
+"""The second item of the `merit` of a column such as `value`."""
+
+
+class Grade(IntEnum):
+    """What a field can stand for. A run is never measured on a lower grade than the others."""
+
+    RETURN = 0
+    SUCCESS = 1
+    PER_LIFE = 2
+    PART = 3  # one step's reward, or a statistic of something else
 
 
 def is_other_quantity(name: str) -> bool:
@@ -157,13 +210,13 @@ def is_return(name: str) -> bool:
     return bool(set(tokens(name)) & _RETURN) and not is_other_quantity(name)
 
 
+@lru_cache(maxsize=65536)
 def returns_of(name: str) -> Returns:
     """Whether the name says that its returns come from evaluation or from training."""
     words = set(tokens(name))
     if words & _EVALUATION:
         return "evaluation"
-    usual = _USUAL.get(name_key(name), (0, "unknown"))[1]
-    return "training" if words & _TRAINING or usual == "training" else "unknown"
+    return "training" if words & _TRAINING or is_per_episode(name) else "unknown"
 
 
 def is_per_episode(name: str) -> bool | None:
@@ -174,23 +227,50 @@ def is_per_episode(name: str) -> bool | None:
     return True if name_key(name) in ("chartsepisodicreturn", "episodescore") else None
 
 
-def _merit(name: str) -> tuple[int, ...]:
-    words = set(tokens(name))
+@lru_cache(maxsize=65536)
+def merit(name: str) -> tuple[int, ...] | None:
+    """How likely the field is to be the return: its grade, then lower is better. None if not."""
+    words, is_training = set(tokens(name)), returns_of(name) != "evaluation"
+    if not is_return(name):
+        if words & _SUCCESS and not (words - _SUCCESS - {"rate"}) & _NOT_A_RETURN:
+            return (Grade.SUCCESS, is_training, len(words - _PLAIN - {"rate"}))
+        is_nameless = name_key(name) in (*VALUE_NAMES, "r", "eval", "evaluation", "test")
+        return (Grade.RETURN, NAMELESS, not is_training) if is_nameless else None
+    grade = Grade.PER_LIFE if words & {"life", "lives"} else Grade.RETURN
     return (
-        returns_of(name) != "evaluation",
-        _USUAL.get(name_key(name), (len(_USUAL),))[0],
+        Grade.PART if words & _PARTS else grade,
+        is_training,
+        bool(words & (_SMOOTHED | _RESCALED)),
+        not words & _WHOLE,
+        # An unknown word, as in reward_ctrl or agents_return, makes it a term or a share.
+        any(not (w in _PLAIN or w.isdigit()) for w in tokens(name.rpartition("/")[2])),
         not words & (_EPISODIC | {"return", "returns", "ret", "score"}),
-        "median" not in words if "hns" in words else not words & _AVERAGE,
-        bool(words & {"normalized", "normalised", "smoothed", "running", "moving", "sampler"}),
-        bool(words & {"ag", "agent"}),  # one agent's share of a team's return
+        name_key(name) not in ("score", "episodescore"),
+        "median" not in words if "hns" in words else not words & (_AVERAGE - {"median"}),
     )
+
+
+def doubts(name: str, episodes: int | None = None) -> list[Diagnostic]:
+    """What to know of a field that was taken for the return. `episodes` is its trailing window."""
+    grade, remedy = (merit(name) or (Grade.RETURN,))[0], f"{option('y')} chooses another field."
+    if (episodes or 0) > 1 or set(tokens(name)) & _SMOOTHED:
+        over = f"the last {episodes}" if episodes else "earlier"
+        text = f"{name!r} is a mean over {over} episodes, so it lags and crossings come late"
+        return [warning("trailing-mean", text, "Read single episodes or evaluations if you can.")]
+    if grade == Grade.PER_LIFE:
+        text = f"{name!r} is the return of one life, not the game's score that references give"
+        return [serious("per-life", text, remedy)]
+    if grade == Grade.RETURN and episodes is None and (merit(name) or (0, 0))[1] == NAMELESS:
+        text = f"{name!r} does not say what it holds; it was read as the return"
+        return [warning("unnamed-return", text, remedy)]
+    return []
 
 
 def best_returns(names: Iterable[str]) -> list[str]:
     """The names most likely to be the return: one, or several that nothing tells apart."""
     found = [name for name in names if is_return(name)]
-    best = min(map(_merit, found), default=None)
-    return [name for name in found if _merit(name) == best]
+    best = min((merit(name) or () for name in found), default=None)
+    return [name for name in found if merit(name) == best]
 
 
 def choose_return(names: Sequence[str], asked: str | None, where: str, kind: str) -> str:
@@ -200,14 +280,10 @@ def choose_return(names: Sequence[str], asked: str | None, where: str, kind: str
     best = best_returns(names)
     if len(best) > 1:
         cause = f"any of {listing(best)} could be the return"
-        raise InputError(cause, f"Choose one, as in --y {best[0]!r}.", where)
+        raise InputError(cause, f"Choose one, as in {option('y', best[0])}.", where)
     if not best:
         raise no_return(names, where, kind)
     return best[0]
-
-
-class AbsentFieldError(UnknownNameError, NoReturnError):
-    """The field that the user named is not in this file; it may be in one beside it."""
 
 
 def find_name(asked: str, names: Sequence[str], where: str, kind: str) -> str:
@@ -223,19 +299,30 @@ def no_return(names: Sequence[str], where: str, kind: str) -> NoReturnError:
     if not names:
         return NoReturnError(f"holds no {kind}, so no return", "Name a log that has one.", where)
     cause = f"holds no return: its {kind}s are {listing(names, most=12)}"
-    return NoReturnError(cause, "If one of them is the return, name it with --y.", where)
+    return NoReturnError(cause, f"If one of them is the return, name it with {option('y')}.", where)
 
 
-def why_chosen(chosen: str, names: Iterable[str]) -> list[Remark]:
-    """A note that says why this return was taken, if there was a choice."""
-    others = [name for name in names if name != chosen and is_return(name)]
-    if not others:
-        return []
-    is_better = returns_of(chosen) == "evaluation" and returns_of(others[0]) != "evaluation"
-    reason = "evaluation comes before training" if is_better else "it is the usual name"
-    return [
-        Remark(f"took {{}}: {reason}; --y chooses another", f"{chosen!r} over {listing(others, 3)}")
-    ]
+def no_counter(names: Sequence[str], costs: Sequence[str], where: str) -> NoSamplesError:
+    """The refusal of a table in which nothing is named as a count of samples is."""
+    cause = f"nothing counts samples among its columns, {listing(names, most=12)}"
+    remedy = (
+        f"Name the column with {option('x')}. If there is none, give the samples between two rows"
+        f" with {option('x_multiplier')}, and those before the first with {option('warmup')}."
+    )
+    remedy += f" Or measure with {option('cost', costs[0])}." if costs else ""
+    return NoSamplesError(cause, f"{remedy} For final scores, use rlgauge scores.", where)
+
+
+def only_gaps(name: str, axis: str, where: str) -> OnlyGapsError:
+    """The refusal of a log whose x or y is never a number."""
+    cause = f"holds no usable score: every value of {name!r} is NaN, infinite or blank"
+    return OnlyGapsError(cause, f"Check the run, or name another field with {option(axis)}.", where)
+
+
+def gaps(count: int) -> Diagnostic:
+    """The warning of rows that hold no point."""
+    text = "rows left out in which x or the return is blank, NaN or infinite"
+    return warning("blank-rows", text, count=count)
 
 
 _KNOWN_COLUMNS = frozenset(

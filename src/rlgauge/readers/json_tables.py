@@ -34,7 +34,7 @@ def json_table(document: Json, where: str) -> Table:
         raise NotATableError("holds JSON, but no table", remedy, where)
     if document.lines and len(document.lines) == len(table):
         table = replace(table, row_numbers=np.array(document.lines), row_word="line")
-    return replace(table, warnings=document.warnings)
+    return replace(table, diagnostics=document.diagnostics)
 
 
 def _json_columns(value: dict[str, Any], where: str) -> dict[str, Column] | None:

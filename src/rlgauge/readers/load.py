@@ -1,4 +1,4 @@
-"""From paths, frames and arrays to `Curves`: find, read, merge, name, select and convert."""
+"""From paths, frames and arrays to `Curves`: list, name, select, choose and convert."""
 
 import os
 import tempfile
@@ -11,25 +11,42 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
-from rlgauge.model.diagnostics import uncoded
+from rlgauge.model.curves import Curve, Curves, merge_curves
+from rlgauge.model.diagnostics import serious, warning
 from rlgauge.model.errors import InputError
-from rlgauge.model.remarks import Remarks
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
 from rlgauge.model.text import listing
-from rlgauge.readers.batch import Progress, read_files
+from rlgauge.readers.batch import (
+    Batch,
+    Failure,
+    Progress,
+    read_files,
+    report_left_out,
+    stop_at_damage,
+)
+from rlgauge.readers.choose import candidates, load_chosen
 from rlgauge.readers.configs import Configs
 from rlgauge.readers.convert import make_curve, restate, scaled
 from rlgauge.readers.discover import Discovery, discover
-from rlgauge.readers.memory import is_records, read_object
-from rlgauge.readers.names import UNNAMED, name_traces
+from rlgauge.readers.fields import NoReturnError
+from rlgauge.readers.formats.arrays import is_records, read_object
+from rlgauge.readers.log import Log
+from rlgauge.readers.names import (
+    UNNAMED,
+    add_configs,
+    keep_variants_apart,
+    name_runs,
+    names_one_task,
+)
 from rlgauge.readers.options import ReadOptions, Settings, parse_options
 from rlgauge.readers.order import split_runs
-from rlgauge.readers.places import Parts, place_of
-from rlgauge.readers.registry import require_a_number
-from rlgauge.readers.runs import join_continuations, one_view_of_each_run
+from rlgauge.readers.registry import listed
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.run_paths import place_of
+from rlgauge.readers.runs import join_continuations, join_pieces, mark_views, one_view_of_each_run
 from rlgauge.readers.selection import select, with_typed_version
-from rlgauge.readers.short_paths import ShortPaths
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.trace import Named, Parts, Trace
 from rlgauge.storage import evaluation_folder
 from rlgauge.storage.meter import log as meter_log
 from rlgauge.suites.tasks import parse_task
@@ -54,7 +71,11 @@ def as_sources(source: Any) -> list[Any]:
 def load_sources(
     sources: Sequence[Any], settings: Settings, progress: Progress = lambda done, total: None
 ) -> Curves:
-    """Read everything, then apply the settings to it all as one."""
+    """List every source, then choose the fields for the selected runs together, and load those.
+
+    Args:
+        sources: Paths, frames and arrays; the `Log` of each run in a tracker; finished curves.
+    """
     remarks = Remarks()
     ready = [item for item in sources if isinstance(item, Curves)]
     ready += [Curves([item]) for item in sources if isinstance(item, Curve)]
@@ -64,34 +85,78 @@ def load_sources(
         found = discover(names, Path(scratch))
         ready += [_read_own(folder, settings) for folder in found.own_folders]
         batch = read_files(found, settings, remarks, progress)
-        if names and not (batch.traces or ready or objects):
+        _add_objects(batch, objects, settings)
+        for name in sorted(batch.ignored):
+            text = f"{option(name)} does not fit the other source, and was not used there"
+            remarks.add(None, warning("option-ignored", text))
+        settings = settings.without(batch.ignored)
+        items, failures = join_pieces(batch.items), batch.failures
+        add_configs(items, Configs(found.configs))
+        runs = _with_a_return(items, settings, failures)
+        stop_at_damage(failures, bool(runs or ready), settings)
+        if not (runs or ready):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
             raise InputError("holds no log of a known kind", remedy, listing(names))
-        traces = one_view_of_each_run(batch.traces, remarks)
-        for number, item in enumerate(objects, 1):
-            traces += _read_object(
-                item, settings, f"input {number}" if len(objects) > 1 else "the input"
-            )
-        if traces:
-            traces = name_traces(traces, Configs(found.configs), settings, remarks)
+        mark_views(runs)
+        runs = name_runs(runs, settings, remarks) if runs else []
         ready = _name_finished(ready, settings)
-        wanted = select([*chain(*ready), *traces], settings, remarks)
-        remarks.forget(_files_of_other_runs(found, traces, wanted))
-        curves = _finish(wanted, settings, remarks)
-    for error in batch.skipped:  # nothing says whose such a file is, so selection never hides it
-        remarks.warn(error.where, f"skipped: {error.cause}")
+        wanted = select([*chain(*ready), *runs], settings, remarks)
+        finished = [item for item in wanted if isinstance(item, Curve)]
+        traces, more = load_chosen([i for i in wanted if isinstance(i, Named)], settings, progress)
+        stop_at_damage(more, bool(traces or finished), settings)
+    failures += more
+    report_left_out(failures, {t.place for t in traces if _stands_for_a_run(t)}, remarks)
+    remarks.forget(_files_of_other_runs(found, runs, wanted))
+    for _, error in failures:  # nothing says whose such a file is, so selection never hides it
+        if not isinstance(error, NoReturnError):
+            remarks.add(error.where, serious("skipped", f"skipped: {error.cause}"))
+    with np.errstate(all="ignore"):
+        curves = _finish([*finished, *one_view_of_each_run(traces, remarks)], settings, remarks)
     _warn_of_mixtures(curves, remarks)
     files = [*(file.member.name for file in found.files), *found.beside_a_meter]
-    remarks.attribution = ShortPaths(files, (curve.origin for curve in curves)).after
-    ours = Curves(curves, uncoded(remarks.warnings, remarks.notes), tuple(batch.inputs))
+    said = remarks.finished(files, {curve.origin.path for curve in curves})
+    seen = dict.fromkeys([*merge_curves(ready).algorithms, *(run.algorithm or "" for run in runs)])
+    ours = Curves(curves, said, tuple(batch.inputs), tuple(seen))
     return merge_curves([*_without_curves(ready, set(wanted)), ours])
 
 
+def _add_objects(batch: Batch, objects: list[Any], settings: Settings) -> None:
+    for number, source in enumerate(objects, 1):
+        if isinstance(source, Log):
+            batch.items.append(replace(source, place=source.place or source.parts))
+            continue
+        where = f"input {number}" if len(objects) > 1 else "the input"
+        (_, items), ignored = listed(lambda own: ("", read_object(source, own, where)), settings)  # noqa: B023
+        batch.ignored.update(ignored)
+        for item in items:
+            item.source, item.format = where, "table in memory"
+            batch.items.append(item)
+
+
+def _with_a_return(
+    items: list[Log | Trace], settings: Settings, failures: list[Failure]
+) -> list[Named]:
+    """Logs of losses and the like are set aside before they can bear on anyone's name."""
+    kept: list[Named] = []
+    for item in items:
+        try:
+            if not isinstance(item, Log) or candidates(item, settings):
+                kept.append(item)
+        except NoReturnError as error:
+            failures.append((item, error))
+    return kept
+
+
+def _stands_for_a_run(trace: Trace) -> bool:
+    """As opposed to a table of many."""
+    return trace.in_order or len(trace.place) < len(trace.parts)
+
+
 def _files_of_other_runs(
-    found: Discovery, traces: list[Trace], wanted: list[Trace | Curve]
+    found: Discovery, traces: list[Named], wanted: list[Named | Curve]
 ) -> set[str]:
     """The files at the places of runs that were not selected, if no selected run lies there."""
-    ours = {above for t in wanted if isinstance(t, Trace) for above in _and_parents(t.place)}
+    ours = {above for t in wanted if isinstance(t, Named) for above in _and_parents(t.place)}
     others = {trace.place for trace in traces} - ours
     members = (file.member for file in found.files) if others else ()
     return {m.name for m in members if not others.isdisjoint(_and_parents(place_of(m.parts)))}
@@ -101,7 +166,7 @@ def _and_parents(place: Parts) -> Iterator[Parts]:
     return (place[:end] for end in range(1, len(place) + 1))
 
 
-def _without_curves(ready: list[Curves], wanted: set[Trace | Curve]) -> Iterator[Curves]:
+def _without_curves(ready: list[Curves], wanted: set[Named | Curve]) -> Iterator[Curves]:
     """Each source's inputs; and its warnings and notes, unless none of its curves is wanted."""
     for part in ready:
         is_passed_over = len(part) and wanted.isdisjoint(part)
@@ -114,14 +179,6 @@ def _read_own(folder: Path, settings: Settings) -> Curves:
     return meter_log.read_curves(folder, settings.y)
 
 
-def _read_object(item: Any, settings: Settings, where: str) -> list[Trace]:
-    traces = read_object(item, settings, where)
-    require_a_number(traces, where)
-    for trace in traces:
-        trace.source, trace.format = where, "table in memory"
-    return traces
-
-
 def _name_finished(ready: list[Curves], settings: Settings) -> list[Curves]:
     """A figure may leave its only panel or series without a name that we know."""
     every = merge_curves(ready)
@@ -129,7 +186,8 @@ def _name_finished(ready: list[Curves], settings: Settings) -> list[Curves]:
     names: dict[str, Any] = {}
     if len(settings.tasks) == len(every.tasks) == 1:
         (task,) = every.tasks
-        if task == UNNAMED or (is_drawn and parse_task(task).family is None):
+        is_unknown = task == UNNAMED or (is_drawn and parse_task(task).family is None)
+        if is_unknown and names_one_task(settings):
             names["task"] = settings.tasks[0]
     is_unnamed = is_drawn or UNNAMED in every.algorithms
     if len(settings.algorithms) == len(every.algorithms) == 1 and is_unnamed:
@@ -138,28 +196,21 @@ def _name_finished(ready: list[Curves], settings: Settings) -> list[Curves]:
 
 
 def _finish(wanted: list[Trace | Curve], settings: Settings, remarks: Remarks) -> list[Curve]:
-    curves, usable = [], []
+    curves, usable, logged = [], [], []
     for item in wanted:
         task = with_typed_version(item.task or "", settings)
         if isinstance(item, Curve):
             curves.append(restate(replace(item, task=task), settings, remarks))
+            logged.append(task)
             continue
-        for note in item.notes:
-            remarks.note(item.source, note)
-        for warning in item.warnings:
-            remarks.warn(item.source, warning)
-        if trace := scaled(replace(item, task=task), settings, remarks):
-            usable.append(trace)
+        remarks.add(item.source, *item.diagnostics)
+        usable.append(scaled(replace(item, task=task), settings, remarks))
     taken = Counter((curve.algorithm, curve.task, curve.run) for curve in curves)
     for trace in join_continuations(usable, remarks):
         for run in split_runs(trace, settings.repeats, remarks):
-            name = _run_name(run, taken)
-            curves.append(make_curve(run, name, settings, remarks))
-    if not curves:
-        raise InputError(
-            "the runs asked for hold no usable score", "Check them, or ask for others."
-        )
-    return curves
+            curves.append(make_curve(run, _run_name(run, taken), settings, remarks))
+            logged.append(run.task or "")
+    return keep_variants_apart(curves, logged)
 
 
 def _run_name(trace: Trace, taken: Counter[tuple[str, str, str]]) -> str:
@@ -177,11 +228,15 @@ def _run_name(trace: Trace, taken: Counter[tuple[str, str, str]]) -> str:
 
 
 def _warn_of_mixtures(curves: list[Curve], remarks: Remarks) -> None:
-    for algorithm, tasks in group_curves(curves).items():
-        for task, runs in tasks.items():
-            if {"evaluation", "training"} <= {run.returns for run in runs}:
-                text = "some runs give evaluation returns and some training returns; --y takes one"
-                remarks.warn(f"{algorithm} on {task}", text)
-            if len(formats := {run.origin.format for run in runs}) > 1:
+    for task, runs in grouped(curves, lambda curve: curve.task).items():
+        if {"evaluation", "training"} <= {run.returns for run in runs}:
+            training = next(run for run in runs if run.returns == "training")
+            text = "some runs give evaluation returns and some training returns"
+            remedy = (
+                f"If all log it, {option('y', training.origin.y_field)} takes the same for all."
+            )
+            remarks.add(task, warning("mixed-returns", text, remedy))
+        for algorithm, own in grouped(runs, lambda curve: curve.algorithm).items():
+            if len(formats := {run.origin.format for run in own}) > 1:
                 text = f"runs come as {listing(sorted(formats))}; is any of them there twice?"
-                remarks.warn(f"{algorithm} on {task}", text)
+                remarks.add(f"{algorithm} on {task}", warning("mixed-formats", text))

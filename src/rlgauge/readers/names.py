@@ -1,159 +1,255 @@
 """Give each series its algorithm, task and seed."""
 
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from unicodedata import normalize
 
+from rlgauge.model.curves import Curve
+from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
-from rlgauge.model.remarks import Remark, Remarks
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import listing
-from rlgauge.readers.configs import Config, Configs
-from rlgauge.readers.guesses import Guess, guess_names, path_of, shared_start
+from rlgauge.readers.configs import Config, Configs, config_value
+from rlgauge.readers.library import recognise
+from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.pattern import Pattern
-from rlgauge.readers.segments import names_algorithm
-from rlgauge.readers.selection import is_same_name
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.path_names import Guess, guess_names, names_algorithm, path_of, shared_start
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.run_paths import Pattern
+from rlgauge.readers.selection import called, is_same_name
+from rlgauge.readers.trace import Named
+from rlgauge.suites.tasks import is_glob, is_group, parse_task
 
 UNNAMED = "unnamed"
-_FROM_PATH = "names were taken from the paths; --pattern, --algorithm and --task say them outright"
 _MOST_SETTINGS = 4
 
 
-def name_traces(
-    traces: list[Trace], configs: Configs, settings: Settings, remarks: Remarks
-) -> list[Trace]:
-    """Names come from `--pattern`, the file, its config, its path and the flags, in that order.
+def _from_path() -> Diagnostic:
+    remedy = f"{option('pattern')}, {option('algorithm')} and {option('task')} say them outright."
+    return note("names", "names were taken from the paths", remedy)
+
+
+def add_configs(items: Sequence[Named], configs: Configs) -> None:
+    """Give each run the settings of the config files at its place, under its own."""
+    for item in items:
+        found = configs.of(item.place)
+        item.config = {**found.values, **item.config} if item.config else found.values
+        for name in found.unreadable:
+            item.say(warning("config", f"the run's {name} cannot be read, and was not used"))
+
+
+def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list[Named]:
+    """Names come from the pattern, the file, its config, its path and the flags, in that order.
 
     Notes go on each series, so that they are given only for those that are selected.
     """
     if settings.pattern:
-        traces = _by_pattern(traces, Pattern(settings.pattern), remarks)
-    found = {trace: configs.of(trace.place) for trace in traces}
+        traces = _by_pattern(traces, settings, remarks)
+    found = {
+        t: Config(t.config, library=recognise(t) if isinstance(t, Log) else None) for t in traces
+    }
     deleted = [t for t in traces if found[t].values.get("lifecycle_stage") == "deleted"]
     for trace in deleted if len(deleted) < len(traces) else ():
-        remarks.warn(trace.source, "runs left out that MLflow marks as deleted", 1)
+        said = warning("deleted", "runs left out that MLflow marks as deleted", count=1)
+        remarks.add(trace.source, said)
         traces.remove(trace)
     for trace in traces:
         config = found[trace]
-        trace.warnings += tuple(
-            f"the run's {name} cannot be read, and was not used" for name in config.unreadable
-        )
         trace.task = trace.task or config.get("task")
         if trace.label is None:
             trace.seed = trace.seed or config.get("seed")
-    guesses = guess_names(traces)
+        if config.library and config.library.names:
+            stated = re.search(config.library.names, "/".join(trace.parts))
+            pairs = stated.groupdict().items() if stated else ()
+            trace.name({role: getattr(trace, role) or name for role, name in pairs})
+    guesses, from_path = guess_names(traces), _from_path()
     for trace, guess in guesses.items():
         if trace.task is None and guess.task:
-            trace.notes += (_FROM_PATH,)
+            trace.say(from_path)
         trace.task, trace.seed = trace.task or guess.task, trace.seed or guess.seed
         if config_repeat := found[trace].action_repeat(trace.task or ""):
             trace.action_repeat = trace.action_repeat or config_repeat
     nameless = [trace for trace in traces if trace.algorithm is None]
     origins = _name_algorithms(nameless, guesses, found)
     _one_spelling(traces)
+    _part_by_settings(traces, found, settings)
     if not _rename(nameless, traces, settings, remarks):
-        for trace, note in origins.items():
-            trace.notes += (note,)
+        for trace, said in origins.items():
+            trace.say(said)
     for trace in traces:
         if trace.task is None and len(settings.tasks) > 1:
-            raise InputError(
-                "nothing names its task", "Give one --task, or --pattern.", trace.source
-            )
-        trace.task = trace.task or next(iter(settings.tasks), UNNAMED)
+            remedy = f"Give one {option('task')}, or {option('pattern')}."
+            raise InputError("nothing names its task", remedy, trace.source)
+        trace.task = trace.task or (settings.tasks[0] if names_one_task(settings) else UNNAMED)
+    _state_observations(traces)
     return traces
 
 
-def _by_pattern(traces: list[Trace], pattern: Pattern, remarks: Remarks) -> list[Trace]:
-    kept = []
+def _state_observations(traces: list[Named]) -> None:
+    """Where a file marks some tasks as seen in pixels, its others are in states, and so back."""
+    for group in grouped(traces, lambda trace: trace.source).values():
+        names = {trace: parse_task(trace.task or "") for trace in group}
+        marks = {(name.family, name.observation) for name in names.values() if name.observation}
+        for trace, name in names.items() if len(marks) == 1 else ():
+            ((family, marked),) = marks
+            if name.family == family and not name.observation:
+                other = Protocol(observation="states" if marked == "pixels" else "pixels")
+                trace.protocol = filled(trace.protocol, other)
+
+
+def keep_variants_apart(curves: list[Curve], logged: list[str]) -> list[Curve]:
+    """Where an algorithm has a task in two versions, or in pixels and states, they are two tasks.
+
+    Args:
+        logged: Each curve's task as its source spelled it.
+    """
+    kinds: dict[tuple[str, str, str], set[str | None]] = defaultdict(set)
+    for curve, key in product(curves, ("env_version", "observation")):
+        kinds[key, curve.task, curve.algorithm].add(getattr(curve.protocol, key))
+    mixed = {key[:2] for key, values in kinds.items() if len(values - {None}) > 1}
+    renamed = []
+    for curve, name in zip(curves, logged, strict=True):
+        task, seen = curve.task, curve.protocol.observation
+        if ("observation", task) in mixed and seen == "pixels":
+            task = name if parse_task(name).observation else f"{task} (pixels)"
+        if ("env_version", curve.task) in mixed and curve.protocol.env_version:
+            task = task if parse_task(task).env_version else f"{task}-{curve.protocol.env_version}"
+        renamed.append(curve if task == curve.task else replace(curve, task=task))
+    return renamed
+
+
+def names_one_task(settings: Settings) -> bool:
+    """Whether the user typed a single task, which may then name one that the files do not."""
+    typed = "".join(settings.tasks)
+    return len(settings.tasks) == 1 and not (is_glob(typed) or is_group(typed, settings.benchmark))
+
+
+def _by_pattern(traces: list[Named], settings: Settings, remarks: Remarks) -> list[Named]:
+    pattern, kept = Pattern(settings.pattern or ""), []
+    if "pattern" in settings.optional and not any(
+        pattern.match([path_of(trace), trace.parts], trace.root) for trace in traces
+    ):
+        text = f"{option('pattern')} does not fit this source, and was not used there"
+        remarks.add(traces[0].source, warning("option-ignored", text))
+        return traces
     for trace in traces:
         if names := pattern.match([path_of(trace), trace.parts], trace.root):
             trace.name(names)
             kept.append(trace)
         else:
-            remarks.warn(trace.source, "left out, as --pattern does not fit the path")
+            text = f"left out, as {option('pattern')} does not fit the path"
+            remarks.add(trace.source, warning("pattern", text))
     if not kept:
         remedy = "Write it as the path looks, with {algorithm}, {task}, {seed} and *."
-        raise InputError("--pattern does not fit this path, or any other", remedy, traces[0].source)
+        cause = f"{option('pattern')} does not fit this path, or any other"
+        raise InputError(cause, remedy, traces[0].source)
     return kept
 
 
 def _name_algorithms(
-    traces: list[Trace], guesses: dict[Trace, Guess], configs: dict[Trace, Config]
-) -> dict[Trace, str]:
+    traces: list[Named], guesses: dict[Named, Guess], configs: dict[Named, Config]
+) -> dict[Named, Diagnostic]:
     """Runs share a name only if nothing but their task and seed tells them apart.
 
     Returns:
         For each series, a note of where its name is from.
     """
-    origins = {}
+    origins, from_path = {}, _from_path()
     every = [tuple(guesses[trace].rests) for trace in traces]
     shared = shared_start(set(every))
     known = [rest for rest in shared if names_algorithm(rest)][-1:]
-    is_opaque = len(grouped(traces, lambda t: (tuple(guesses[t].rests), t.task))) == len(traces)
+    kinds = {(rests, trace.task) for rests, trace in zip(every, traces, strict=True)}
+    is_opaque = len(kinds) == len({trace.run for trace in traces})
+    is_above = len(set(every)) == 1  # a folder that holds every run tells none apart
     for trace in traces:
         rests = guesses[trace].rests[len(shared) :]
         if not any(map(names_algorithm, rests)):
             rests = known + rests if rests or known else shared[-1:]
         name, stated = "/".join(rests), configs[trace].get("algorithm")
-        if stated and (not name or (is_opaque and not names_algorithm(name))):
+        if stated and (not name or ((is_opaque or is_above) and not names_algorithm(name))):
             trace.algorithm = stated
-            origins[trace] = "the algorithm was taken from the config file"
+            origins[trace] = note("names", "the algorithm was taken from the config file")
         else:
             trace.algorithm = name or guesses[trace].fallback or UNNAMED
             if trace.parts:
-                origins[trace] = _FROM_PATH
-    for group in grouped(traces, lambda trace: trace.algorithm).values():
-        _part_by_settings(group, configs)
+                origins[trace] = from_path
     return origins
 
 
-def _part_by_settings(traces: list[Trace], configs: dict[Trace, Config]) -> None:
+def _part_by_settings(
+    traces: list[Named], configs: dict[Named, Config], settings: Settings
+) -> None:
     """Runs of one task whose configs differ in more than the seed are not seeds of one another."""
-    settings = {trace: configs[trace].settings() for trace in traces}
-    differing: dict[str, None] = {}
-    for first, *others in grouped(traces, lambda trace: trace.task).values():
-        for key, value in settings[first].items():
-            if any(settings[other].get(key, value) != value for other in others):
-                differing[key] = None
-    if differing:
-        note = Remark("runs whose configs differ in {} were kept apart", listing(differing))
-        kinds = grouped(traces, lambda t: tuple(settings[t].get(key) for key in differing))
+    for key in settings.by:
+        if not any(config_value(trace.config, key) for trace in traces):
+            keys = (key for trace in traces for key in trace.config)
+            raise UnknownNameError("column or config key", key, keys, option("by"))
+    algorithms = grouped(traces, lambda trace: trace.algorithm)
+    for runs in algorithms.values():
+        if settings.by:
+            own = {t: {k: config_value(t.config, k) or "none" for k in settings.by} for t in runs}
+            differing = list(settings.by)
+        else:
+            own = {trace: configs[trace].settings() for trace in runs}
+            differing = _differing(runs, own)
+        if not differing:
+            continue
+        text = f"runs that differ in {listing(map(repr, differing))} were kept apart"
+        said = choice("kept-apart", text, f"{option('by')} names the keys that make an algorithm.")
+        kinds = grouped(runs, lambda t: tuple(own[t].get(key) for key in differing))  # noqa: B023
         for number, (values, group) in enumerate(kinds.items(), 1):
             pairs = [f"{key}={value}" for key, value in zip(differing, values, strict=True)]
-            mark = ", ".join(pairs) if len(pairs) <= _MOST_SETTINGS else f"config {number}"
+            is_short = settings.by or len(pairs) <= _MOST_SETTINGS
+            mark = ", ".join(pairs) if is_short else f"config {number}"
             for trace in group:
                 trace.algorithm = f"{trace.algorithm} ({mark})"
-                trace.notes += (note,)
+                trace.say(*[said] * (not settings.by))
 
 
-def _one_spelling(traces: list[Trace]) -> None:
+def _differing(runs: list[Named], settings: dict[Named, dict[str, str]]) -> list[str]:
+    differing: dict[str, None] = {}
+    for group in grouped(runs, lambda trace: trace.task).values():
+        first: dict[str, str] = {}
+        for key, value in (pair for trace in group for pair in settings[trace].items()):
+            if first.setdefault(key, value) != value:
+                differing[key] = None
+    return list(differing)
+
+
+def _one_spelling(traces: list[Named]) -> None:
     spellings: dict[str, str] = {}
     for trace in traces:
         name = trace.algorithm or UNNAMED
         trace.algorithm = spellings.setdefault(normalize("NFKC", name).casefold(), name)
         if trace.algorithm != name:
-            trace.notes += (f"{name!r} was taken to be {trace.algorithm!r}",)
+            trace.say(choice("spelling", f"{name!r} was taken to be {trace.algorithm!r}"))
 
 
 def _rename(
-    guessed: list[Trace], traces: list[Trace], settings: Settings, remarks: Remarks
+    guessed: list[Named], traces: list[Named], settings: Settings, remarks: Remarks
 ) -> bool:
-    """Replace guessed names with `--algorithm`; False if it picks among them, or is not given."""
+    """Replace guessed names with the one typed; False if it picks among them, or is not given."""
     if len(settings.algorithms) != 1 or not guessed:
         return False
     (name,), names = settings.algorithms, list(dict.fromkeys(t.algorithm or "" for t in guessed))
-    if any(is_same_name(name, trace.algorithm or "") for trace in traces) and len(names) > 1:
+    if len(names) > 1 and called(name, {trace.algorithm or "" for trace in traces}):
         return False
     if len(names) > 1:
-        if not settings.pattern and (sum(map(names_algorithm, names)) > 1 or nearest(name, names)):
+        known = {found for item in names if names_algorithm(found := item.partition(" (")[0])}
+        if not settings.pattern and (len(known) > 1 or nearest(name, names)):
             error = UnknownNameError("algorithm", name, names)
-            remedy = f"{error.remedy} To pool them as seeds, add a --pattern such as '{{seed}}'."
+            remedy = f"{error.remedy} To pool them as seeds, add {option('pattern', '{seed}')}."
             raise InputError(error.cause, remedy)
-        remarks.warn(None, f"{listing(names)} were pooled as runs of {name!r}")
+        remarks.add(None, warning("pooled", f"{listing(names)} were pooled as runs of {name!r}"))
         for trace in guessed:
             trace.seed = trace.seed or trace.algorithm
     elif names_algorithm(names[0]) and not is_same_name(name, names[0]):
-        remarks.note(None, f"{names[0]!r} was renamed {name!r}")
+        remarks.add(None, note("names", f"{names[0]!r} was renamed {name!r}"))
     for trace in guessed:
         trace.algorithm = name
     return True

@@ -1,17 +1,20 @@
 """What a user can say about their files. `Settings` declares each option."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 from rlgauge.model.arguments import one_of, split_pair
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
-from rlgauge.model.options import declare, parse_group, texts
+from rlgauge.model.options import declare, option, parse_group, texts
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.units import Unit, parse_unit
+from rlgauge.model.text import name_key
+from rlgauge.model.units import COSTS, Unit, parse_unit
+from rlgauge.readers import fields
+from rlgauge.readers.library import is_described
 from rlgauge.storage.files import PathLike
-from rlgauge.suites.suites import Benchmark, get_benchmark
+from rlgauge.suites.suites import Benchmark, open_benchmark
 
 Pairs = str | Sequence[str] | Mapping[str, Any]
 REPEATS = ("runs", "resume", "continue", "mean")
@@ -24,6 +27,7 @@ class ReadOptions(TypedDict, total=False):
     x: str | None
     y: str | None
     unit: str | None
+    cost: str | None
     action_repeat: int | str | None
     algorithm: str | Sequence[str] | None
     task: str | Sequence[str] | None
@@ -31,6 +35,7 @@ class ReadOptions(TypedDict, total=False):
     protocol: Protocol | PathLike | Mapping[str, Any] | None
     where: Pairs | None
     columns: Pairs | None
+    by: str | Sequence[str] | None
     pattern: str | None
     x_multiplier: float | str | None
     warmup: float | str | None
@@ -51,10 +56,6 @@ def _multiplier(typed: str | float, where: str) -> float:
     if (value := parse_number(typed, where)) == 0:
         raise InputError("0 would erase x", "Give the number that x is multiplied by.", where)
     return value
-
-
-def _warmup(typed: str | float, where: str) -> float:
-    return 0.0 if parse_number(typed, where) == 0 else _positive(typed, where)
 
 
 def _positive(typed: str | float, where: str) -> float:
@@ -97,6 +98,10 @@ class Settings:
     unit: Unit | None = declare(
         "What x counts: frames, agent-steps or episodes.", lambda typed, _: parse_unit(str(typed))
     )
+    cost: Unit | None = declare(
+        "What to measure in: frames, seconds, updates or tokens.",
+        lambda typed, where: one_of(typed, (Unit.FRAMES, *COSTS), "cost", where),
+    )
     action_repeat: int | None = declare("Frames per agent step.", _count)
     algorithms: tuple[str, ...] = declare(
         "Names the algorithm where the files do not, and selects where they do.",
@@ -110,7 +115,7 @@ class Settings:
     )
     benchmark: Benchmark | None = declare(
         "The suite, such as atari-57 or meta-world, or a TOML file of your own.",
-        lambda typed, _: get_benchmark(typed),
+        lambda typed, _: open_benchmark(typed),
     )
     protocol: Protocol = declare(
         "A preset, a TOML file, or fields such as `starts=noop,sticky_actions=0`.",
@@ -129,12 +134,17 @@ class Settings:
         kind="many",
         default={},
     )
+    by: tuple[str, ...] = declare(
+        "Columns or config keys whose values make an algorithm, as in `lr,batch_size`.",
+        lambda typed, _: texts([key for text in texts(typed) for key in text.split(",") if key]),
+        kind="many",
+    )
     pattern: str | None = declare("How paths name runs, such as `{algorithm}/{task}/seed{seed}`.")
     x_multiplier: float | None = declare(
         "Multiply x by this, such as 5000 for one row per 5,000 steps.", _multiplier
     )
     warmup: float | None = declare(
-        "Add the steps taken before the log began to count, in the unit of x.", _warmup
+        "Add the steps taken before the log began to count, in the unit of x.", parse_number
     )
     episode_length: float | None = declare(
         "Frames per episode, where x counts episodes.", _positive
@@ -155,6 +165,33 @@ class Settings:
     skip_unreadable: bool = declare(
         "Leave out files that cannot be read, with a warning.", kind="switch"
     )
+    # Not options. `also` are algorithms to keep too, if they are there. `optional` are options that
+    # were meant for another source, and are ignored where they do not fit.
+    # `compared` says that the algorithms will be ranked, and so need the same return.
+    also: tuple[str, ...] = ()
+    compared: bool = False
+    optional: frozenset[str] = frozenset()
+
+    def without(self, names: Iterable[str]) -> "Settings":
+        """The same, as if these options had not been given."""
+        return replace(self, **{name: getattr(Settings(), name) for name in names})
+
+    def wants(self, name: str) -> bool:
+        """Whether a field of this name could be needed: as the return, as x, or beside them."""
+        typed = (self.x, self.y, self.columns.get("length"))
+        return (
+            name_key(name) in (name_key(text) for text in typed if text)
+            or ((self.y is None or "y" in self.optional) and fields.merit(name) is not None)
+            or (self.cost in COSTS and fields.cost_of(name) is not None)
+            or fields.is_companion(name)
+            or is_described(name)
+        )
+
+    def refuse_where(self, where: str) -> None:
+        """Stop a filter that could not be applied from passing for one that was."""
+        if self.where:
+            cause = f"has no columns for {option('where')} to test"
+            raise InputError(cause, "Leave it out.", where)
 
 
 def parse_options(options: Mapping[str, Any]) -> Settings:

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.errors import InputError
-from rlgauge.model.remarks import Remarks
+from rlgauge.model.options import option
 from rlgauge.model.text import format_number
+from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import PER_POINT, Trace, join_traces
 
 _SHUFFLED_BLOCK = 4  # shuffled rows rise for two at a stretch, on average
@@ -38,6 +40,8 @@ def _is_jitter(x: Floats, per_episode: bool | None) -> bool:
 
 def is_one_run(x: Floats) -> bool:
     """Whether these rows of a table are one run, in whatever order."""
+    if (x[1:] > x[:-1]).all():
+        return True
     descents = _descents(x)
     if len(np.unique(x)) < len(x):
         return False
@@ -67,10 +71,10 @@ def split_runs(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace
     if trace.split_by and choice is None:
         column = trace.split_by
         cause = f"{_who(trace)} has rows of several runs, which column {column!r} tells apart"
-        roles = f"'algorithm={column}'" + ("" if trace.seed else f" or 'seed={column}'")
+        seeds = "" if trace.seed else f" or {option('columns', f'seed={column}')}"
         remedy = (
-            f"Keep one value with --where '{column}=...', say what it is with --columns {roles},"
-            " or average with --repeats mean."
+            f"Keep one value with {option('where', f'{column}=...')}, keep them apart with"
+            f" {option('by', column)}{seeds}, or average with {option('repeats', 'mean')}."
         )
         raise InputError(cause, remedy, trace.source)
     # A new file that opens on the very x at which a one-point attempt ended is a restart too.
@@ -95,13 +99,17 @@ def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[T
     differing = len(np.unique(trace.x + 1j * trace.y)) - distinct
     is_rare = differing <= max(1, _RARE_REPEATS * distinct) and distinct > 2
     if trace.in_order and _descents(trace.x).size:
-        remarks.warn(trace.source, "the log is out of order; make sure that one run wrote it")
+        text = "the log is out of order; make sure that one run wrote it"
+        remarks.add(trace.source, warning("out-of-order", text))
     elif (trace.in_order or trace.per_episode) and distinct > 1:
         return [trace]
     if not differing or is_rare:
         return [trace]
     cause = f"{_who(trace)} has {len(trace.x):,} rows for {distinct:,} values of {trace.x_field!r}"
-    remedy = "Say --repeats mean to average them, or --repeats runs if each is from another run."
+    remedy = (
+        f"Say {option('repeats', 'mean')} to average them,"
+        f" or {option('repeats', 'runs')} if each is from another run."
+    )
     raise InputError(cause, remedy, trace.source)
 
 
@@ -116,6 +124,7 @@ def by_occurrence(x: Floats) -> list[NDArray[np.intp]]:
 
 def _restarts(pieces: list[Trace], choice: str | None, remarks: Remarks) -> list[Trace]:
     runs, where = [pieces[0]], pieces[0].source
+    other = f"If not, say what it is with {option('repeats')}."
     for piece in pieces[1:]:
         before = runs[-1]
         if (
@@ -124,30 +133,31 @@ def _restarts(pieces: list[Trace], choice: str | None, remarks: Remarks) -> list
             and len(piece.x) > 1
             and choice != "runs"
         ):
-            remarks.warn(where, "rows left out that repeat earlier ones", len(piece.x))
+            text = "rows left out that repeat earlier ones"
+            remarks.add(where, warning("copies", text, count=len(piece.x)))
             continue
         match choice or _kind_of_restart(before, piece):
             case "runs":
                 runs.append(piece)
             case "continue":
                 runs[-1] = join_traces([before, replace(piece, x=piece.x + before.x[-1])])
-                remarks.note(where, "where x starts again, it was counted on from before")
+                remarks.add(where, note("joined", "where x starts again, it was counted on"))
             case _:
                 kept = before.x < piece.x[0]
                 runs[-1] = join_traces([before.take(kept), piece])
                 text = (
-                    "x goes back part of the way, which was read as a resumed run (see --repeats);"
+                    "x goes back part of the way, which was read as a resumed run;"
                     " the samples of the abandoned stretch are not counted. Points left out"
                 )
-                remarks.warn(where, text, int((~kept).sum()))
+                remarks.add(where, warning("resumed", text, other, count=int((~kept).sum())))
     if choice is None and len(runs) > 1:
         whole = [run for run in runs if len(run.x) > 1] or runs
         if len(whole) < len(runs):
             text = "attempts left out that ended at their first point"
-            remarks.warn(where, text, len(runs) - len(whole))
+            remarks.add(where, warning("file-left-out", text, count=len(runs) - len(whole)))
         if len(runs := whole) > 1:
-            text = "x starts again from the beginning, which was read as a new run (see --repeats)"
-            remarks.warn(where, text + ". Runs found", len(runs))
+            text = "x starts again from the beginning, which was read as a new run. Runs found"
+            remarks.add(where, warning("new-run", text, other, count=len(runs)))
     return runs
 
 
@@ -169,8 +179,8 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
     span = f"from {format_number(before.x[-1], 9)} to {format_number(after.x[0], 9)}"
     cause = f"in {_who(before)}, {before.x_field!r} goes back {span} {doubt}"
     remedy = (
-        "Say --repeats runs if a new run begins, resume if it went back to a checkpoint,"
-        " continue if only the counter was reset, or mean to average."
+        f"Say {option('repeats', 'runs')} if a new run begins, resume if it went back to a"
+        " checkpoint, continue if only the counter was reset, or mean to average."
     )
     raise InputError(cause, remedy, before.source)
 
@@ -189,11 +199,11 @@ def rising(trace: Trace, remarks: Remarks) -> Trace:
     if (np.diff(trace.x) > 0).all():
         return trace
     if (np.diff(trace.x) < 0).any():
-        remarks.note(trace.source, "rows were sorted by x")
+        remarks.add(trace.source, note("sorted", "rows were sorted by x"))
     x, index, counts = np.unique(trace.x, return_inverse=True, return_counts=True)
     if len(x) < len(trace.x):
         text = "points averaged with another at the same x"
-        remarks.warn(trace.source, text, len(trace.x) - len(x))
+        remarks.add(trace.source, warning("same-x", text, count=len(trace.x) - len(x)))
     merged = replace(trace, x=x)
     for name in PER_POINT[1:]:
         if (values := getattr(trace, name)) is not None:

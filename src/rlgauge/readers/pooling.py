@@ -1,64 +1,152 @@
 """Runs that a column tells apart must not pass for seeds of one algorithm."""
 
+import re
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from rlgauge.model.errors import InputError
+from rlgauge.model.diagnostics import warning
+from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.text import listing
+from rlgauge.readers import fields
+from rlgauge.readers.configs import is_bookkeeping
+from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
+from rlgauge.readers.order import is_one_run
 from rlgauge.readers.table import Table
 
 _MOST_COLUMNS = 100
+_MOST_VALUES = 1000
+# These number the rows of one x, and set nothing.
+_NUMBERING = re.compile(
+    r"(?i)epis|worker|actor|agent|player|env|idx|index|rollout|rep|unnamed|^column"
+)
 
 
-def pooling_warnings(
-    table: Table, roles: Mapping[str, str | None], used: Collection[str | None], settings: Settings
+def setting_columns(
+    table: Table,
+    roles: Mapping[str, str | None],
+    x: str | None,
+    used: Collection[str | None],
+    settings: Settings,
 ) -> list[str]:
-    """Warn of each unused column that sorts a task's runs into kinds.
+    """The columns whose values make an algorithm: those typed, or else those that sort the runs.
 
     Args:
         roles: The columns that name the algorithm, the task and the seed.
-        used: The other columns that were read.
-
-    Raises:
-        InputError: If the column holds words, and nothing else names the algorithm.
+        x: The column that counts samples, if there is one.
+        used: The other columns that are read.
     """
-    if not roles["seed"]:
+    if settings.by:
+        if any(map(table.find, settings.by)) or not roles["seed"]:
+            return [column for name in settings.by if (column := table.find(name))]
+        raise UnknownNameError("column", settings.by[0], table.columns, table.name)
+    taken = (x, *used, *roles.values())
+    others = [name for name in table.columns[:_MOST_COLUMNS] if name not in taken]
+    others = [name for name in others if not (is_bookkeeping(name) or fields.is_return(name))]
+    if not (roles["seed"] and others):
         return []
     runs = pl.DataFrame({role: table.text_series(name) for role, name in roles.items() if name})
-    warnings = []
-    for name in table.columns[:_MOST_COLUMNS]:
-        if name in (*used, *roles.values()) or not (kinds := _kinds(table, name, runs)):
-            continue
-        said = f"runs that differ in {name!r} ({listing(kinds, 3)}) "
-        remedy = f"If it names the algorithm, add --columns algorithm={name}"
-        if not (roles["algorithm"] or settings.algorithms or table.is_numeric(name)):
-            remedy += "; to pool them, name the whole with --algorithm."
-            raise InputError(said + "would be pooled as seeds", remedy, table.name)
-        warnings.append(said + "were pooled as seeds; --where keeps one kind")
-    return warnings
+    found = [name for name in others if _sorts_runs(table, name, runs)]
+    if x and settings.repeats != "mean":
+        found += _parting_columns(table, [n for n in others if n not in found], runs, x)
+    return found
 
 
-def _kinds(table: Table, name: str, runs: pl.DataFrame) -> list[str]:
-    """The column's values, if it is the same throughout each run and differs within a task."""
+def _sorts_runs(table: Table, name: str, runs: pl.DataFrame) -> bool:
+    """Whether the column is the same throughout each run, and differs within a task."""
     first_run = runs.head(50).select(pl.all_horizontal(pl.all() == pl.all().first())).to_series()
     if table.series(name).head(50).filter(first_run).n_unique() > 1:
-        return []  # most columns end here
+        return False  # most columns end here
     each = (
         runs.with_columns(value=table.text_series(name))
         .group_by(runs.columns, maintain_order=True)
         .agg(pl.first("value"), values=pl.n_unique("value"), rows=pl.len())
     )
-    is_number = table.is_numeric(name)
     # In a table of final scores, any other measurement is the same throughout its one row.
-    if (each["values"] > 1).any() or (is_number and (each["rows"] == 1).all()):
-        return []
+    if (each["values"] > 1).any() or (table.is_numeric(name) and (each["rows"] == 1).all()):
+        return False
     others = [pl.col(role) for role in runs.columns if role != "seed"] or [pl.lit(0)]
     for values in each.group_by(others, maintain_order=True).agg("value")["value"].to_list():
         kinds = [value for value in dict.fromkeys(values) if value]
         # A value for each run is its id, path or time, unless it is a plain word.
         is_word = any(not any(map(str.isdigit, value)) for value in kinds)
         if len(kinds) > 1 and (len(kinds) < len(values) or is_word):
-            return kinds
-    return []
+            return True
+    return False
+
+
+def _parting_columns(table: Table, names: list[str], runs: pl.DataFrame, x: str) -> list[str]:
+    """Where a seed has several rows for an x, the columns of a sweep that tell them apart."""
+    points = runs.with_columns(x=table.series(x))
+    found: list[str] = []
+    distinct = points.n_unique() if names else len(table)
+    if distinct > len(table) / 1.2:
+        return found
+    counts = {name: table.series(name).n_unique() for name in names if not _NUMBERING.search(name)}
+    for name in sorted(counts, key=counts.__getitem__):
+        wider = points.with_columns(table.series(name).alias(f"by {name}"))
+        if 1 < counts[name] <= _MOST_VALUES and (more := wider.n_unique()) > 1.1 * distinct:
+            # A setting leaves whole curves, where a measurement would leave scraps.
+            lengths = [
+                n / frame.drop("x").n_unique() for n, frame in ((more, wider), (distinct, points))
+            ]
+            if lengths[0] >= max(2, 0.5 * lengths[1]):
+                points, distinct = wider, more
+                found.append(name)
+    return found
+
+
+class Mixtures:
+    """Finds the columns by which the rows of one run still differ."""
+
+    def __init__(
+        self,
+        table: Table,
+        used: Collection[str | None],
+        x_name: str | None,
+        x: tuple[NDArray[np.float64], object] | InputError | None,
+        metric: str | None,
+    ) -> None:
+        self._table = table
+        self._x = x[0] if isinstance(x, tuple) and len(x[0]) and not metric else None
+        self._others = [n for n in table.columns[:_MOST_COLUMNS] if n not in (x_name, *used)]
+        texts = {name: table.series(name) for name in self._others if not table.is_numeric(name)}
+        self._words = {n: t.str.to_lowercase() for n, t in texts.items() if t.n_unique() > 1}
+
+    def look_at(self, log: Log, rows: NDArray[np.intp]) -> None:
+        """Warn of words that change back and forth, and name a column that parts repeated x."""
+        mixed = []
+        for name, column in self._words.items() if len(rows) >= 6 else ():
+            own = column.gather(rows)
+            is_flag = own.is_in(["true", "false", ""]).all()
+            if not is_flag and 1 < own.filter(own != "").n_unique() <= len(rows) // 3:
+                mixed.append(name)
+        if mixed:
+            text = f"rows that differ in {listing(map(repr, mixed))} were pooled"
+            log.say(warning("rows-pooled", text, f"{option('where')} keeps one kind."))
+        if self._x is not None and self._others:
+            rows = rows[np.isfinite(self._x[rows])]
+            if not is_one_run(self._x[rows]):
+                log.facts["split_by"] = self._splitting_column(rows, self._x[rows])
+
+    def _splitting_column(self, rows: NDArray[np.intp], x: NDArray[np.float64]) -> str | None:
+        """The column with the fewest values that parts these rows into sound runs."""
+        counts = {name: self._table.series(name).gather(rows).n_unique() for name in self._others}
+        for name in sorted(counts, key=counts.__getitem__):
+            if 1 < counts[name] <= min(len(rows) // 2, _MOST_VALUES):
+                values = self._table.text_series(name).gather(rows).rank("dense").to_numpy()
+                if all(is_one_run(x[values == value]) for value in np.unique(values)):
+                    return name
+        return None
+
+
+def pooling_warnings(
+    table: Table, roles: Mapping[str, str | None], used: Collection[str | None], settings: Settings
+) -> list[str]:
+    """For final scores: a warning for each column that sorts the runs."""
+    found = setting_columns(table, roles, None, used, settings)
+    return [f"runs that differ in {name!r} were pooled as seeds" for name in found]

@@ -1,71 +1,128 @@
 """The formats, in the order in which they are asked, and the reading of one file."""
 
 import re
-from dataclasses import dataclass, field
-from importlib import import_module
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from itertools import combinations
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from rlgauge.model.errors import InputError
+from rlgauge.model.errors import InputError, RlgaugeError
+from rlgauge.model.options import Spelling, spelled
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.discover import Candidate
-from rlgauge.readers.fields import NotATableError
+from rlgauge.readers.formats import (
+    arrays,
+    long_table,
+    metric_files,
+    native,
+    tensorboard,
+    wandb,
+    webplotdigitizer,
+)
 from rlgauge.readers.formats.event_records import is_record_start
+from rlgauge.readers.libraries import formats as libraries
+from rlgauge.readers.library import any_library
+from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.places import metric_name, place_of
-from rlgauge.readers.plugins import read_by_plugin
+from rlgauge.readers.run_paths import metric_name, place_of
 from rlgauge.readers.text import CUT_SHORT, decode
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 from rlgauge.storage.files import sha256_of
 
+Listing = tuple[str, Sequence[Log | Trace]]
+ENTRY_POINT_GROUP = "rlgauge.readers"
 # Binary formats come first, then JSON that is no table, then tables; the last takes any table.
-_MODULES = (
-    "tensorboard",
-    "numpy_files",
-    "dopamine_log",
-    "mlflow",
-    "mrq",
-    "dreamer_scores",
-    "sacred",
-    "marl_eval",
-    "native",
-    "sb3_monitor",
-    "wandb",
-    "sb3_progress",
-    "spinning_up",
-    "rllib",
-    "drqv2",
-    "dreamer_log",
-    "dopamine_baselines",
-    "tianshou_results",
-    "tensorboard_export",
-    "webplotdigitizer",
-    "long_table",
-)
 FORMATS: dict[str, Format] = {
     kind.name: kind
-    for kind in (import_module(f"rlgauge.readers.formats.{name}").FORMAT for name in _MODULES)
+    for kind in (
+        tensorboard.EVENTS,
+        arrays.FORMAT,
+        metric_files.MLFLOW,
+        metric_files.SACRED,
+        *libraries.FORMATS,
+        native.FORMAT,
+        wandb.FORMAT,
+        tensorboard.EXPORT,
+        webplotdigitizer.FORMAT,
+        long_table.FORMAT,
+    )
 }
-# The formats that write a run in several files.
-MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
+_DATA = r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt"
 _SURELY_DATA = re.compile(
-    r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt|log_\d+",
-    re.IGNORECASE,
+    "|".join([_DATA, *(kind.names for kind in FORMATS.values() if kind.names)]), re.IGNORECASE
 )
-
-
-class OnlyGapsError(fields.NoReturnError):
-    """A log that has a field for the return, but never a number in it."""
 
 
 @dataclass
 class Outcome:
-    """What came of one file: its series, an error, or neither if it is no log."""
+    """What came of one file: its logs, an error, or neither if it is no log."""
 
-    traces: list[Trace] = field(default_factory=list)
+    items: Sequence[Log | Trace] = field(default_factory=list)
     error: InputError | None = None
     sha256: str | None = None
+    ignored: tuple[str, ...] = ()
+
+
+def listed(
+    read: Callable[[Settings], Listing], settings: Settings
+) -> tuple[Listing, tuple[str, ...]]:
+    """What `read` gives, and the fewest of the optional settings that it had to do without."""
+    given = sorted(name for name in settings.optional - {"pattern"} if getattr(settings, name))
+    for ignored in (names for size in range(len(given)) for names in combinations(given, size)):
+        with suppress(InputError):
+            own = settings.without(ignored)
+            name, items = read(own)
+            if items and isinstance(log := items[0], Log):
+                for asked in filter(None, (own.x, own.y)):
+                    fields.find_name(asked, [*log.fields, log.step or ""], "", "field")
+            return (name, items), ignored
+    return read(settings.without(given) if given else settings), tuple(given)
+
+
+def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> Outcome:
+    """Recognise a file by its content and list it. Runs in a worker process for large folders."""
+    member = candidate.member
+    try:
+        with np.errstate(all="ignore"), spelled(spelling):
+            file = Content(member, settings.decimal, settings.sheet)
+            (name, items), ignored = listed(
+                lambda own: _by_plugin(file, own) or _built_in(file, candidate.named, own), settings
+            )
+    except fields.NotATableError as error:
+        return Outcome(error=error if candidate.named else None)
+    except InputError as error:
+        return Outcome(error=error)
+    for item in items:
+        item.source, item.format = item.source or member.name, item.format or name
+        item.place = item.place or (*place_of(member.parts), *item.parts)
+        item.parts, item.root = (*member.parts, *item.parts), candidate.root
+        if member.cut_short and CUT_SHORT not in item.diagnostics:
+            item.say(CUT_SHORT)
+        if item.returns == "unknown" and "".join(member.parts[-2:-1]) in ("train", "eval"):
+            item.returns = fields.returns_of(member.parts[-2])
+    sha256 = sha256_of(member.path) if items and not member.packed else None
+    return Outcome(items, sha256=sha256, ignored=ignored)
+
+
+def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
+    is_data = any(
+        names.fullmatch(file.member.parts[-1]) for names in (_SURELY_DATA, any_library("files"))
+    )
+    if not (is_named or is_data or _looks_like_a_log(file)):
+        return "", []
+    if not file.head:
+        raise fields.CutShortError("is empty", "Name a file that holds data.", file.name)
+    kind = next(kind for kind in FORMATS.values() if kind.claims(file))
+    return kind.name, kind.read(file, settings)
 
 
 def _looks_like_a_log(file: Content) -> bool:
@@ -75,61 +132,39 @@ def _looks_like_a_log(file: Content) -> bool:
     if re.match(rb"PAR1|\d{13} \S+ \d+\s|-{4,}\s+Env: ", file.head):
         return True
     for line in decode(file.head, file.name).splitlines()[:10]:
-        cells = [
-            cell.strip()
-            for cell in re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
-        ]
+        parted = re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
+        cells = [cell.strip() for cell in parted]
         is_header = line.lstrip()[:1] in "{[" or not re.search(r"\d\.\d|[:=] *\d| \d+\b", line)
-        if is_header and fields.x_candidates(cells) and any(map(fields.is_return, cells)):
+        if is_header and fields.x_candidates(cells) and any(map(fields.merit, cells)):
             return True
     return False
 
 
-def _read(candidate: Candidate, settings: Settings) -> tuple[str, list[Trace]] | None:
-    file = Content(candidate.member, settings.decimal, settings.sheet)
-    read = read_by_plugin(file, settings) or _read_built_in(file, candidate.named, settings)
-    if read:
-        require_a_number(read[1], file.name)
-    return read
+@cache
+def _installed() -> tuple[EntryPoint, ...]:
+    return tuple(entry_points(group=ENTRY_POINT_GROUP))
 
 
-def _read_built_in(
-    file: Content, is_named: bool, settings: Settings
-) -> tuple[str, list[Trace]] | None:
-    if not (is_named or _SURELY_DATA.fullmatch(file.member.parts[-1]) or _looks_like_a_log(file)):
+def _by_plugin(file: Content, settings: Settings) -> Listing | None:
+    """The name of the first reader from another package that claims the file, and its logs."""
+    if not _installed():
         return None
-    if not file.head:
-        raise fields.NoReturnError("is empty", "Name a file that holds data.", file.name)
-    kind = next(kind for kind in FORMATS.values() if kind.claims(file))
-    return kind.name, kind.read(file, settings)
-
-
-def require_a_number(traces: list[Trace], where: str) -> None:
-    """A log whose returns are all missing is an error, and never a score not reached."""
-    if any(np.isfinite(trace.x + trace.y).any() for trace in traces):
-        return
-    has_y = any(np.isfinite(trace.y).any() for trace in traces)
-    name = (traces[0].x_field if has_y else traces[0].y_field) if traces else "the return"
-    cause = f"holds no usable score: every value of {name!r} is NaN, infinite or blank"
-    remedy = f"Check the run, or name another field with {'--x' if has_y else '--y'}."
-    raise OnlyGapsError(cause, remedy, where)
-
-
-def read_file(candidate: Candidate, settings: Settings) -> Outcome:
-    """Recognise a file by its content and read it. Runs in a worker process for large folders."""
-    member = candidate.member
-    try:
-        with np.errstate(all="ignore"):
-            name, traces = _read(candidate, settings) or ("", [])
-    except NotATableError as error:
-        return Outcome(error=error if candidate.named else None)
-    except InputError as error:
-        return Outcome(error=error)
-    for trace in traces:
-        trace.source, trace.format, trace.root = member.name, name, candidate.root
-        trace.parts, trace.place = member.parts, place_of(member.parts)
-        if member.cut_short:
-            trace.warnings += (CUT_SHORT,)
-        if trace.returns == "unknown" and "".join(member.parts[-2:-1]) in ("train", "eval"):
-            trace.returns = fields.returns_of(member.parts[-2])
-    return Outcome(traces, sha256=sha256_of(member.path) if traces and not member.packed else None)
+    with tempfile.TemporaryDirectory(prefix="rlgauge-") as folder:
+        path = file.path
+        if path.name != file.member.parts[-1]:  # a plugin may go by the file's name
+            path = Path(shutil.copyfile(path, Path(folder, file.member.parts[-1])))
+        for plugin in _installed():
+            try:
+                reader: Any = plugin.load()
+                if not reader.claims(path):
+                    continue
+                table = reader.read(path)
+            except RlgaugeError as error:  # the file is at fault, not the reader
+                raise InputError(error.cause, error.remedy, error.where or file.name) from error
+            except Exception as error:
+                cause = f"the reader {plugin.name!r} failed: {type(error).__name__}: {error}"
+                remedy = "Check the file, or mend or uninstall the reader."
+                raise InputError(cause, remedy, file.name) from error
+            items = arrays.read_object(table, settings, file.name)
+            return plugin.name, [replace(item, format="") for item in items]
+    return None

@@ -1,47 +1,65 @@
 """What a run is: many files can be one run, and one run can be stored several times over."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
-from rlgauge.model.remarks import Remark, Remarks
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
-from rlgauge.readers.formats import long_table, mlflow, tensorboard
+from rlgauge.readers.formats import long_table, tensorboard
+from rlgauge.readers.log import Log, join_logs
 from rlgauge.readers.order import starts_afresh
-from rlgauge.readers.places import Parts
-from rlgauge.readers.registry import MERGES
-from rlgauge.readers.trace import Trace, join_traces
+from rlgauge.readers.registry import FORMATS
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.trace import Named, Parts, Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
 _FLOAT32 = 1e-6
-_EVENTS = tensorboard.FORMAT.name
+_EVENTS = tensorboard.EVENTS.name
+_MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
+
+
+def join_pieces(items: Sequence[Log | Trace]) -> list[Log | Trace]:
+    """Each log that lies in several files as one."""
+
+    def whole(item: Log | Trace) -> Hashable:
+        return (item.format, item.piece_of) if isinstance(item, Log) and item.piece_of else item
+
+    groups = grouped(items, whole).values()
+    return [group[0] if len(group) == 1 else join_logs(group) for group in groups]  # type: ignore[arg-type]
+
+
+def mark_views(items: Sequence[Named]) -> None:
+    """Logs at one place that name no run show the same one, and share what any of them states."""
+    _adopt_only_children(items)
+    for item in items:
+        item.is_view = bool(item.place) and item.seed is item.label is item.algorithm is None
+    for views in grouped(items, lambda item: item.run).values():
+        for name in ("task", "action_repeat") if len(views) > 1 else ():
+            if len(stated := {getattr(item, name) for item in views} - {None}) == 1:
+                for item in views:
+                    setattr(item, name, *stated)
 
 
 def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Merge the pieces of each run, and of its several formats keep the best."""
-    _adopt_only_children(traces)
     kept = []
-    for group in grouped(traces, lambda trace: (trace.place, _is_anonymous(trace))).values():
-        is_choice = _is_anonymous(group[0]) and len({trace.source for trace in group}) > 1
+    for group in grouped(traces, lambda trace: trace.run).values():
+        is_choice = len({trace.source for trace in group}) > 1
         kept += _best_view(group, remarks) if is_choice else _merged(group)
     return _without_twins(kept, remarks)
 
 
-def _is_anonymous(trace: Trace) -> bool:
-    return trace.seed is None and trace.label is None and trace.algorithm is None
-
-
 def _merged(view: list[Trace]) -> list[Trace]:
     name = view[0].format
-    return MERGES[name](view) if name in MERGES else view
+    return _MERGES[name](view) if name in _MERGES else view
 
 
-def _adopt_only_children(traces: list[Trace]) -> None:
+def _adopt_only_children(traces: Sequence[Named]) -> None:
     """Stable-Baselines3 puts a run's events in PPO_1/, beneath its other logs."""
     logs = grouped((trace for trace in traces if trace.in_order), lambda trace: trace.place)
     children: dict[Parts, list[Parts]] = defaultdict(list)
@@ -57,7 +75,7 @@ def _adopt_only_children(traces: list[Trace]) -> None:
 
 
 def _view_of(trace: Trace) -> Hashable:
-    in_pieces = trace.format in MERGES
+    in_pieces = trace.format in _MERGES
     return trace.format, trace.parts[:-1] if in_pieces else trace.source, trace.y_field
 
 
@@ -78,12 +96,6 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
 
 
 def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
-    metrics = [trace.y_field for trace in group if trace.format == mlflow.FORMAT.name]
-    if len(metrics) > 1:
-        chosen = fields.choose_return(metrics, None, group[0].source, "metric")
-        for note in fields.why_chosen(chosen, metrics):
-            remarks.note(group[0].source, note)
-        group = [t for t in group if t.format != mlflow.FORMAT.name or t.y_field == chosen]
     views = [_merged(view) for view in grouped(group, _view_of).values()]
     best = max(views, key=_merit)
     first = best[0]
@@ -97,27 +109,17 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
             raise InputError(
                 cause, "Name one of them, or name each file after its run.", first.source
             )
-        if (
-            other.format == first.format
-            and other.parts[:-1] == first.parts[:-1]
-            and other.format in MERGES
-        ):
-            text = f"files left out that lack {first.y_field!r}; --y {other.y_field} reads them"
-            remarks.warn(other.source, text)
-            continue
         reason = "evaluation comes before training" if is_lesser else "it is the same run"
         passed_over[reason].append(_title(other))
     for reason, titles in passed_over.items():
         case = f"{_title(first)} over {' and '.join(dict.fromkeys(titles))}"
-        remarks.note(first.source, Remark(f"of a run's logs, took {{}}: {reason}", case))
-    task = next((trace.task for trace in group if trace.task), None)
-    repeat = next((trace.action_repeat for trace in group if trace.action_repeat), None)
-    return [replace(t, task=t.task or task, action_repeat=t.action_repeat or repeat) for t in best]
+        remarks.add(first.source, choice("view", f"of a run's logs, took {case}: {reason}"))
+    return best
 
 
 def _title(trace: Trace) -> str:
     name = trace.parts[-1]
-    is_usual = trace.format not in MERGES and len(trace.place) < len(trace.parts)
+    is_usual = trace.format not in (*_MERGES, _EVENTS) and len(trace.place) < len(trace.parts)
     return f"{trace.y_field!r} of {name if is_usual else trace.format}"
 
 
@@ -142,7 +144,8 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
             for trace in view:
                 if any(_are_twins(trace, other) for other in better):
                     twins.add(trace)
-                    remarks.note(trace.source, "left out as a copy of a run in another format")
+                    text = "left out as a copy of a run in another format"
+                    remarks.add(trace.source, note("copies", text))
     return [trace for trace in traces if trace not in twins]
 
 
@@ -165,19 +168,20 @@ def join_continuations(traces: list[Trace], remarks: Remarks) -> list[Trace]:
             last = runs[-1]
             is_alike = (trace.unit, trace.y_field) == (last.unit, last.y_field)
             if any(len(trace.x) > 2 and _are_twins(trace, run) for run in runs):
-                remarks.warn(trace.source, "runs left out as copies of others", 1)
+                said = warning("copies", "runs left out as copies of others", count=1)
+                remarks.add(trace.source, said)
             elif (
                 is_alike
                 and len(group) == len({t.x[0] for t in group})
                 and not starts_afresh(last, trace)
             ):
                 runs[-1] = replace(join_traces([last, trace]), in_order=True)
-                remarks.note(trace.source, "joined to an earlier file of the same seed")
+                remarks.add(trace.source, note("joined", "joined to an earlier file of its seed"))
             else:
                 runs.append(trace)
         if len(runs) > 1:
             text = "one seed is in several files, which were counted as separate runs"
             for run in runs:
-                remarks.warn(run.source, text)
+                remarks.add(run.source, warning("same-seed", text))
         joined += runs
     return joined

@@ -12,7 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 from rlgauge.readers import limits
 from rlgauge.readers.cells import EITHER_WAY, cell_number, decimal_marks
@@ -63,7 +66,7 @@ class Table:
     delimiter: str | None = None
     has_commas: bool = True
     open_cell: tuple[int, str] | None = None
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     sha256: str = ""
     _series: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
     _casts: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
@@ -81,13 +84,19 @@ class Table:
         for name in names:
             if name in self.cells:
                 return name
-            if (key := name_key(name)) and key in self._by_key:
-                return self._by_key[key]
+            if (key := name_key(name)) and key in self.by_key:
+                return self.by_key[key][0]
         return None
 
     @cached_property
-    def _by_key(self) -> dict[str, str]:
-        return {name_key(name): name for name in reversed(self.columns)}
+    def by_key(self) -> dict[str, list[str]]:
+        """The columns under their names without case, spacing or punctuation."""
+        return grouped(self.cells, name_key)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The diagnostics as text."""
+        return tuple(map(str, self.diagnostics))
 
     def column(self, name: str) -> str:
         """The column that the user means; a miss offers the nearest."""
@@ -147,6 +156,13 @@ class Table:
             values[row] = value
         return values
 
+    def extent(self, column: str) -> tuple[float, float]:
+        """The least and the greatest of the column's plain numbers, or else of all; NaN if none."""
+        plain = self._cast(column)
+        values = plain if plain.count() > 0.9 * len(self) else pl.Series(self.numbers(column))
+        values = values.filter(values.is_finite())
+        return (values.min(), values.max()) if len(values) else (np.nan, np.nan)  # type: ignore[return-value]
+
     def _cast(self, column: str) -> pl.Series:
         """The cells that are numbers as a program writes them, and null for the rest."""
         if column not in self._casts:
@@ -183,7 +199,8 @@ class Table:
         if self.delimiter == "," or (self.delimiter != ";" and "," not in series[row]):
             return "point"
         cause = f"in {series[row]!r} of column {column!r}, the mark may be decimal or for thousands"
-        raise InputError(cause, "Say --decimal comma or --decimal point.", self.place(row))
+        remedy = f"Say {option('decimal', 'comma')} or {option('decimal', 'point')}."
+        raise InputError(cause, remedy, self.place(row))
 
     @cached_property
     def _table_marks(self) -> set[str]:
@@ -199,12 +216,12 @@ class Table:
         """For a log whose writer ends every line: leave out a row that may be cut in `used`."""
         if self.open_cell is None or len(self) < 2:
             return self
-        warnings = tuple(text for text in self.warnings if text != MAY_BE_CUT)
-        table = replace(self, open_cell=None, warnings=warnings)
+        said = tuple(item for item in self.diagnostics if item != MAY_BE_CUT)
+        table = replace(self, open_cell=None, diagnostics=said)
         line, column = self.open_cell
         if column not in used or line != self.row_numbers[-1]:
             return table
-        return replace(table.take(np.arange(len(self) - 1)), warnings=(*warnings, CUT_SHORT))
+        return replace(table.take(np.arange(len(self) - 1)), diagnostics=(*said, CUT_SHORT))
 
     def where(self, wanted: Mapping[str, Sequence[str]]) -> Self:
         """The rows that have, in each named column, one of the values given for it."""
@@ -221,7 +238,7 @@ class Table:
                 matching += same
             keep &= series.is_in(matching).to_numpy()
         if not keep.any():
-            raise InputError("no row meets every --where", "Loosen one.", self.name)
+            raise InputError(f"no row meets every {option('where')}", "Loosen one.", self.name)
         return self.take(np.flatnonzero(keep))
 
     def _is_same(self, cell: str, typed: str) -> bool:

@@ -11,13 +11,17 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
 from rlgauge.readers import limits
 
-CUT_SHORT = "the file is cut short or still being written; its unfinished end was left out"
-MAY_BE_CUT = (
-    "the last line has no line end, so its last number may be cut short; it was read as it stands."
-    " If it is whole, end the line"
+CUT_SHORT = warning(
+    "cut-short", "the file is cut short or still being written; its unfinished end was left out"
+)
+MAY_BE_CUT = warning(
+    "cut-short",
+    "the last line has no line end, so its last number may be cut short; it was read as it stands",
+    "If it is whole, end the line.",
 )
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
 
@@ -44,7 +48,7 @@ class Json:
 
     value: Any
     lines: list[int] | None = None
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 def looks_like_json(text: str) -> bool:

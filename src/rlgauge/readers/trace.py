@@ -1,6 +1,6 @@
-"""What a format's reader hands back, and how a format is declared."""
+"""A run's return against its counter, as the files have them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,38 +8,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats, Returns
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
-from rlgauge.readers.content import Content
-from rlgauge.readers.fields import NoReturnError
-from rlgauge.readers.options import Settings
 
+Parts = tuple[str, ...]
 PER_POINT = ("x", "y", "lengths", "times", "low", "high", "bridged")
 
 
-class CutShortError(NoReturnError):
-    """A file that ends before it says anything; an older one beside it may be whole."""
+@dataclass(kw_only=True, eq=False)
+class Named:
+    """Whose run this is and where it lies: all that naming and selection need.
+
+    Attributes:
+        algorithm: With `task` and `seed`, what the source itself states, until they are named.
+        label: A column's header, to be read as one more step of the path.
+        config: The run's settings as text, under keys such as `agent.lr`.
+        action_repeat: Frames per agent step, where the files say.
+        returns: Whether the returns come from evaluation or from training, where that is known.
+        in_order: Whether the points were written as they happened, so that order has meaning.
+        started: When the file was begun, in seconds since 1970.
+        source: What messages call it.
+        parts: Its path, as if every archive and store were a folder.
+        place: The folder or file that stands for the run; `root` indexes the part the user named.
+        is_view: Whether it names no run itself, and so shows the one run at its place.
+    """
+
+    algorithm: str | None = None
+    task: str | None = None
+    seed: str | None = None
+    label: str | None = None
+    config: Mapping[str, str] = field(default_factory=dict)
+    action_repeat: int | None = None
+    protocol: Protocol = field(default_factory=Protocol)
+    returns: Returns = "unknown"
+    in_order: bool = False
+    started: float = 0.0
+    diagnostics: tuple[Diagnostic, ...] = ()
+    source: str = ""
+    format: str = ""
+    parts: Parts = ()
+    place: Parts = ()
+    root: int = 0
+    is_view: bool = False
+
+    def name(self, names: Mapping[str, str | None]) -> None:
+        """Set any of the algorithm, the task and the seed."""
+        for role, name in names.items():
+            setattr(self, role, name)
+
+    def say(self, *diagnostics: Diagnostic) -> None:
+        """Add what is to be said if this run is selected."""
+        self.diagnostics += diagnostics
+
+    @property
+    def run(self) -> object:
+        """What the views of one run share."""
+        return self.place if self.is_view else id(self)
 
 
 @dataclass(kw_only=True, eq=False)
-class Trace:
+class Trace(Named):
     """One series as a file holds it: in the file's order, with its gaps and repeats.
 
     Attributes:
-        unit: What x counts, where the file or its format says.
+        unit: What `(x + offset) * factor` counts, where the file or its library says.
         interactions: Whether x is either frames or agent steps, for certain.
-        frames: Scale and offset that turn an x that is no count of samples into frames.
-        action_repeat: Frames per agent step, where the files say.
+        offset: 1 where iteration 0 is logged after its training.
+        factor: The samples in one count of x, where x counts iterations or calls.
         per_episode: Whether each y is one training episode's return; None if unknown.
         lengths: Each episode's length, in agent steps unless `lengths_in_frames`.
-        times: The wall-clock time of each point.
-        in_order: Whether the points were written as they happened, so that order has meaning.
-        label: A column's header, to be read as one more step of the path.
+        times: The time of each point in seconds, since 1970 or since its file was begun.
         split_by: A column that would tell this series' repeated x apart.
-        started: When the file was begun, to put the files of one run in order.
+        missing_warmup: Where x is known to leave a warm-up out, a sentence that says so;
+            empty where it is known to leave none out.
+        stated: Further fields of `Curve`, such as `summary_runs` and `reference`.
         breaks: The indices at which a new file begins.
-        place: The folder or file that stands for the run; `root` indexes the part the user named.
     """
 
     x: Floats
@@ -48,9 +92,8 @@ class Trace:
     y_field: str
     unit: Unit = Unit.AS_LOGGED
     interactions: bool = False
-    frames: tuple[float, float] | None = None
-    action_repeat: int | None = None
-    returns: Returns = "unknown"
+    offset: float = 0.0
+    factor: float | None = None
     per_episode: bool | None = None
     lengths: Floats | None = None
     lengths_in_frames: bool = False
@@ -58,35 +101,21 @@ class Trace:
     low: Floats | None = None
     high: Floats | None = None
     bridged: Floats | None = None
-    in_order: bool = False
-    algorithm: str | None = None
-    task: str | None = None
-    seed: str | None = None
-    label: str | None = None
     split_by: str | None = None
-    protocol: Protocol = field(default_factory=Protocol)
+    missing_warmup: str | None = None
     stated: dict[str, Any] = field(default_factory=dict)
-    """Further fields of `Curve`, such as `summary_runs` and `reference`."""
-    notes: tuple[str | Remark, ...] = ()
-    warnings: tuple[str, ...] = ()
-    started: float = 0.0
     breaks: tuple[int, ...] = ()
-    source: str = ""
-    format: str = ""
-    parts: tuple[str, ...] = ()
-    place: tuple[str, ...] = ()
-    root: int = 0
-
-    def name(self, names: Mapping[str, str | None]) -> None:
-        """Set any of the algorithm, the task and the seed."""
-        for role, name in names.items():
-            setattr(self, role, name)
 
     def take(self, rows: NDArray[Any] | slice) -> Self:
         """The points at these indices."""
         columns = {name: getattr(self, name) for name in PER_POINT}
         taken: dict[str, Any] = {k: v[rows] for k, v in columns.items() if v is not None}
         return replace(self, breaks=(), **taken)
+
+    def keep(self, kept: NDArray[np.bool_]) -> Self:
+        """The points that are marked, with each file still beginning where it did."""
+        breaks = (int(kept[:index].sum()) for index in self.breaks)
+        return replace(self.take(kept), breaks=tuple(index for index in breaks if index))
 
 
 def join_traces(traces: list[Trace]) -> Trace:
@@ -100,26 +129,9 @@ def join_traces(traces: list[Trace]) -> Trace:
     return replace(
         traces[0],
         breaks=tuple(np.cumsum([len(trace.x) for trace in traces[:-1]]).tolist()),
-        notes=tuple(dict.fromkeys(note for trace in traces for note in trace.notes)),
-        warnings=tuple(dict.fromkeys(text for trace in traces for text in trace.warnings)),
+        diagnostics=tuple(dict.fromkeys(item for trace in traces for item in trace.diagnostics)),
         **columns,
     )
-
-
-@dataclass(frozen=True)
-class Format:
-    """One kind of file.
-
-    Attributes:
-        claims: Whether a file is of this kind, by its content.
-        read: The file's series.
-        merge: For a format that writes a run in several files, makes runs of those in one folder.
-    """
-
-    name: str
-    claims: Callable[[Content], bool]
-    read: Callable[[Content, Settings], list[Trace]]
-    merge: Callable[[list[Trace]], list[Trace]] | None = None
 
 
 def is_consecutive(x: Floats) -> bool:

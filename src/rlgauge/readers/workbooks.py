@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers import limits
 from rlgauge.readers.dataframes import POLARS_ERRORS
@@ -39,7 +40,7 @@ def workbook_table(data: bytes, where: str, sheet: str | None) -> Table:
     filled = {name: frame for name, frame in frames.items() if frame.width > 1 and len(frame) > 1}
     if len(filled) > 1:
         cause = f"has tables on several sheets: {listing(filled)}"
-        raise InputError(cause, f"Choose one, as in --sheet {next(iter(filled))!r}.", where)
+        raise InputError(cause, f"Choose one, as in {option('sheet', next(iter(filled)))}.", where)
     frame = next(iter((filled or frames).values()), pl.DataFrame())
     rows = ((n, [cell or "" for cell in row]) for n, row in enumerate(frame.iter_rows(), 1))
     return table_from_rows(((n, row) for n, row in rows if "".join(row).strip()), where)

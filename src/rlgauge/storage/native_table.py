@@ -1,18 +1,17 @@
 """The native table: algorithm, task, seed, frames and score, as CSV or Parquet."""
 
+import io
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from rlgauge.model.curves import Curve, Curves, Precision, Returns
+from rlgauge.model.curves import Curve, Curves, Over, Precision, Returns, Spread
 from rlgauge.model.errors import InputError, RlgaugeError, UnitError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import FORMULA_START, listing
 from rlgauge.model.units import Unit
-from rlgauge.storage.files import PathLike, atomic_path
+from rlgauge.storage.files import PathLike, write_atomically
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,10 +23,15 @@ X_COLUMNS = {
     Unit.FRAMES: "frames",
     Unit.AGENT_STEPS: "agent_steps",
     Unit.EPISODES: "episodes",
+    Unit.SECONDS: "seconds",
+    Unit.UPDATES: "updates",
+    Unit.TOKENS: "tokens",
+    Unit.NONE: "no_unit",
     Unit.AS_LOGGED: "steps_as_logged",
     Unit.TIME: "time_as_logged",
 }
 """The name of x is its unit, so that nothing but frames is ever called frames."""
+_PLAIN_UNITS = (Unit.FRAMES, Unit.AGENT_STEPS, Unit.EPISODES, Unit.AS_LOGGED, Unit.TIME)
 RUN_COLUMNS = (
     "returns",
     "benchmark",
@@ -36,6 +40,10 @@ RUN_COLUMNS = (
     "summary_tasks",
     "protocol",
     "precision",
+    "spread",
+    "counter",
+    "field",
+    "band_is_interval",
 )
 
 
@@ -44,20 +52,6 @@ def check_version(cells: Iterable[str], where: str) -> None:
     for cell in sorted(cells):
         if parse_count(cell or "1", f"{where}, {VERSION_COLUMN}", least=1) > VERSION:
             raise VersionError(cell, VERSION, where)
-
-
-def _run_cells(curve: Curve) -> dict[str, object]:
-    name = {"name": curve.protocol.name} if curve.protocol.name else {}
-    protocol = name | curve.protocol.stated()
-    return {
-        "returns": None if curve.returns == "unknown" else curve.returns,
-        "benchmark": curve.benchmark,
-        "reference": curve.reference,
-        "summary_runs": curve.summary_runs,
-        "summary_tasks": curve.summary_tasks,
-        "protocol": json.dumps(protocol) if protocol else None,
-        "precision": json.dumps(asdict(curve.precision)) if curve.precision else None,
-    }
 
 
 def parse_run_cells(cells: Mapping[str, str], where: str) -> dict[str, Any]:
@@ -80,10 +74,15 @@ def _parse_cell(name: str, cell: str) -> object:
             if cell.lower() not in get_args(Returns):
                 raise UnknownNameError("kind of return", cell, get_args(Returns))
             return cell.lower()
-        case "benchmark" | "reference":
+        case "benchmark" | "reference" | "counter" | "field":
             return cell
         case "protocol":
             return Protocol(**json.loads(cell))
+        case "spread":
+            sd, count, over = (json.loads(cell).get(key) for key in ("sd", "count", "over"))
+            return Spread(float(sd), count and int(count), over if over in get_args(Over) else None)
+        case "band_is_interval":
+            return parse_count(cell, name) > 0
         case "precision":
             return Precision(**{k: float(v) for k, v in json.loads(cell).items() if v is not None})
     return parse_count(cell, name)
@@ -109,7 +108,7 @@ def _frame(curves: Curves, path: PathLike) -> "pl.DataFrame":
             "band_low": low,
             "band_high": high,
             "bridged": None if curve.bridged is None else curve.bridged.astype("int8"),
-            **_run_cells(curve),
+            **curve.run_cells(),
         }
         return pl.DataFrame({name: value for name, value in columns.items() if value is not None})
 
@@ -117,18 +116,24 @@ def _frame(curves: Curves, path: PathLike) -> "pl.DataFrame":
     x = frame[X_COLUMNS[units[0]]]
     if ((x == x.floor()) & (x < 2**53)).all():
         frame = frame.with_columns(x.cast(pl.Int64))
-    is_bare = frame.width == len(("algorithm", "task", "seed", "x", "score"))
+    is_bare = (
+        frame.width == len(("algorithm", "task", "seed", "x", "score")) and units[0] in _PLAIN_UNITS
+    )
     return frame if is_bare else frame.with_columns(pl.lit(VERSION).alias(VERSION_COLUMN))
 
 
 def write_table(curves: Curves, path: PathLike) -> None:
     """Write Parquet if the name ends in .parquet, else CSV."""
+    write_atomically(path, table_bytes(curves, path), [name for name, _ in curves.inputs])
+
+
+def table_bytes(curves: Curves, path: PathLike) -> bytes:
+    """The content of a table of this name."""
     import polars as pl
 
-    guarded = pl.col("algorithm", "task", "seed").str.replace(FORMULA_START, "'${1}")
-    frame = _frame(curves, path).with_columns(guarded)
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        if Path(path).suffix.lower() == ".parquet":
-            frame.write_parquet(file)
-        else:
-            frame.write_csv(file)
+    frame = _frame(curves, path)
+    names = {"algorithm", "task", "seed", "counter", "field"} & set(frame.columns)
+    frame = frame.with_columns(pl.col(names).str.replace(FORMULA_START, "'${1}"))
+    content = io.BytesIO()  # polars does not say that a disk is full as the system does
+    (frame.write_parquet if str(path).lower().endswith(".parquet") else frame.write_csv)(content)
+    return content.getvalue()

@@ -16,14 +16,18 @@ class Layout:
     """One message's structure.
 
     Attributes:
+        time_at: The offset of the wall time; 0 if there is none.
         step: The offset and size of the step's varint.
+        is_restart: Whether it is a `SessionLog.START`, which discards all from its step on.
         scalars: Each scalar's tag, offset and encoding: a numpy code, the size of a varint, or
             `("half", size)` for a float16 kept in a varint.
         free: Stretches that may differ between messages of this layout, with the bits that may not.
     """
 
     wall_time: float = 0.0
+    time_at: int = 0
     step: tuple[int, int] = (0, 0)
+    is_restart: bool = False
     scalars: list[tuple[str, int, Encoding]] = field(default_factory=list)
     free: list[tuple[int, int, int]] = field(default_factory=list)
 
@@ -73,8 +77,11 @@ def parse_event(data: memoryview) -> Layout:
                 if (inner, inner_wire) == (1, _BYTES):
                     _parse_value(data, value_start, value_end, layout)
             continue
+        if (number, wire) == (7, _BYTES):
+            layout.is_restart = bytes(data[start : start + 2]) == b"\x08\x01"
+            continue
         if (number, wire) == (1, _FIXED64):
-            layout.wall_time = struct.unpack_from("<d", data, start)[0]
+            layout.wall_time, layout.time_at = struct.unpack_from("<d", data, start)[0], start
         elif (number, wire) == (2, _VARINT):
             layout.step = (start, end - start)
         layout.free.append((start, end, 0x80 if wire == _VARINT else 0))

@@ -19,6 +19,7 @@ from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
 from rlgauge.readers import limits
 from rlgauge.readers.formats.event_message import Layout, parse_event
+from rlgauge.readers.log import Series
 
 Offsets = NDArray[np.int64]
 _CHUNK_BYTES = 2**22
@@ -54,33 +55,44 @@ class Scalars:
     """Every scalar tag of a file, and the steps and values of those that were wanted."""
 
     tags: dict[str, bool] = field(default_factory=dict)
-    series: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    series: dict[str, Series] = field(default_factory=dict)
     started: float = 0.0
+    purged_from: float | None = None
     cut_at: int | None = None
 
 
-def read_scalars(file: IO[bytes], wanted: Callable[[str], bool], where: str) -> Scalars:
+def read_scalars(
+    file: IO[bytes], wanted: Callable[[str], bool], where: str, timed: bool = False
+) -> Scalars:
     """Read the file chunk by chunk, so that memory follows only the scalars kept."""
     scalars = Scalars()
-    pieces: dict[str, list[tuple[Floats, Floats]]] = {}
+    pieces: dict[str, list[list[Any]]] = {}
     for base, data, starts, lengths in _chunks(file, scalars, where):
-        found: dict[str, list[tuple[Offsets, Floats, Floats]]] = {}
+        found: dict[str, list[list[Any]]] = {}
         for layout, at in _layouts(data, starts, lengths, base, where):
             scalars.started = scalars.started or layout.wall_time
+            if layout.is_restart and scalars.purged_from is None:
+                scalars.purged_from = float(_varints(data, at, layout.step)[0])
             for tag, offset, dtype in layout.scalars:
                 if tag not in scalars.tags:
                     limits.check_shape(1, len(scalars.tags) + 1, where)
                     scalars.tags[tag] = wanted(tag)
                 if scalars.tags[tag]:
-                    values = _numbers(data, at + offset, dtype)
-                    found.setdefault(tag, []).append((at, _varints(data, at, layout.step), values))
+                    columns = [
+                        at,
+                        _varints(data, at, layout.step),
+                        _numbers(data, at + offset, dtype),
+                    ]
+                    if timed:
+                        times = _numbers(data, at + layout.time_at, "<f8")
+                        columns.append(times if layout.time_at else times * np.nan)
+                    found.setdefault(tag, []).append(columns)
         for tag, items in found.items():
-            at, steps, values = (np.concatenate(column) for column in zip(*items, strict=True))
+            at, *columns = (np.concatenate(column) for column in zip(*items, strict=True))
             order = np.argsort(at, kind="stable")
-            pieces.setdefault(tag, []).append((steps[order], values[order]))
+            pieces.setdefault(tag, []).append([column[order] for column in columns])
     for tag in list(pieces):
-        steps, values = (np.concatenate(column) for column in zip(*pieces.pop(tag), strict=True))
-        scalars.series[tag] = (steps, values)
+        scalars.series[tag] = Series(*map(np.concatenate, zip(*pieces.pop(tag), strict=True)))  # type: ignore[arg-type]
     return scalars
 
 

@@ -1,51 +1,43 @@
 """Any table with one row per point, in which columns may name the algorithm, task and seed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rlgauge.model.curves import Returns
+from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError
-from rlgauge.model.remarks import Remark
-from rlgauge.model.text import listing, name_key
-from rlgauge.model.units import Unit
-from rlgauge.readers import fields
-from rlgauge.readers.columns import (
-    choose_x,
-    describe,
-    per_episode_counts,
-    sampling_warnings,
-    usable_columns,
-)
+from rlgauge.model.options import option
+from rlgauge.model.text import name_key
+from rlgauge.model.units import COSTS, Unit
+from rlgauge.readers import columns, fields, pooling
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats import wide_table
+from rlgauge.readers.library import recognise
+from rlgauge.readers.log import EMPTY, Format, Log, Series
 from rlgauge.readers.options import Settings
-from rlgauge.readers.order import is_one_run
-from rlgauge.readers.pooling import pooling_warnings
 from rlgauge.readers.table import Table
-from rlgauge.readers.trace import Format, Trace, is_consecutive
+from rlgauge.readers.trace import Parts, Trace
 from rlgauge.suites.references import DEFAULT_REFERENCE
 
 Rows = NDArray[np.intp]
+Column = tuple[Floats, NDArray[np.bool_]] | InputError
 _DOMAIN_COLUMNS = ("domain_name", "domain")
 _PHASES = ("phase", "split", "mode", "stage", "type", "kind")
+_MANY_RUNS = ("seed", "algorithm", "task", "agent", "run", "run_id", "run_name", "name")
 
 
 def _role_column(table: Table, role: str, settings: Settings) -> str | None:
-    """The column that names the algorithm, task or seed, or that holds episode lengths."""
     if role in settings.columns:
         return table.column(settings.columns[role])
-    taken = {
-        table.find(name) for name in (*settings.columns.values(), settings.x, settings.y) if name
-    }
-    by_key: dict[str, list[str]] = {}
-    for name in table.columns:
-        by_key.setdefault(name_key(name), []).append(name)
+    typed = (*settings.columns.values(), settings.x, settings.y)
+    taken = {table.find(name) for name in typed if name}
     for key in fields.ROLE_NAMES[role]:
-        found = [name for name in by_key.get(key, ()) if name not in taken]
+        found = [name for name in table.by_key.get(key, ()) if name not in taken]
         if role == "seed" and f"{''.join(found[:1])} (2)" in table.cells:
             continue  # seed, seed, seed: the runs of a wide table
         for name in found:
@@ -59,9 +51,9 @@ def role_columns(table: Table, settings: Settings) -> dict[str, str | None]:
     return {role: _role_column(table, role, settings) for role in fields.IDENTITY_ROLES}
 
 
-def has_layout(table: Table, *columns: str) -> bool:
+def has_layout(table: Table, *names: str) -> bool:
     """Whether the table has these columns, and no other that counts samples or names runs."""
-    own = {table.find(name) for name in columns}
+    own = {table.find(name) for name in names}
     others = [name for name in table.columns if name not in own]
     roles = {key for role in fields.IDENTITY_ROLES for key in fields.ROLE_NAMES[role]}
     return not (
@@ -71,197 +63,196 @@ def has_layout(table: Table, *columns: str) -> bool:
     )
 
 
-def group_rows(table: Table, settings: Settings) -> list[tuple[dict[str, str], Rows]]:
-    """The rows of each algorithm, task and seed that the table names."""
+def group_rows(
+    table: Table, settings: Settings, by: Sequence[str] = ()
+) -> list[tuple[dict[str, str], Rows]]:
+    """The rows of each algorithm, task and seed that the table names, and each value of `by`."""
     names = {}
     for role, column in role_columns(table, settings).items():
         if column:
-            names[role] = series = table.text_series(column).str.replace_all(
-                "\u00a0", " ", literal=True
-            )
+            names[role] = series = table.text_series(column)
             if (series == "").any():
                 place = table.place(int((series == "").arg_true()[0]))
                 raise InputError(f"column {column!r} is blank", "Fill in every row.", place)
             if role == "task" and (domain := table.find(*_DOMAIN_COLUMNS)):
                 names[role] = table.text_series(domain) + "-" + series
-            if role == "seed":
-                names[role] = series.str.replace(r"^(\d+)[.,]0+$", "${1}")
-    if not names:
+    frame = pl.DataFrame(names | {f"by {name}": table.text_series(name) for name in by})
+    if not frame.width:
         return [({}, np.arange(len(table)))]
-    keys = [pl.col(r).str.normalize("NFKC").str.to_lowercase().alias(f"_{r}") for r in names]
-    groups = (
-        pl.DataFrame(names)
-        .with_row_index("row")
-        .group_by(keys, maintain_order=True)
-        .agg(*(pl.first(role) for role in names), "row")
-    )
-    ends = groups["row"].list.len().cum_sum().to_numpy()
-    rows = np.split(groups["row"].explode().to_numpy().astype(np.intp), ends[:-1])
-    return list(zip(groups.select(list(names)).iter_rows(named=True), rows, strict=True))
+    # Spellings are compared once for each stretch of rows, of which there are few.
+    starts = frame.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
+    stretches = frame.filter(starts).with_columns(pl.all().str.replace_all("\u00a0", " "))
+    if "seed" in names:
+        stretches = stretches.with_columns(pl.col("seed").str.replace(r"^(\d+)[.,]0+$", "${1}"))
+    keys = [pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in frame.columns]
+    firsts = stretches.with_row_index("row").select(pl.first("row").over(keys)).to_series()
+    owner = np.repeat(firsts.to_numpy(), np.diff(starts.arg_true().to_numpy(), append=len(table)))
+    order = np.argsort(owner, kind="stable")
+    rows = np.split(order, np.flatnonzero(np.diff(owner[order])) + 1)
+    named = stretches[firsts.unique().sort()].iter_rows(named=True)
+    every = ({role: row[role] for role in names} for row in named)
+    return list(zip(every, rows, strict=True))
 
 
-def read_rows(table: Table, settings: Settings) -> list[Trace]:
-    """The series of a long or wide table."""
+def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[Log | Trace]:
+    """A log for each run of a long table, or the traces of a wide one."""
     if not len(table):
-        raise fields.NoReturnError("has a header but no rows", "Name a file with data.", table.name)
+        raise fields.CutShortError("has a header but no rows", "Name a file with data.", table.name)
     table = table.where(settings.where)
-    if settings.x is None and wide_table.is_transposed(table):
+    whole = Log(fields=table.columns, step=None, parts=parts)
+    library = recognise(whole)
+    if library or fields.LOG_CALLS in table.cells:
+        whole.format = library.name if library else "Weights & Biases"
+        if not (settings.columns or table.find(*_MANY_RUNS)):
+            return [_programs_log(table, replace(whole, parts=()), settings)]
+    elif settings.x is None and wide_table.is_transposed(table):
         return wide_table.read_transposed(table, settings)
-    x, warnings = choose_x(table, settings)
-    warnings += table.warnings
-    table, y_name, y, notes = _one_metric(table, settings)
-    table, phase = _one_phase(table, notes)
-    groups = group_rows(table, settings)
+    whole = replace(whole, parts=(), diagnostics=table.diagnostics)
+    table = _one_phase(table, whole)
+    whole.counters = columns.x_columns(table, whole, settings)
+    x = next(iter(whole.counters), None)
+    if not (x or library or _can_be_counted(table, settings)):
+        costs = [found[0].value for name in table.columns if (found := fields.cost_of(name))]
+        raise fields.no_counter(table.columns, costs, table.name)
     roles = role_columns(table, settings)
-    named = set(roles.values())
-    if y is None:
-        names, passed_over = usable_columns(table) if not settings.y else (table.columns, [])
-        names = [name for name in names if name != x and name not in named]
-        if runs := wide_table.run_columns(table, names, settings, warnings):
-            return wide_table.read_columns(table, x, runs, groups, warnings)
-        if f"{x} (2)" in table.cells and not table.series(x).equals(table.series(f"{x} (2)")):
-            cause = f"has several columns called {x!r}, which differ"
-            raise InputError(cause, "Give each its own name, and choose with --x.", table.name)
-        y_name = y = _choose_y(table, names, settings, warnings)
-        warnings += passed_over
-        notes += [] if settings.y else fields.why_chosen(y, names)
-    whole = Trace(x=table.numbers(x), y=table.numbers(y), **describe(x, y_name or y))
-    whole.returns = phase or whole.returns
-    _add_optional_columns(whole, table, y, settings)
-    warnings += pooling_warnings(table, roles, (x, y, table.find(*_DOMAIN_COLUMNS)), settings)
+    metric, value = _metric_columns(table, settings) if x else (None, None)
+    names = [name for name in table.columns if name != x and name not in roles.values()]
+    if (
+        x
+        and not (metric or library)
+        and (runs := wide_table.run_columns(table, names, settings, whole))
+    ):
+        return wide_table.read_columns(table, x, runs, group_rows(table, settings), whole)
+    if f"{x} (2)" in table.cells and not table.series(x or "").equals(table.series(f"{x} (2)")):
+        cause = f"has several columns called {x!r}, which differ"
+        raise InputError(cause, f"Name them apart, and choose with {option('x')}.", table.name)
+    wanted = [name for name in table.columns if settings.wants(name) and name not in roles.values()]
+    used = (*wanted, metric, value, table.find(*_DOMAIN_COLUMNS))
+    by = pooling.setting_columns(table, roles, x, used, settings)
+    groups = group_rows(table, settings, by)
     if not groups[0][0]:
-        warnings += sampling_warnings(len(table))
-    whole.notes, whole.warnings = (*whole.notes, *notes), tuple(warnings)
-    words = _varying_words(table, {y, *named})
-    episodes = table.find("episode")
-    numbers = table.numbers(episodes) if episodes and table.is_numeric(episodes) else None
-    # `Curves.to_frame` calls its x plain x, and states the unit beside it.
-    units = table.text_series("unit") if x == "x" and "unit" in table.cells else None
-    traces = []
+        whole.say(*columns.sampling_warnings(len(table)))
+    _note_normalised(whole, settings.y or next(iter(fields.best_returns(names)), ""))
+    wanted = [x, value] if x and value else wanted
+    numbers = _load(table, wanted, whole, settings)
+    mixed = pooling.Mixtures(table, (*used, *roles.values(), *by), x, numbers.get(x or ""), metric)
+    logs = []
     for names_of_run, rows in groups:
-        trace = whole.take(rows)
-        trace.name(names_of_run)
-        trace.warnings += _mixed(words, rows)
-        if units is not None and len(stated := units.gather(rows).unique()) == 1:
-            trace.unit = Unit(stated[0]) if stated[0] in list(Unit) else trace.unit
-        if trace.per_episode is None and trace.returns != "evaluation":
-            is_episodes = trace.unit == Unit.EPISODES or settings.unit == Unit.EPISODES
-            counts = trace.x if is_episodes else None if numbers is None else numbers[rows]
-            trace.per_episode = (counts is not None and is_consecutive(np.sort(counts))) or None
-        if not is_one_run(trace.x[np.isfinite(trace.x)]):
-            trace.split_by = _splitting_column(table, rows, trace, (x, y))
-        traces.append(trace)
-    return traces
+        log = replace(whole, facts=dict(whole.facts), rows=len(rows))
+        log.name({role: name for role, name in names_of_run.items() if not getattr(whole, role)})
+        log.config = {name: table.text_series(name)[int(rows[0])] for name in by}
+        if metric and x and value:
+            metrics = table.text_series(metric).gather(rows)
+            _by_metric(log, metrics, rows, _raised(numbers[x]), _raised(numbers[value]))
+            is_chosen = len(log.fields) == 1 and table.find(*settings.where) == metric
+            log.step, log.y = x, log.fields[0] if is_chosen else None
+        else:
+            log.series = {name: _series(column, rows) for name, column in numbers.items()}
+        mixed.look_at(log, rows)
+        logs.append(log)
+    return logs
 
 
-def _one_metric(
-    table: Table, settings: Settings
-) -> tuple[Table, str | None, str | None, list[str | Remark]]:
-    """Of a table that has a row for each metric, the rows of the return."""
+def _can_be_counted(table: Table, settings: Settings) -> bool:
+    """Whether a table with no x has episodes' lengths, or the user says what a row is."""
+    is_said = settings.x_multiplier or settings.unit == Unit.EPISODES or settings.cost in COSTS
+    return bool(is_said or "length" in settings.columns or any(map(fields.is_length, table.cells)))
+
+
+def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
+    """One run that a program wrote row by row, leaving blank what it did not measure."""
+    wanted = [name for name in table.columns if settings.wants(name)]
+    table = table.without_cut_row(*wanted)
+    rows = np.arange(len(table))
+    log.series = {n: _series(c, rows) for n, c in _load(table, wanted, log, settings).items()}
+    log.in_order, log.diagnostics = True, table.diagnostics
+    log.counters = columns.x_columns(table, log, settings)
+    if fields.LOG_CALLS in table.cells:
+        log.say(*columns.sampling_warnings(len(table), (500, 1000)))
+    cells = {name: table.texts(name)[0] for name in table.columns if re.match("config", name)}
+    log.config = {
+        name[7:].replace("/", "."): cell for name, cell in cells.items() if name[7:]
+    } | dict(re.findall(r"""['"](env)['"]: ['"]([^'"]+)""", cells.get("config", "")))
+    return log
+
+
+def _load(table: Table, names: list[str], log: Log, settings: Settings) -> dict[str, Column]:
+    """These columns as numbers. One of words is no field, unless it would be the only return."""
+    typed = (table.find(settings.x or ""), table.find(settings.y or ""))
+    words = [name for name in names if name not in typed and not table.is_numeric(name)]
+    if not any(fields.merit(name) for name in names if name not in words):
+        words = [name for name in words if not fields.merit(name)]
+    log.fields = [name for name in log.fields if name not in words]
+    loaded: dict[str, Column] = {}
+    for name in (name for name in names if name not in words):
+        try:
+            loaded[name] = table.numbers(name), table.filled(name)
+        except InputError as error:
+            loaded[name] = error
+    return loaded
+
+
+def _series(column: Column, rows: Rows) -> Series | InputError:
+    if isinstance(column, InputError):
+        return column
+    values, filled = column
+    (at,) = filled[rows].nonzero()
+    return Series(at.astype(np.float64), values[rows[at]]) if len(at) else EMPTY
+
+
+def _metric_columns(table: Table, settings: Settings) -> tuple[str | None, str | None]:
+    """Of a table that has a row for each metric, the columns of its name and its value."""
     metric, value = table.find(*fields.METRIC_NAMES), table.find(*fields.VALUE_NAMES, "score")
-    if not (metric and value) or table.is_numeric(metric):
-        return table, None, None, []
-    if settings.y and table.find(settings.y) not in (None, value):
-        return table, None, None, []
-    metrics = table.text_series(metric).unique(maintain_order=True).to_list()
-    asked = None if table.find(settings.y or value) else settings.y
-    if len(metrics) == 1 and (settings.y or table.find(*settings.where) == metric):
-        asked = asked or metrics[0]
-    chosen = fields.choose_return(metrics, asked, table.name, "metric")
-    note = Remark(
-        "kept the rows in which {}; --y chooses another metric", f"{metric!r} is {chosen!r}"
-    )
-    return table.where({metric: (chosen,)}), chosen, value, [note] if len(metrics) > 1 else []
+    is_long = metric and value and not table.is_numeric(metric)
+    return (metric, value) if is_long and not table.find(settings.y or "") else (None, None)
 
 
-def _one_phase(table: Table, notes: list[str | Remark]) -> tuple[Table, Returns | None]:
+def _raised(column: Column) -> Floats:
+    if isinstance(column, InputError):
+        raise column
+    return column[0]
+
+
+def _by_metric(log: Log, metrics: pl.Series, rows: Rows, x: Floats, values: Floats) -> None:
+    log.fields, log.rows, log.series = metrics.unique(maintain_order=True).to_list(), None, {}
+    for name in log.fields:
+        own = rows[(metrics == name).to_numpy()]
+        log.series[name] = Series(x[own], values[own])
+    log.counters = None
+
+
+def _one_phase(table: Table, whole: Log) -> Table:
     """Of a table that has rows from both training and evaluation, those of evaluation."""
-    column = table.find(*_PHASES)
-    if column is None:
-        return table, None
+    if (column := table.find(*_PHASES)) is None:
+        return table
     values = table.text_series(column).unique(maintain_order=True).head(20).to_list()
     kinds = [fields.returns_of(value) for value in values]
-    if len(values) > 1 and kinds.count("evaluation") == 1 and "unknown" not in kinds:
-        chosen = values[kinds.index("evaluation")]
-        notes.append(f"kept the rows in which {column!r} is {chosen!r}; --where chooses others")
-        return table.where({column: (chosen,)}), "evaluation"
-    return table, kinds[0] if len(values) == 1 and kinds[0] != "unknown" else None
+    if len(values) == 1:
+        whole.returns = kinds[0]
+    elif kinds.count("evaluation") == 1 and "unknown" not in kinds:
+        chosen, whole.returns = values[kinds.index("evaluation")], "evaluation"
+        text = f"kept the rows in which {column!r} is {chosen!r}"
+        whole.say(choice("phase", text, f"{option('where')} chooses others."))
+        return table.where({column: (chosen,)})
+    return table
 
 
-def _choose_y(table: Table, names: list[str], settings: Settings, warnings: list[str]) -> str:
-    if settings.y is None and not any(map(fields.is_return, names)):
-        nameless = [name for name in names if name_key(name) in (*fields.VALUE_NAMES, "r")]
-        phases = [name for name in names if name_key(name) in ("eval", "evaluation", "test")]
-        if len(nameless := nameless or phases) == 1:
-            warnings.append(
-                f"{nameless[0]!r} does not say what it holds; it was read as the return"
-            )
-            return nameless[0]
-    return fields.choose_return(
-        names if names and settings.y is None else table.columns, settings.y, table.name, "column"
-    )
-
-
-def _add_optional_columns(trace: Trace, table: Table, y: str, settings: Settings) -> None:
-    if (length := _role_column(table, "length", settings)) and table.is_numeric(length):
-        trace.lengths = table.numbers(length)
-    elif trace.unit == Unit.EPISODES and (counts := per_episode_counts(table)):
-        trace.lengths = table.numbers(counts[0])
-        trace.lengths_in_frames = fields.x_unit(counts[0]) == Unit.FRAMES
-        trace.notes += (f"{counts[0]!r} does not rise, so it was read as each episode's length",)
-    low, high = table.find("band_low"), table.find("band_high")
-    if low and high:
-        trace.low, trace.high = table.numbers(low), table.numbers(high)
-        trace.stated["summary_runs"] = 0
-    if filled := table.find("interpolated"):
-        trace.bridged = table.numbers(filled) if table.is_numeric(filled) else None
+def _note_normalised(whole: Log, y: str) -> None:
     if found := re.fullmatch(r"(median|mean|iqm)hnspercent", name_key(y)):
-        trace.task = found[1]
-        trace.stated |= {"summary_runs": 0, "reference": DEFAULT_REFERENCE}
-        trace.notes += (f"{y!r} was taken as normalised with the {DEFAULT_REFERENCE} table",)
+        whole.task = found[1]
+        whole.facts["stated"] = {"summary_runs": 0, "reference": DEFAULT_REFERENCE}
+        text = f"{y!r} was taken as normalised with the {DEFAULT_REFERENCE} table"
+        whole.say(choice("normalised", text))
+    elif {"band_low", "band_high"} <= set(whole.fields):
+        whole.facts["stated"] = {"summary_runs": 0}
 
 
-def _varying_words(table: Table, used: set[str | None]) -> dict[str, pl.Series]:
-    """The other columns of text that hold more than one value, in lower case."""
-    names = (name for name in table.columns[:100] if name not in used)
-    texts = {name: table.series(name) for name in names if not table.is_numeric(name)}
-    return {name: text.str.to_lowercase() for name, text in texts.items() if text.n_unique() > 1}
-
-
-def _mixed(words: dict[str, pl.Series], rows: Rows) -> tuple[str, ...]:
-    """Warn of a column of a few words that changes back and forth within a run."""
-    mixed = []
-    for name, column in words.items() if len(rows) >= 6 else ():
-        own = column.gather(rows)
-        is_flag = own.is_in(["true", "false", ""]).all()
-        if not is_flag and 1 < own.filter(own != "").n_unique() <= len(rows) // 3:
-            mixed.append(name)
-    if not mixed:
-        return ()
-    return (f"rows that differ in {listing(map(repr, mixed))} were pooled; --where keeps one kind",)
-
-
-def _splitting_column(table: Table, rows: Rows, trace: Trace, used: tuple[str, str]) -> str | None:
-    """The column with the fewest values that parts these rows into sound runs."""
-    counts = {
-        name: table.series(name).gather(rows).n_unique()
-        for name in table.columns[:100]
-        if name not in used
-    }
-    for name in sorted(counts, key=counts.__getitem__):
-        if 1 < counts[name] <= min(len(rows) // 2, 1000):
-            values = table.text_series(name).gather(rows).rank("dense").to_numpy()
-            if all(is_one_run(trace.x[values == value]) for value in np.unique(values)):
-                return name
-    return None
-
-
-def _read(file: Content, settings: Settings) -> list[Trace]:
-    returns = fields.returns_of(file.member.parts[-1])
-    traces = read_rows(file.table, settings)
-    if returns == "unknown":
-        return traces
-    return [replace(t, returns=returns) if t.returns == "unknown" else t for t in traces]
+def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
+    items = read_rows(file.table, settings, file.member.parts)
+    for item in items:
+        if item.returns == "unknown":
+            item.returns = fields.returns_of(file.member.parts[-1])
+    return items
 
 
 FORMAT = Format("table", lambda file: True, _read)

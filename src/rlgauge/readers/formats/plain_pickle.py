@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlgauge.model.errors import InputError
-from rlgauge.readers.trace import CutShortError
+from rlgauge.readers.fields import CutShortError
 
 _LITERAL = re.compile(r"BININT\d?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|STRING|BYTES)8?")
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}

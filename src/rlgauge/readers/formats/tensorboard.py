@@ -1,54 +1,77 @@
-"""TensorBoard event files, read without TensorFlow."""
+"""TensorBoard's event files, read without TensorFlow, and the CSV and JSON that it exports."""
 
+import re
+from dataclasses import replace
+
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import unreadable
-from rlgauge.model.remarks import Remark
+from rlgauge.model.options import option
+from rlgauge.model.text import name_key
 from rlgauge.model.units import Unit
+from rlgauge.readers import fields
+from rlgauge.readers.columns import describe, sampling_warnings
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.event_records import is_record_start, read_scalars
+from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.tags import is_wanted, tagged_trace
 from rlgauge.readers.text import CUT_SHORT
-from rlgauge.readers.trace import Format, Trace, is_consecutive, join_traces
+from rlgauge.readers.trace import Trace
 
-# Tags that mark a library whose step is known to count calls to the environment.
-_AGENT_STEP_TAGS = {
-    "rollout/ep_rew_mean": "Stable-Baselines3",
-    "eval/mean_reward": "Stable-Baselines3",
-    "charts/episodic_return": "CleanRL",
-    "test/env_step": "Tianshou",
-    "train/env_step": "Tianshou",
-    "ray/tune/episode_reward_mean": "RLlib",
-    "ray/tune/env_runners/episode_return_mean": "RLlib",
-}
+_YEAR_2001 = 1e9
 
 
-def _claims(file: Content) -> bool:
+def _is_events(file: Content) -> bool:
     # The name settles it only for a file whose start is damaged or not yet written.
     return is_record_start(file.head) or ".tfevents." in file.member.parts[-1]
 
 
-def _read(file: Content, settings: Settings) -> list[Trace]:
+def _read_events(file: Content, settings: Settings) -> list[Log]:
+    settings.refuse_where(file.name)
     try:
         with file.path.open("rb") as stream:
-            scalars = read_scalars(stream, lambda tag: is_wanted(tag, settings), file.name)
+            scalars = read_scalars(stream, settings.wants, file.name, settings.cost == Unit.SECONDS)
     except OSError as error:
         raise unreadable(error, file.name) from error
-    trace = tagged_trace(scalars.series, list(scalars.tags), settings, file.name)
-    trace.started = scalars.started
-    if scalars.cut_at is not None:
-        trace.warnings += (CUT_SHORT,)
-    library = next((name for tag, name in _AGENT_STEP_TAGS.items() if tag in scalars.tags), None)
-    is_open = trace.x_field == "step" and trace.unit == Unit.AS_LOGGED
-    if library and is_open and not is_consecutive(trace.x):
-        trace.unit = Unit.AGENT_STEPS
-        trace.notes += (
-            Remark("the step counts agent steps, as the tags are those of {}", library),
-        )
+    log = Log(fields=list(scalars.tags), in_order=True, started=scalars.started)
+    log.series, log.piece_of = dict(scalars.series), file.member.parts[:-1]
+    log.purged_from = scalars.purged_from
+    log.say(*[CUT_SHORT] * (scalars.cut_at is not None))
+    return [log]
+
+
+def _is_export(file: Content) -> bool:
+    table = file.table
+    if sorted(map(name_key, table.columns)) == ["step", "value", "walltime"]:
+        return True
+    is_triples = file.kind == "json" and table.columns == ["column 1", "column 2", "column 3"]
+    return is_triples and table.is_numeric("column 1") and table.numbers("column 1")[0] > _YEAR_2001
+
+
+def _read_export(file: Content, settings: Settings) -> list[Trace]:
+    table = file.table
+    if table.find("step") is None:
+        names = ("Wall time", "Step", "Value")
+        table = replace(table, cells=dict(zip(names, table.cells.values(), strict=True)))
+    table = table.where(settings.where)
+    x = fields.find_name(settings.x or "Step", table.columns, table.name, "column")
+    y = fields.find_name(settings.y or "Value", table.columns, table.name, "column")
+    trace = Trace(x=table.numbers(x), y=table.numbers(y), **describe(x, y))
+    trace.say(*table.diagnostics, *sampling_warnings(len(table)))
+    # The tag survives only in the file's name, as in run-PPO_1-tag-eval_mean_reward.csv.
+    _, marked, tag = file.stem.rpartition("-tag-")
+    if fields.is_return(tag):
+        trace.returns, trace.per_episode = fields.returns_of(tag), fields.is_per_episode(tag)
+    elif settings.y is None:
+        if fields.is_other_quantity(tag) if marked else re.search("(?i)loss|entropy|_len", tag):
+            cause = f"by its name, it holds {tag!r} and not a return"
+            remedy = f"If it is the return, say {option('y', 'Value')}."
+            raise fields.NoReturnError(cause, remedy, table.name)
+        text = "the export does not name its tag; make sure that it is the return"
+        trace.say(warning("unnamed-return", text))
+    trace.times = times = table.numbers(table.column("Wall time"))
+    trace.in_order = bool((times[1:] >= times[:-1]).all())
     return [trace]
 
 
-def _merge(files: list[Trace]) -> list[Trace]:
-    return [join_traces(sorted(files, key=lambda trace: trace.started))]
-
-
-FORMAT = Format("TensorBoard events", _claims, _read, _merge)
+EVENTS = Format("TensorBoard events", _is_events, _read_events)
+EXPORT = Format("TensorBoard export", _is_export, _read_export)

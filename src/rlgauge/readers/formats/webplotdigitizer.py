@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table, as_written
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 
 
 def _letters(table: Table) -> str:
@@ -42,11 +44,12 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
             algorithm=(names[index].strip() if index < len(names) else "") or None,
             seed="digitised",
             stated={"summary_runs": 0},
-            warnings=(*table.warnings, "the file does not name its axes; Y was read as the return"),
         )
+        text = "the file does not name its axes; Y was read as the return"
+        trace.say(*table.diagnostics, warning("unnamed-return", text))
         if (before_zero := (x < 0) & (x > -0.02 * np.nanmax(x, initial=0))).any():
             trace.x = np.where(before_zero, 0, x)
-            trace.warnings += ("points clicked just left of the axis were moved to x = 0",)
+            trace.say(warning("moved", "points clicked just left of the axis were moved to x = 0"))
         traces.append(trace.take(~(np.isnan(x) & np.isnan(y))))
     return traces
 

@@ -6,13 +6,16 @@ from fnmatch import fnmatch
 import numpy as np
 from numpy.typing import NDArray
 
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers import fields
 from rlgauge.readers.cells import cell_number
 from rlgauge.readers.columns import describe
+from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.segments import parse_segment
+from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.table import Table, as_written
 from rlgauge.readers.trace import Trace
 
@@ -32,9 +35,7 @@ def _is_run_name(name: str) -> bool:
     return bool(segment.seed or segment.task or segment.has_algorithm) or not _stem(name)
 
 
-def run_columns(
-    table: Table, names: list[str], settings: Settings, warnings: list[str]
-) -> list[str]:
+def run_columns(table: Table, names: list[str], settings: Settings, whole: Log) -> list[str]:
     """The columns that are each a run; none if the table is a long one."""
     if settings.y is not None:
         if table.find(settings.y) and "*" not in settings.y:
@@ -58,10 +59,13 @@ def run_columns(
     is_summary = [name_key(name) in _NOT_RUNS or fields.is_other_quantity(name) for name in rest]
     if runs and all(is_summary):
         if rest:
-            warnings.append(f"columns left out, as they are not runs: {listing(rest)}")
+            whole.say(
+                warning("wide-table", f"columns left out, as they are not runs: {listing(rest)}")
+            )
         return runs
     if len(numeric) > 1 and not any(is_summary):
-        warnings.append(f"the columns {listing(numeric)} were each read as a run's return")
+        text = f"the columns {listing(numeric)} were each read as a run's return"
+        whole.say(warning("wide-table", text))
         return numeric
     return []
 
@@ -71,7 +75,7 @@ def read_columns(
     x: str,
     runs: list[str],
     groups: list[tuple[dict[str, str], NDArray[np.intp]]],
-    warnings: list[str],
+    whole: Log,
 ) -> list[Trace]:
     """A series for each of the columns `runs`, in each group of rows."""
     traces = []
@@ -87,7 +91,7 @@ def read_columns(
         for names, rows in groups:
             rows = rows[filled[rows]] if filled[rows].any() else rows
             trace = Trace(x=counts[rows], y=values[rows], **describe(x, name), label=label)
-            trace.warnings = tuple(warnings)
+            trace.diagnostics = whole.diagnostics
             trace.name(names)
             traces.append(trace)
     return traces
@@ -138,10 +142,11 @@ def read_transposed(table: Table, settings: Settings) -> list[Trace]:
     labels = [name for name in others if name not in roles]
     if len(labels) > 1:
         cause = f"cannot tell what the columns {listing(labels)} name"
-        raise InputError(cause, f"Say it, as in --columns 'task={labels[0]}'.", table.name)
+        remedy = f"Say it, as in {option('columns', f'task={labels[0]}')}."
+        raise InputError(cause, remedy, table.name)
     traces = []
     for row, values in enumerate(scores):
-        trace = Trace(x=x, y=values, **describe(x_field, "cell"), warnings=table.warnings)
+        trace = Trace(x=x, y=values, **describe(x_field, "cell"), diagnostics=table.diagnostics)
         trace.label = others[labels[0]][row] if labels else ""
         for name, role in roles.items():
             setattr(trace, role, others[name][row] or None)

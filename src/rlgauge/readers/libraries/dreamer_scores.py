@@ -6,11 +6,11 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
-from rlgauge.readers.columns import refuse_row_options
 from rlgauge.readers.content import Content
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 from rlgauge.suites.tasks import parse_task
 
 _OBSERVATIONS = {
@@ -26,7 +26,7 @@ def _claims(file: Content) -> bool:
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
-    refuse_row_options(settings, file.name)
+    settings.refuse_where(file.name)
     fields.find_name(settings.x or "xs", ["xs"], file.name, "field")
     fields.find_name(settings.y or "ys", ["ys"], file.name, "field")
     name = file.member.parts[-1]
@@ -43,12 +43,12 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
             None if run.get(key) is None else str(run[key]).strip() or None
             for key in ("method", "task", "seed")
         )
-        trace = Trace(x=x, y=y, x_field="xs", y_field="ys", warnings=file.json.warnings)
+        trace = Trace(x=x, y=y, x_field="xs", y_field="ys", diagnostics=file.json.diagnostics)
         trace.algorithm, trace.task, trace.seed = method, task, seed and seed.removesuffix(".0")
         # Others have borrowed the layout. Only Dreamer's own names vouch for its unit.
         if re.match(r"[a-z0-9]+_", task or ""):
             trace.unit = Unit.FRAMES
-        if parse_task(task or "").family == "dmc":
+        if (suite := parse_task(task or "").suite) and "observation" in suite.deciding_fields:
             trace.protocol = protocol
         traces.append(trace)
     return traces

@@ -9,11 +9,11 @@ import numpy as np
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
-from rlgauge.readers.columns import refuse_row_options
 from rlgauge.readers.content import Content
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 
 _STEP = re.compile(r"step_(\d{1,12})", re.IGNORECASE)
 
@@ -32,7 +32,7 @@ def _claims(file: Content) -> bool:
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
-    refuse_row_options(settings, file.name)
+    settings.refuse_where(file.name)
     traces = []
     for path, run in _runs(file.json.value):
         place = f"{file.name}, {'/'.join(path)}"
@@ -61,7 +61,6 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
                 task=path[1],
                 algorithm=path[2],
                 seed=path[3].removeprefix("seed_"),
-                notes=() if settings.y else tuple(fields.why_chosen(y, names)),
             )
         )
     return traces

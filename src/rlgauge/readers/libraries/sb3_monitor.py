@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.errors import InputError
-from rlgauge.model.remarks import Remark
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
-from rlgauge.readers.trace import Format, Trace, join_traces
+from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
 _X = "cumsum(l)"
@@ -32,8 +33,8 @@ def _claims(file: Content) -> bool:
 
 def _unit(env_id: str, name: str) -> Unit:
     """A monitor counts the steps of whatever it wraps, so its place decides the unit."""
-    family = parse_task(env_id).family
-    if family in ("atari", "dmc") or not env_id:
+    suite = parse_task(env_id).suite
+    if (suite and suite.repeats_actions) or not env_id:
         # make_vec_env numbers its files, and puts each monitor beneath the frame-skipping wrapper.
         is_innermost = bool(re.match(r"\d+\.", name))
         return Unit.FRAMES if is_innermost and "NoFrameskip" in env_id else Unit.AS_LOGGED
@@ -51,7 +52,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     fields.find_name(settings.x or _X, [_X, "l"], file.name, "column")
     y = fields.find_name(settings.y or "r", table.columns, file.name, "column")
     if not len(table):
-        raise fields.NoReturnError("holds no finished episode", "Wait for one.", file.name)
+        raise fields.CutShortError("holds no finished episode", "Wait for one.", file.name)
     length, time = (table.column(column) for column in "lt")
     # A time that is cut only matters if it puts its episode out of turn.
     is_in_turn = (np.diff(table.numbers(time)[-2:]) >= 0).all()
@@ -77,7 +78,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         in_order=True,
         task=env_id or None,
         started=started,
-        warnings=table.warnings,
+        diagnostics=table.diagnostics,
     )
     return [trace]
 
@@ -98,13 +99,14 @@ def _merge(workers: list[Trace]) -> list[Trace]:
         assert whole.times is not None
         whole = whole.take(np.argsort(whole.times, kind="stable"))
         whole.x = np.cumsum(whole.x)
-        whole.notes += ("a monitor lists only finished episodes, so x runs a little short",)
+        whole.say(
+            note("monitor", "a monitor lists only finished episodes, so x runs a little short")
+        )
         if len(run) > 1:
-            whole.notes += (
-                Remark("{} were merged by time into one run", f"{len(run)} monitor files"),
-            )
+            whole.say(note("joined", "monitor files merged by time into one run", count=len(run)))
         if len(runs) > 1:
-            whole.warnings += ("monitor files that did not run side by side are separate runs",)
+            text = "monitor files that did not run side by side are separate runs"
+            whole.say(warning("new-run", text))
         merged.append(whole)
     return merged
 

@@ -2,13 +2,18 @@
 
 import numpy as np
 
+from rlgauge.model.diagnostics import note, warning
+from rlgauge.model.options import option
+from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, has_layout
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import by_occurrence
-from rlgauge.readers.segments import parse_segment
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.trace import Trace
+from rlgauge.suites.atari import ATARI
 from rlgauge.suites.tasks import parse_task
 
 _ATARI_ITERATION_FRAMES = 1e6  # 250,000 agent steps of 4 frames
@@ -23,11 +28,12 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     x = fields.find_name(settings.x or "Iteration", table.columns, file.name, "column")
     y = fields.find_name(settings.y or "Value", table.columns, file.name, "column")
     whole = Trace(x=table.numbers(x), y=table.numbers(y), x_field=x, y_field=y, per_episode=False)
-    whole.warnings = table.warnings
+    whole.diagnostics = table.diagnostics
     game = parse_segment(file.stem).task or "".join(settings.tasks)
-    if parse_task(game).family == "atari":
-        whole.frames, whole.returns = (_ATARI_ITERATION_FRAMES, _ATARI_ITERATION_FRAMES), "training"
-        whole.notes = ("Dopamine's iteration i on Atari ends at (i + 1) million frames",)
+    if parse_task(game).family == ATARI.family:
+        whole.offset, whole.factor, whole.unit = 1, _ATARI_ITERATION_FRAMES, Unit.FRAMES
+        whole.returns = "training"
+        whole.say(note("counter", "Dopamine's iteration i on Atari ends at (i + 1) million frames"))
     traces = []
     for names, rows in group_rows(table, settings):
         agent = whole.take(rows)
@@ -57,10 +63,9 @@ def _summary(agent: Trace, runs: int) -> Trace:
     summary.low = np.minimum.reduceat(agent.y, starts)
     summary.high = np.maximum.reduceat(agent.y, starts)
     summary.seed, summary.stated = "mean", {"summary_runs": runs}
-    summary.warnings += (
-        "nothing says which run a row is from, so each iteration's mean was taken;"
-        " --repeats runs takes a row's position for its run",
-    )
+    text = "nothing says which run a row is from, so each iteration's mean was taken"
+    remedy = f"{option('repeats', 'runs')} takes a row's position for its run."
+    summary.say(warning("unnamed-runs", text, remedy))
     return summary
 
 

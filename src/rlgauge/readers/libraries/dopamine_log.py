@@ -4,15 +4,16 @@ import re
 
 import numpy as np
 
+from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
-from rlgauge.readers.columns import refuse_row_options
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.plain_pickle import load_plain
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 
 _LENGTHS = "train_episode_lengths"
 _X = f"cumsum(sum({_LENGTHS}))"
@@ -20,7 +21,7 @@ _RETURNS = ("eval_average_return", "train_average_return")
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
-    refuse_row_options(settings, file.name)
+    settings.refuse_where(file.name)
     log = load_plain(file.read_bytes(), file.name)
     keys = [key for key in log if re.fullmatch(r"iteration_\d+", key)] if type(log) is dict else []
     if not keys:
@@ -48,7 +49,6 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
             returns=fields.returns_of(y),
             per_episode=False,
             in_order=True,
-            notes=() if settings.y else tuple(fields.why_chosen(y, usual)),
         )
     ]
 
@@ -61,10 +61,12 @@ def _merge(files: list[Trace]) -> list[Trace]:
         if not any(np.array_equal(run.y[:count], trace.y, equal_nan=True) for run in runs):
             runs.append(trace)
     for run in runs:
-        run.notes += ("each of Dopamine's files repeats the earlier ones; the longest was taken",)
+        run.say(
+            note("joined", "each of Dopamine's files repeats the earlier ones; took the longest")
+        )
         if len(runs) > 1:
-            run.warnings += ("log files that disagree on an iteration are separate runs",)
+            run.say(warning("new-run", "log files that disagree on an iteration are separate runs"))
     return runs
 
 
-FORMAT = Format("Dopamine log", lambda file: file.kind == "pickle", _read, _merge)
+FORMAT = Format("Dopamine log", lambda file: file.kind == "pickle", _read, _merge, r"log_\d+")

@@ -9,8 +9,9 @@ from rlgauge.model.units import Unit
 from rlgauge.readers.content import Content
 from rlgauge.readers.delimited import parse_delimited
 from rlgauge.readers.formats.long_table import read_rows
+from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 
 _BLOCK = re.compile(r"^-{4,}[ \t]*\nEnv: *(\S+)[ \t]*\n", re.MULTILINE)
 _ACTION_REPEATS = {"Dmc": 2, "Gym": 1, "Atari": 4}
@@ -34,7 +35,7 @@ def _claims(file: Content) -> bool:
     return file.kind == "text" and bool(_BLOCK.match(_unix_lines(file.text[:1000]).lstrip()))
 
 
-def _read(file: Content, settings: Settings) -> list[Trace]:
+def _read(file: Content, settings: Settings) -> list[Log | Trace]:
     text = _unix_lines(file.text).lstrip(" \t")
     blocks = list(_BLOCK.finditer(text))
     traces = []
@@ -46,9 +47,11 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         table = table.without_cut_row(*table.columns)
         is_states = task.startswith("Dmc-") and not task.startswith("Dmc-visual")
         for trace in read_rows(replace(table, decimal=settings.decimal), settings):
-            trace.task, trace.unit = task, Unit.AGENT_STEPS
+            trace.task = task
             trace.action_repeat = _ACTION_REPEATS.get(task.partition("-")[0])
-            trace.returns, trace.per_episode = "evaluation", False
+            trace.returns = "evaluation"
+            if isinstance(trace, Trace):
+                trace.unit, trace.per_episode = Unit.AGENT_STEPS, False
             trace.protocol = Protocol(observation="states" if is_states else None)
             traces.append(trace)
     return traces

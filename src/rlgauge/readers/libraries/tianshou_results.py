@@ -7,11 +7,12 @@ from rlgauge.model.units import Unit
 from rlgauge.readers.columns import describe
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, has_layout
+from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
-from rlgauge.readers.trace import Format, Trace
+from rlgauge.readers.trace import Trace
 
 _ON_POLICY = ("a2c", "acktr", "npg", "ppo", "reinforce", "trpo")
-_WARMUP = "Tianshou's off-policy runs leave their warm-up out of 'env_step'; --warmup adds it"
+_WARMUP = "Tianshou's off-policy runs leave their warm-up out of 'env_step'"
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
@@ -26,9 +27,9 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     traces = []
     for names, rows in group_rows(table, settings):
         agent = names.get("algorithm")
-        lacks_warmup = settings.warmup is None and name_key(agent or "") not in _ON_POLICY
-        warnings = table.warnings + ((_WARMUP,) if lacks_warmup else ())
-        traces.append(replace(whole.take(rows), algorithm=agent, warnings=warnings))
+        lacks_warmup = name_key(agent or "") not in _ON_POLICY
+        traces.append(replace(whole.take(rows), algorithm=agent, diagnostics=table.diagnostics))
+        traces[-1].missing_warmup = _WARMUP if lacks_warmup else ""
     return traces
 
 

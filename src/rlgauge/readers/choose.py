@@ -1,0 +1,310 @@
+"""The second phase of reading: choose the fields for all runs of a task, and load those."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from statistics import median
+from typing import cast
+
+import numpy as np
+
+from rlgauge.model.diagnostics import choice, warning
+from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
+from rlgauge.model.text import counted, format_number, listing, name_key
+from rlgauge.readers import counters, fields
+from rlgauge.readers.batch import Failure, Progress
+from rlgauge.readers.fields import NoReturnError
+from rlgauge.readers.library import Library, Return, matching, recognise
+from rlgauge.readers.log import Log, Series
+from rlgauge.readers.options import Settings
+from rlgauge.readers.trace import Named, Trace, is_consecutive
+from rlgauge.suites.tasks import parse_task
+
+_DOWNLOADS = 8
+_JUST_STARTED = 0.25  # of the length of the other runs
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A field that could be the return. The lowest `merit` is best, and starts with its grade."""
+
+    field: Return
+    merit: tuple[int, ...]
+    is_described: bool = False
+
+    @property
+    def name(self) -> str:
+        """The field's name."""
+        return self.field.field
+
+
+Options = dict[Named, list[Candidate]]
+
+
+@lru_cache(maxsize=256)
+def _by_name(
+    names: tuple[str, ...], library: Library | None, is_table: bool
+) -> tuple[Candidate, ...]:
+    """Best first. What the library's description lacks may still be its user's own evaluation."""
+    found: dict[str, Candidate] = {}
+    for rank, item in enumerate(library.returns if library else ()):
+        for name in matching(item.field, names):
+            merit = (fields.Grade.RETURN, item.kind != "evaluation", -1, rank)
+            found.setdefault(name, Candidate(replace(item, field=name), merit, is_described=True))
+    for name in names:
+        if name not in found and (judged := fields.merit(name)) is not None:
+            found[name] = Candidate(Return(name, fields.returns_of(name)), judged)
+    ranked = sorted(found.values(), key=lambda item: item.merit)
+    named = [item for item in ranked if item.merit[1] != fields.NAMELESS]
+    return tuple(ranked if is_table and ranked[:1] != named[:1] else named)
+
+
+def candidates(log: Log, settings: Settings) -> list[Candidate]:
+    """The fields that could be the log's return, best first.
+
+    Raises:
+        NoReturnError: If there is none, or not the one that the user named.
+    """
+    found = _by_name(tuple(log.fields), recognise(log), not log.step)
+    if asked := log.y or settings.y:
+        name = fields.find_name(asked, log.fields, log.source, _kind(log))
+        known = (replace(item, merit=(0,)) for item in found if item.name == name)
+        return [next(known, Candidate(Return(name, fields.returns_of(name)), (0,)))]
+    if not found:
+        raise fields.no_return(log.fields, log.source, _kind(log))
+    return list(found)
+
+
+def _kind(log: Log) -> str:
+    return "metric" if log.step else "column"
+
+
+def load_chosen(
+    items: Sequence[Named], settings: Settings, progress: Progress
+) -> tuple[list[Trace], list[Failure]]:
+    """A trace for each log, and why the others gave none."""
+    options = {item: _options(item, settings) for item in items}
+    failures: list[Failure] = []
+    by_task = grouped(items, lambda item: parse_task(item.task or "").task)
+    is_settled = False
+    while not is_settled:  # a field may prove unfit once it is loaded
+        chosen: dict[Named, Candidate] = {}
+        for group in by_task.values():
+            chosen |= _choose([item for item in group if options[item]], options, settings)
+        _download(chosen, settings, progress)
+        is_settled = True
+        for item, best in chosen.items():
+            if isinstance(item, Log) and (error := _strike_if_unfit(item, best, options[item])):
+                failures += [] if options[item] else [(item, error)]
+                is_settled = False
+    traces: dict[Named, Trace] = {}
+    for group in by_task.values():
+        taken = {item: chosen[item] for item in group if item in chosen}
+        if len(taken) < len(group):
+            failures += _lacking([item for item in group if options[item]], taken)
+        logs = {item: best.field for item, best in taken.items() if isinstance(item, Log)}
+        shared = counters.shared_counter(logs, settings)
+        for item, best in taken.items():
+            try:
+                trace = item if isinstance(item, Trace) else None
+                if isinstance(item, Log):
+                    trace = _trace(item, best, options[item], shared, settings)
+                traces[item] = _with_a_number(cast(Trace, trace))
+            except InputError as error:
+                failures.append((item, error))
+    return [traces[item] for item in items if item in traces], failures
+
+
+def _with_a_number(trace: Trace) -> Trace:
+    """A log whose returns are all missing is never a score not reached."""
+    if np.isfinite(trace.x + trace.y).any():
+        return trace
+    name, axis = (trace.x_field, "x") if np.isfinite(trace.y).any() else (trace.y_field, "y")
+    raise fields.only_gaps(name, axis, trace.source)
+
+
+def _options(item: Named, settings: Settings) -> list[Candidate]:
+    if isinstance(item, Log):
+        found = candidates(item, settings)
+        suite = parse_task(item.task or "", settings.benchmark).suite or settings.benchmark
+        if suite and suite.score_name == "success rate":
+            rates = [c for c in found if c.merit[0] == fields.Grade.SUCCESS]
+            return [replace(c, merit=(fields.Grade.RETURN, *c.merit[1:])) for c in rates] or found
+        return found
+    assert isinstance(item, Trace)
+    merit = (fields.Grade.RETURN, item.returns != "evaluation")
+    return [Candidate(Return(item.y_field, item.returns), merit)]
+
+
+def _choose(items: list[Named], options: Options, settings: Settings) -> dict[Named, Candidate]:
+    """The best field that all runs of an algorithm have; or of all, if those will be compared."""
+    grade = min((options[item][0].merit[0] for item in items), default=0)
+    items = [item for item in items if options[item][0].merit[0] == grade]
+    chosen = {item: options[item][0] for item in items}
+    if len({name_key(best.name) for best in chosen.values()}) < 2:
+        return chosen
+    if (settings.compared or settings.also) and (shared := _shared(items, options)):
+        return shared
+    for group in grouped(items, lambda item: item.algorithm).values():
+        if shared := _shared(group, options):
+            for item in group:
+                del chosen[item]
+            chosen |= shared
+    return chosen
+
+
+def _shared(items: list[Named], options: Options) -> dict[Named, Candidate]:
+    runs = list(grouped(items, lambda item: item.run).values())
+    held = [
+        {
+            name_key(c.name): c
+            for item in run
+            for c in options[item][::-1]
+            if _is_peer(c, item, options)
+        }
+        for run in runs
+    ]
+    bests = [min(own.values(), key=lambda c: c.merit) for own in held]
+    if all(best.field.kind == "evaluation" for best in bests) or len(runs) < 2:
+        return {}
+    # A view with another name for its return may be the better one, so only a run that lacks
+    # what the others would take can move them.
+    if len({name_key(best.name) for best in bests}) < 2:
+        return {}
+    every = {key: candidate for own in held for key, candidate in own.items()}
+    for key in sorted(every, key=lambda key: every[key].merit):
+        having = [run for run, own in zip(runs, held, strict=True) if key in own]
+        lacking = (run for run, own in zip(runs, held, strict=True) if key not in own)
+        if all(_has_just_started(run, having, options) for run in lacking):
+            found = ((i, c) for run in having for i in run for c in options[i][::-1])
+            return {item: c for item, c in found if name_key(c.name) == key}
+    return {}
+
+
+def _is_peer(candidate: Candidate, item: Named, options: Options) -> bool:
+    return candidate.merit[0] == options[item][0].merit[0]
+
+
+def _has_just_started(run: list[Named], others: list[list[Named]], options: Options) -> bool:
+    def length(item: Named) -> float:
+        steps = item[options[item][0].name].steps if isinstance(item, Log) else np.empty(0)
+        return float(steps.max(initial=0))
+
+    own = run[0]
+    alike = [i for other in others[:50] for i in other if i.format == own.format]
+    lengths = [length(item) for item in alike if item.algorithm == own.algorithm]
+    return bool(lengths) and length(own) < _JUST_STARTED * median(lengths)
+
+
+def _lacking(items: list[Named], taken: dict[Named, Candidate]) -> list[Failure]:
+    runs = {item.run for item in taken}
+    names = listing(dict.fromkeys(repr(best.name) for best in taken.values()), 2)
+    cause = f"has no {names}, which is the return of the other runs"
+    left = (item for item in items if item.run not in runs)
+    return [(item, NoReturnError(cause, "", item.source)) for item in left]
+
+
+def _download(chosen: dict[Named, Candidate], settings: Settings, progress: Progress) -> None:
+    def load(log: Log) -> None:
+        log.load([chosen[log].name, *counters.needed(log, chosen[log].field, settings)])
+
+    remote = [log for log in chosen if isinstance(log, Log) and log.fetch]
+    pool = ThreadPoolExecutor(_DOWNLOADS)
+    try:
+        for done, _ in enumerate(pool.map(load, remote), 1):
+            progress(done, len(remote))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _numbers(log: Log, name: str) -> Series | None:
+    """The field without its gaps; None if it holds a bad cell, which is reported if it is used."""
+    log.load([name])
+    if isinstance(series := log.series[name], InputError):
+        return None
+    return series.take(np.isfinite(series.values))
+
+
+def _strike_if_unfit(log: Log, best: Candidate, options: list[Candidate]) -> InputError | None:
+    """Take a field that is no curve out of the options, and say why."""
+    series = _numbers(log, best.name)
+    if series is None:
+        return None
+    is_unused = best.field.zero_if_unused and len(options) > 1 and not series.values.any()
+    if len(series.steps) and not is_unused:
+        others = (item for item in options if item != best and item.merit[0] == best.merit[0])
+        if not _is_final_test(series, (_numbers(log, item.name) for item in others)):
+            return None
+        said = choice("final-test", f"{best.name!r} is a final test and no curve; it was not used")
+    else:
+        said = warning("empty-field", f"{best.name!r} holds no number, so it was passed over")
+    options.remove(best)
+    log.say(said)
+    return fields.only_gaps(best.name, "y", log.source)
+
+
+def _is_final_test(series: Series, others: Iterable[Series | None]) -> bool:
+    """One or two points, or episodes numbered from 0, beside a real curve."""
+    if len(series.steps) > 1000:
+        return False
+    steps = np.unique(series.steps)
+    if len(steps) > 2 and not is_consecutive(steps):
+        return False
+    return any(
+        len(np.unique(other.steps)) > 2 * len(steps)
+        if len(steps) <= 2
+        else other.steps.max(initial=0) > 10 * steps[-1] and not is_consecutive(other.steps)
+        for other in others
+        if other is not None
+    )
+
+
+def _trace(
+    log: Log, best: Candidate, options: list[Candidate], shared: str | None, settings: Settings
+) -> Trace:
+    _ask_if_unclear(log, best, options)
+    trace = counters.paired(log, best.field, shared, settings)
+    if best.is_described:
+        trace.per_episode = best.field.episodes == 1
+    if others := [item.name for item in options if item != best]:
+        reason = "it is the usual name"
+        if best != options[0]:
+            reason = "it is the best that all runs have"
+        elif best.field.kind == "evaluation" != options[1].field.kind:
+            reason = "evaluation comes before training"
+        text = f"took {best.name!r} over {listing(others, 3)}: {reason}"
+        trace.say(choice("return", text, f"{option('y')} chooses another."))
+    trace.say(*fields.doubts(best.name, best.field.episodes) if not settings.y else ())
+    if (library := recognise(log)) and library.hook:
+        library.hook(trace, log)
+    return trace
+
+
+def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None:
+    """Ask between equally likely fields, unless they hold the same numbers."""
+    values = log[best.name].values
+    rivals = (
+        _numbers(log, item.name) for item in options if item.merit == best.merit and item != best
+    )
+    is_clear = all(
+        rival is not None
+        and (
+            not len(rival.steps)
+            or np.array_equal(rival.values, values[np.isfinite(values)])
+            or _is_final_test(rival, [log[best.name]])
+        )
+        for rival in rivals
+    )
+    if is_clear and best.merit[0] != fields.Grade.PART:
+        return
+    shown = []
+    for item in options[:6]:
+        if (series := _numbers(log, item.name)) and len(series.steps):
+            low, high = (format_number(end) for end in (series.values.min(), series.values.max()))
+            shown.append(f"{item.name!r} ({low} to {high}, {counted(len(series.steps), 'point')})")
+    cause = "the return could be any of" if len(shown) > 1 else "nothing is plainly a return but"
+    remedy = f"Choose one, as in {option('y', best.name)}."
+    raise InputError(f"{cause} {', '.join(shown)}", remedy, log.source)

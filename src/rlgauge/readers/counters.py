@@ -1,0 +1,299 @@
+"""Choose what a log's return is plotted against, and pair the two."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields as dataclass_fields
+from dataclasses import replace
+
+import numpy as np
+
+from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import choice, note, serious
+from rlgauge.model.errors import InputError, UnitError
+from rlgauge.model.options import option
+from rlgauge.model.text import format_number, listing, name_key
+from rlgauge.model.units import COSTS, Unit
+from rlgauge.readers import fields
+from rlgauge.readers.configs import config_value
+from rlgauge.readers.library import ROW, STEP, Counter, Return, matching, recognise
+from rlgauge.readers.log import Log, Series
+from rlgauge.readers.options import Settings
+from rlgauge.readers.trace import Named, Trace, is_consecutive
+
+_NAMED = [spec.name for spec in dataclass_fields(Named)]
+
+
+def _described(log: Log, y: Return) -> list[Counter]:
+    """The counters of the log's library that it has."""
+    library = recognise(log)
+    every = [*([y.counter] if y.counter else ()), *(library.counters if library else ())]
+    own = [ROW, *([STEP] if log.step not in (None, fields.LOG_CALLS) else ())]
+    return [
+        replace(counter, field=name)
+        for counter in every
+        for name in sorted(matching(counter.field, log.fields), key=len)
+        or ([counter.field] if counter.field in own else [])
+    ]
+
+
+def _guessed(log: Log, name: str, settings: Settings) -> Counter:
+    shown = log.step or "" if name == STEP else name
+    unit, scale = fields.x_unit(shown), 1.0
+    if settings.cost in COSTS or not (settings.x or name in (log.counters or [STEP])):
+        unit, scale = fields.cost_of(shown) or (
+            settings.cost if settings.x and settings.cost else unit,
+            1,
+        )
+    return Counter(name, unit, factor=(scale,) if scale != 1 else ())
+
+
+def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
+    """What could be x, best first. Costs come only if they are asked for, or nothing else is."""
+    described = _described(log, y)
+    if settings.x is not None:
+        is_step = log.step and name_key(settings.x) in ("step", "steps", name_key(log.step))
+        if is_step and settings.x not in log.fields:
+            name = STEP
+        else:
+            names = [*filter(None, [log.step]), *log.fields]
+            name = fields.find_name(settings.x, names, log.source, "field")
+        return [
+            next((item for item in described if item.field == name), _guessed(log, name, settings))
+        ]
+    if log.counters is None:
+        names = [name for name in fields.x_candidates(log.fields) if fields.counts_samples(name)]
+        names += [STEP] if log.step else []
+    else:
+        names = list(log.counters)
+    names += [name for name in log.fields if fields.cost_of(name)]
+    taken = {item.field for item in described}
+    every = described + [_guessed(log, name, settings) for name in names if name not in taken]
+    if settings.cost in COSTS:
+        return [item for item in every if item.unit == settings.cost]
+    usual = [item for item in every if item.unit not in COSTS] or described
+    return sorted(usual, key=lambda item: item.unit != (settings.unit or item.unit))
+
+
+def costs_of(log: Log, y: Return) -> list[str]:
+    """The costs that the log can be measured in, beside its samples."""
+    units = {item.unit for item in _described(log, y)}
+    units |= {found[0] for name in log.fields if (found := fields.cost_of(name))}
+    return [unit.value for unit in COSTS if unit in units or (unit == Unit.SECONDS and log.started)]
+
+
+def _length_field(log: Log, y: str, settings: Settings) -> str | None:
+    if "length" in settings.columns:
+        return fields.find_name(settings.columns["length"], log.fields, log.source, "column")
+    if log.length:
+        return log.length
+    found = [name for name in log.fields if fields.is_length(name)]
+    kind = fields.returns_of(y) == "evaluation"
+    found = [name for name in found if not isinstance(log.series.get(name), InputError)]
+    return next((n for n in found if (fields.returns_of(n) == "evaluation") == kind), None)
+
+
+def needed(log: Log, y: Return, settings: Settings) -> list[str]:
+    """The fields beside the return that `paired` is likely to load."""
+    names = [item.field for item in _counters(log, y, settings)[:2]]
+    return [n for n in (*names, _length_field(log, y.field, settings)) if n and n in log.fields]
+
+
+def shared_counter(logs: Mapping[Log, Return], settings: Settings) -> str | None:
+    """Where the best counters of one task's logs differ and state no unit, one that all have."""
+    unlike = {(tuple(log.fields), y.field): (log, y) for log, y in logs.items()}
+    if len(unlike) < 2 or settings.x:
+        return None
+    lists = [_counters(log, y, settings) for log, y in unlike.values()]
+    bests = [found[0] for found in lists if found]
+    if all(item.unit != Unit.AS_LOGGED for item in bests) or len({b.field for b in bests}) < 2:
+        return None
+    held = [{item.field for item in found} for found in lists]
+    names = (item.field for item in lists[0] if fields.counts_samples(item.field))
+    return next((name for name in names if all(name in own for own in held)), None)
+
+
+def _at(log: Log, name: str, y: Series, summed: bool = False) -> Floats | None:
+    """A field's value at each point of the return, and NaN where it has none."""
+    if name in (STEP, ROW):
+        return y.steps if name == STEP else np.arange(len(y.steps), dtype=np.float64)
+    series = log[name]
+    steps, values = series.steps, np.nancumsum(series.values) if summed else series.values
+    if np.array_equal(steps, y.steps):
+        return values
+    if not len(steps) or (np.diff(steps) < 0).any():
+        return None
+    found = (np.searchsorted(steps, y.steps, side="right") - 1).clip(0)
+    return np.where(steps[found] == y.steps, values[found], np.nan)
+
+
+def _counts(log: Log, counter: Counter, y: Series) -> Floats | None:
+    """As `_at`, but a rising counter that is logged apart from the return is filled in."""
+    counts = _at(log, counter.field, y, counter.summed)
+    if counts is None or log.rows or not (missing := np.isnan(counts)).any():
+        return counts
+    series = log[counter.field]
+    values = np.nancumsum(series.values) if counter.summed else series.values
+    if not (np.diff(values) >= 0).all():
+        return counts if log.step is None else None
+    if log.step in (None, fields.LOG_CALLS):  # these only number the calls to the logger
+        before = np.searchsorted(series.steps, y.steps, side="right") - 1
+        return np.where(missing, np.where(before < 0, 0, values[before]), counts)
+    return np.interp(y.steps, series.steps, values, left=np.nan, right=np.nan)
+
+
+def _usable(
+    log: Log, y: Return, shared: str | None, settings: Settings
+) -> Iterator[tuple[Counter, Floats]]:
+    series, described = log[y.field], _described(log, y)
+    for counter in sorted(_counters(log, y, settings), key=lambda item: item.field != shared):
+        counts = _counts(log, counter, series)
+        if counts is None or np.isnan(counts).all():
+            if settings.x and counts is None:
+                cause = f"{counter.field!r} is not logged at the steps of {y.field!r}"
+                raise InputError(cause, f"Name another {option('x')}, or none.", log.source)
+            if counts is None or not settings.x:
+                continue
+        is_guess = not (settings.x or settings.cost in COSTS or counter in described)
+        if is_guess and log.counters is None and counter.field != STEP:
+            # A field is the better x only where it outruns the step, which then counts less.
+            finite = counts[np.isfinite(counts)]
+            is_rising = len(finite) < 2 or (np.diff(finite) > 0).mean() > 0.3
+            is_ahead = finite.max() > series.steps.max() or log.step == fields.LOG_CALLS
+            if not (is_rising and is_ahead):
+                continue
+        yield counter, counts
+
+
+def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace:
+    """The return against the best counter that the log has."""
+    series = log[y.field]
+    named = {name: getattr(log, name) for name in _NAMED}
+    trace = Trace(x=series.steps, y=series.values, x_field="", y_field=y.field, **named)
+    trace.returns = log.returns if y.kind == "unknown" else y.kind
+    trace.per_episode, trace.breaks = fields.is_per_episode(y.field), series.breaks
+    if length := _length_field(log, y.field, settings):
+        trace.lengths = _at(log, length, series)
+    if log.rows and (blank := log.rows - len(series.steps)):
+        trace.say(fields.gaps(blank))
+    found = next(_usable(log, y, shared, settings), None)
+    if found is None and settings.cost == Unit.SECONDS and series.times is not None:
+        trace.times = series.times  # runs are told apart by their steps first
+        found = next(_usable(log, y, shared, replace(settings, cost=None)), None)
+    counter, trace.x = found or _without_counter(log, y, trace, settings)
+    names = {STEP: log.step or "step", ROW: "row"}
+    trace.x_field = name = names.get(counter.field, counter.field)
+    trace.x_field = f"cumsum({name})" if counter.summed else name
+    trace.interactions = counter.summed or fields.counts_interactions(name)
+    trace.unit, trace.offset = counter.unit, counter.offset
+    if counter.unit == Unit.AS_LOGGED and not (counter.factor or settings.x_multiplier):
+        trace.offset = 0
+    _apply_factor(trace, counter, settings)
+    if counter.field == STEP and is_consecutive(trace.x) and not (counter.factor or counter.offset):
+        _number_episodes(trace, settings)
+    elif log.step and counter.field not in names and not (settings.x or settings.cost):
+        trace.say(note("counter", f"x is {name!r}, since {log.step!r} counts something coarser"))
+    for name, column in (("low", "band_low"), ("high", "band_high"), ("bridged", "interpolated")):
+        if column in log.series and len(log[column].steps):
+            setattr(trace, name, _at(log, column, series))
+    for name, value in log.facts.items():
+        setattr(trace, name, value)
+    if trace.per_episode is None and trace.returns != "evaluation":
+        trace.per_episode = _has_a_point_per_episode(log, trace, series, settings) or None
+    return _without_placeholders(trace, y)
+
+
+def _without_counter(
+    log: Log, y: Return, trace: Trace, settings: Settings
+) -> tuple[Counter, Floats]:
+    """Episodes' lengths add up to a count of samples; else only the user can say what a row is."""
+    series = log[y.field]
+    if settings.cost in COSTS:
+        raise missing_cost(settings.cost, costs_of(log, y), log.source)
+    length = _length_field(log, y.field, settings)
+    if (
+        length
+        and fields.is_per_episode(length) is not False
+        and fields.is_per_episode(y.field) is not False
+    ):
+        counts = _at(log, length, series, summed=True)
+        if counts is not None and (log[length].values % 1 == 0).all():
+            trace.per_episode = True
+            trace.say(note("counter", f"each row was read as an episode, and {length!r} summed"))
+            return Counter(length, Unit.AGENT_STEPS, summed=True), counts
+    if settings.x_multiplier or settings.unit == Unit.EPISODES:
+        return Counter(ROW, Unit.AS_LOGGED), series.steps
+    raise fields.no_counter(log.fields, costs_of(log, y), log.source)
+
+
+def missing_cost(cost: Unit, others: list[str], where: str) -> UnitError:
+    """The refusal of a cost that a log lacks."""
+    cause = (
+        f"does not log its {cost.noun}; the costs that it has are {listing(['frames', *others])}"
+    )
+    remedy = f"Choose one of those, or name the field with {option('x')}."
+    return UnitError(cause, remedy, where)
+
+
+def _apply_factor(trace: Trace, counter: Counter, settings: Settings) -> None:
+    """Multiply out what the config says of one count, such as the number of environments."""
+    if not counter.factor:
+        return
+    factor, lacking = 1.0, []
+    for item in counter.factor:
+        text = config_value(trace.config, *item.split("|")) if isinstance(item, str) else item
+        try:
+            factor *= float(text or "")
+        except ValueError:
+            lacking.append(str(item).partition("|")[0])
+    if not lacking and factor > 0:
+        trace.factor = factor
+        if keys := [item.partition("|")[0] for item in counter.factor if isinstance(item, str)]:
+            text = f"{trace.x_field!r} was multiplied by {' × '.join(keys)} from the config"
+            trace.say(choice("counter-factor", f"{text}, {format_number(factor, 9)}"))
+    elif not settings.x_multiplier:
+        trace.unit, trace.interactions, trace.offset = Unit.AS_LOGGED, False, 0
+        text = f"{trace.x_field!r} does not count samples, and no config states {listing(lacking)}"
+        remedy = f"Give the {counter.unit.noun} in one count with {option('x_multiplier')}."
+        trace.say(serious("not-samples", text, remedy))
+
+
+def _number_episodes(trace: Trace, settings: Settings) -> None:
+    """A step that rises by one with each episode's return and length is the episode's number."""
+    if trace.unit == Unit.AGENT_STEPS:
+        trace.unit = Unit.AS_LOGGED  # whoever borrowed the library's names counts something else
+    is_open = trace.per_episode is not False and trace.unit == Unit.AS_LOGGED
+    has_lengths = trace.lengths is not None and (trace.lengths % 1 == 0).all()
+    if is_open and (has_lengths or settings.unit == Unit.EPISODES):
+        trace.unit, trace.per_episode = Unit.EPISODES, True
+        trace.returns = "training" if trace.returns == "unknown" else trace.returns
+        text = "the step rises by one with each return, so it is the episode's number"
+        trace.say(choice("counter", text))
+
+
+def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settings) -> bool:
+    if Unit.EPISODES in (trace.unit, settings.unit):
+        return is_consecutive(np.sort(trace.x))
+    is_varied = trace.lengths is not None and len(trace.x) > 2 and np.ptp(trace.lengths)
+    if is_varied and np.array_equal(np.diff(trace.x), np.asarray(trace.lengths)[1:]):
+        return True
+    name = next((name for name in log.series if name_key(name) == "episode"), None)
+    if name and isinstance(log.series[name], Series) and (numbers := _at(log, name, y)) is not None:
+        return is_consecutive(np.sort(numbers))
+    return bool(log.step and is_consecutive(y.steps) and "episode" in trace.y_field)
+
+
+def _without_placeholders(trace: Trace, y: Return) -> Trace:
+    """Some logs hold a return of 0 until an episode has ended."""
+    first = int(np.argmax(trace.y != 0))
+    if not first or trace.per_episode:
+        return trace
+    if trace.lengths is not None:
+        first = int(np.argmax(trace.lengths[: first + 1] != 0))
+    elif not y.zero_until_episode:
+        # Where the first real returns are negative, the zeros would pass for the best scores.
+        is_alone = trace.in_order or trace.is_view
+        if not (is_alone and trace.returns != "evaluation" and (trace.y[first:][:5] < 0).all()):
+            return trace
+    if first:
+        text = "points left out whose return is 0 because no episode had ended"
+        trace.say(choice("no-episode-yet", text, count=first))
+    return trace.keep(np.arange(len(trace.y)) >= first)
