@@ -104,7 +104,7 @@ def test_suite_normalises_each_game_first_and_lists_the_missing():
 def test_games_stay_raw_unless_a_suite_is_meant():
     result = rlgauge.measure(together(GAMES), score=3)
     assert [(r["task"], r["reference"]) for r in result.results] == [(c.task, None) for c in GAMES]
-    assert "benchmark='atari-57'" in " ".join(result.notes)
+    assert "benchmark='atari-100k'" in " ".join(result.notes)
 
 
 def test_a_game_that_starts_alone_cannot_make_a_crossing():
@@ -119,7 +119,7 @@ def test_standard_levels():
     atari = rlgauge.measure(together(GAMES), benchmark="atari-57").results
     assert [r["level"] for r in atari] == ["DQN", "DDQN", "Dueling", "C51"]
     _, said = measured(GAMES, benchmark="atari-57", reference="world-records")
-    assert "in percent by noop-30min, but A is normalised with world-records" in said
+    assert "in percent by noop-30min, but these scores are normalised with world-records" in said
 
 
 def test_baseline_is_the_peak_of_its_curve():

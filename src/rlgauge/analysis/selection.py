@@ -119,20 +119,20 @@ def _suite_series(by_task: Mapping[str, Sequence[Curve]], scope: Scope) -> Serie
         tasks = [task for task in tasks if task in suite.members]
     runs = [run for task in tasks for run in by_task[task]]
     table = _table(runs, scope)
-    known = [task for task in tasks if task in scope.scales]
+    known, scaling = [task for task in tasks if task in scope.scales], table
+    unscored = [task for task in tasks if table and task not in table.scores]
     if table and not (scope.reference or scope.in_percent) and scope.shared_scale(known):
-        table = None  # a few tasks of no known scale do not put the others into percent
-    if table and (unscored := [task for task in tasks if task not in table.scores]):
-        _require_known(unscored, table, scope)
-        text = f"left out, as {table.name} has no score for them: {listing(unscored, most=12)}"
+        # A few tasks of no known scale do not put the others into percent.
+        table, unscored = None, [task for task in unscored if scope.suite_of(task)]
+    if scaling and unscored:
+        _require_known(unscored, scaling, scope)
+        text = f"left out, as {scaling.name} has no score for them: {listing(unscored, most=12)}"
         remarks.append(serious("no-reference-score", text))
         tasks = [task for task in tasks if task not in unscored]
-    elif not (table or scope.shared_scale(tasks) or all(run.reference for run in runs)):
+    if not (table or scope.shared_scale(tasks) or all(run.reference for run in runs)):
         unknown = [task for task in tasks if task not in known] or tasks
         text = f"the {scope.aggregate} is over raw scores, of unknown scale on {listing(unknown)}"
-        remedy = (
-            f"Give {option('reference')} a table, or {option('benchmark')} a file, to scale them."
-        )
+        remedy = f"Give {option('reference')} a table, or {option('benchmark')} a file."
         remarks.append(warning("raw-aggregate", text, remedy))
     if not tasks:
         raise InputError(
@@ -172,7 +172,8 @@ def standard_levels(series: Series, scope: Scope) -> tuple[Level, ...]:
     # A suite's levels hold only on its own scale: not for its returns, if they are success rates.
     if suite and (scale is None or suite.reference.scores.get(tasks[0]) == (scale.low, scale.high)):
         fits = bool(series.reference) == (task in AGGREGATES and suite.normalise)
-        has_scale = scale or tasks == [task] or series.reference
+        is_plain = task in AGGREGATES or (not suite.normalise and suite.score_name == "return")
+        has_scale = scale or (tasks == [task] and is_plain) or series.reference
         if fits and has_scale and (levels := suite.levels_of(task)):
             return levels
     if series.reference:
