@@ -10,7 +10,7 @@ import numpy as np
 from rlgauge.evaluation.task_env import Pixels, Viewer
 from rlgauge.model.errors import InputError, require_extra
 from rlgauge.model.options import option
-from rlgauge.storage.files import PathLike, atomic_path, check_suffix
+from rlgauge.storage.files import PathLike, atomic_path, check_suffix, check_target
 
 _SHORTEST_GIF_DELAY_MS = 20  # browsers slow anything shorter down to 100
 _SMALLEST_MP4_ROWS = 400
@@ -19,6 +19,7 @@ _SMALLEST_MP4_ROWS = 400
 def check_video(path: PathLike) -> None:
     """Raise now if the file could not be written after the episodes."""
     check_suffix(path, (".gif", ".mp4"), option("video"))
+    check_target(path)
     if Path(path).suffix.lower() == ".mp4":
         require_extra("atari", "An MP4 video", "cv2")
 
@@ -85,3 +86,19 @@ def _mp4(path: Path) -> Iterator[Viewer]:
     finally:
         if writer is not None:
             writer.release()
+    if not _is_whole_mp4(path):
+        # OpenCV does not report a failed write.
+        raise OSError("the video was cut short, as on a full disk")
+
+
+def _is_whole_mp4(path: Path) -> bool:
+    """Whether its boxes, each led by its size, end where the file does, with the index last."""
+    end, kind = 0, b""
+    with path.open("rb") as file:
+        while len(head := file.read(16)) >= 8:
+            size, kind = int.from_bytes(head[:4]), head[4:8]
+            size = int.from_bytes(head[8:]) if size == 1 else size
+            if size < 8:
+                return False
+            end = file.seek(end + size)
+    return kind == b"moov" and end == path.stat().st_size
