@@ -13,4 +13,4 @@ def test_a_reference_table_of_ones_own_serves_as_in_the_other_commands(need, tmp
     (row,) = result.results
     assert row["reference"] == "own.csv"
     assert row["normalised"] == pytest.approx((row["mean"] - 20) / 4)
-    assert [item["path"] for item in result.provenance["inputs"]] == [str(table)]
+    assert [item["path"] for item in result.provenance["inputs"]] == ["own.csv"]

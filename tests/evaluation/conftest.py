@@ -24,3 +24,18 @@ def atari(need):
 def players():
     """The prefix that names an agent of players.py."""
     return f"{Path(__file__).with_name('players.py')}:"
+
+
+@pytest.fixture(scope="session")
+def finish():
+    """Play an episode that is under way to its end."""
+
+    def run(playing, agent):
+        try:
+            turn = next(playing)
+            while True:
+                turn = playing.send(agent.act([turn])[0])
+        except StopIteration as end:
+            return end.value
+
+    return run

@@ -58,3 +58,40 @@ class Faulty(Recurrent):
                 marker.write_text(str(os.getpid()))
                 time.sleep(60)
         return super().__call__(observations)
+
+
+class Stateful:
+    """Recurrent, with its memory in rlgauge's keeping, so that episodes can share its calls."""
+
+    def initial_state(self, seed):
+        return np.int64(seed)
+
+    def __call__(self, observations, state):
+        state = (31 * state + reactive(observations)) % 1_000_003
+        return state % 4, state
+
+
+class Stalling:
+    """Plays CartPole, and fails as FAULT says once a batch of six is down to two episodes."""
+
+    most = 0
+
+    def initial_state(self, seed):
+        return np.random.default_rng(seed)
+
+    def __call__(self, observations, state):
+        self.most = max(self.most, len(observations))
+        if self.most == 6 and len(observations) <= 2:
+            if os.environ.get("FAULT") == "wait":
+                time.sleep(60)
+            if os.environ.get("FAULT") == "crash-once":
+                with suppress(FileExistsError):
+                    Path(os.environ["MARKER"]).touch(exist_ok=False)
+                    time.sleep(0.2)  # Dask sends its messages in batches
+                    os.kill(os.getpid(), signal.SIGKILL)
+        return [generator.integers(2) for generator in state], state
+
+
+def stuck_in_native_code(observations):
+    """Holds the interpreter's lock, so that neither a signal nor a thread can get in."""
+    return [sum(range(10**15))]

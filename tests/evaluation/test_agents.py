@@ -121,7 +121,9 @@ def test_a_stable_baselines3_model_plays_as_in_its_own_loop(atari, need, tmp_pat
     expected = atari(lambda _: [next(replayed)], protocol=protocol, episodes=1).episodes
     assert len(set(map(int, actions))) > 1
     for agent in (model, tmp_path / "ppo.zip"):
-        assert atari(agent, protocol=protocol, episodes=1).episodes.equals(expected)
+        assert atari(agent, protocol=protocol, episodes=1, trust_model=True).episodes.equals(
+            expected
+        )
     with pytest.raises(InputError, match="has 4 actions, but this game has 3"):
         atari(model, games="freeway")
 
@@ -201,3 +203,20 @@ def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ale_py", None)
     assert "[atari]" in cli("evaluate", "random", "--protocol", "dopamine", "--games", "pong").error
     assert "[atari]" in cli("starts", "record", "pong", "--out", "never").error
+
+
+def test_a_recurrent_onnx_model_plays_alike_in_a_batch(atari, write_onnx):
+    path, protocol = write_onnx(recurrent=True), "dopamine,life_loss=terminal,cap_frames=160"
+    together = atari(path, protocol=protocol, batch=2, sample_actions=True)
+    assert together.episodes.equals(atari(path, protocol=protocol, sample_actions=True).episodes)
+    assert not any(item.code == "unbatched" for item in together.diagnostics)
+
+
+def test_resuming_checks_a_models_external_weights(atari, write_onnx, need, tmp_path):
+    onnx, path = need("onnx"), write_onnx()
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="model.onnx.data")
+    result = atari(path, episodes=1, out=tmp_path / "out")
+    assert str(tmp_path) not in result.to_json() + (tmp_path / "out/evaluation.json").read_text()
+    (tmp_path / "model.onnx.data").write_bytes((-WEIGHTS).astype(np.float64).tobytes())
+    with pytest.raises(InputError, match=r"the contents of model\.onnx are not"):
+        atari(path, out=tmp_path / "out")

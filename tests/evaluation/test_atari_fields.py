@@ -28,7 +28,7 @@ def test_every_field_has_a_test():
 
 
 @pytest.fixture
-def play(need):
+def play(need, finish):
     """Play episodes, and give the games, with the action of each frame."""
     need("ale_py")
     from rlgauge.evaluation.atari.task_env import make_atari_env
@@ -38,7 +38,7 @@ def play(need):
         items = dict(item.split("=") for item in f"{base},{changes}".split(",")[1:] if item)
         spec = ",".join([base.split(",")[0], *(f"{key}={value}" for key, value in items.items())])
         task_env = make_atari_env(game, get_protocol(spec), loaded.needs)
-        return [task_env.play_game(loaded, n, n)[0] for n in range(episodes)]
+        return [finish(task_env.play_game(loaded, n, n), loaded)[0] for n in range(episodes)]
 
     return run
 
@@ -215,3 +215,19 @@ def test_an_episode_does_not_depend_on_earlier_ones(atari, players, game):
     first, again = (atari(players + "Recurrent", **options).episodes for _ in range(2))
     assert first.equals(again)
     assert first["trajectory"].n_unique() == 3
+
+
+def test_game_mode_and_difficulty_are_the_emulators(need):
+    gym, _ = need("gymnasium"), need("ale_py")
+    from rlgauge.api.make_env import make_env
+
+    plain = {"frameskip": 4, "repeat_action_probability": 0, "obs_type": "ram"}
+    theirs = gym.make("ALE/SpaceInvaders-v5", mode=3, difficulty=1, **plain)
+    protocol = "starts=none,pipeline=ram,game_mode=3,difficulty=1"
+    ours = make_env("space_invaders", protocol)
+    for env in (theirs, ours, ours):
+        env.reset(seed=0)
+    for step in range(100):
+        assert np.array_equal(ours.step(step % 6)[0], theirs.step(step % 6)[0])
+    with pytest.raises(ValueError, match="unknown game_mode of pong '9'"):
+        make_env("pong", "game_mode=9")

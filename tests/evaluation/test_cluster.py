@@ -8,7 +8,9 @@ from contextlib import ExitStack
 
 import pytest
 
+import rlgauge
 from rlgauge.evaluation import pools
+from rlgauge.model.errors import InputError
 
 SCHEDULER = """
 import asyncio, distributed
@@ -80,6 +82,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_identical_result(
         (tmp_path / "agent.py.txt").write_text(str(action))
         there = atari(f"{agent}:act", episodes=1, scheduler=address)
         assert there.episodes.equals(atari(lambda _, a=action: [a], episodes=1).episodes)
+
+    # The last worker dies in a batch, of which four episodes have finished.
+    (tmp_path / "crashed").unlink()
+    options = {"env": "CartPole-v1", "episodes": 6, "batch": 6, "out": tmp_path / "out"}
+    with pytest.raises(InputError, match=r"no worker for 1 second.*Kept [45] finished"):
+        rlgauge.evaluate(players + "Stalling", **options, scheduler=address, timeout=1)
 
 
 def test_an_unreachable_scheduler(cli, need, monkeypatch):

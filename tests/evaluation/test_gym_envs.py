@@ -22,14 +22,14 @@ def control(gym, need):
 
 
 @pytest.fixture
-def play(gym):
+def play(gym, finish):
     from rlgauge.evaluation.gym.task_env import make_gym_env
 
     def call(agent, env, seed=0, viewer=None, **protocol):
         player = load_agent(agent_source(agent, AgentOptions()))
         task_env = make_gym_env(env, Protocol(**protocol), player.needs)
         call.task_env = task_env
-        return task_env.play(player, 0, seed, viewer)
+        return finish(task_env.play(player, 0, seed, viewer), player)
 
     return call
 

@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import rlgauge
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.storage.evaluation_folder import read_curves
 
@@ -187,3 +188,41 @@ def test_a_folder_can_grow_but_not_change(atari, players, tmp_path, monkeypatch)
     with pytest.raises(InputError, match=r"now plays episode \d of breakout .* otherwise"):
         atari(**same)
     assert [file.read_bytes() for file in sorted(tmp_path.glob("e*"))] == before
+
+
+def test_a_hang_in_native_code_is_stopped_without_signals(need, players, tmp_path, monkeypatch):
+    """As on Windows, which has no `setitimer`."""
+    need("gymnasium")
+    (tmp_path / "windows.py").write_text(
+        "import runpy, signal\n"
+        "from rlgauge.evaluation import watchdog\n"
+        "if watchdog.Watchdog.last_words is not None:\n"
+        "    del signal.setitimer\n"
+        "    watchdog._NATIVE_GRACE_SECONDS = 0.1\n"
+        f"act = runpy.run_path({players[:-1]!r})['stuck_in_native_code']\n"
+    )
+    with pytest.raises(RlgaugeError, match="episode 0: the agent hung in native code"):
+        rlgauge.evaluate(
+            f"{tmp_path}/windows.py:act", env="CartPole-v1", episodes=1, workers=2, timeout=0.2
+        )
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
+def test_a_video_that_cannot_be_written_whole_leaves_the_old_file(atari, need, tmp_path, name):
+    resource = need("resource")
+    atari("random", video=tmp_path / name, episodes=1)
+    old, limits = (tmp_path / name).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    from rlgauge.evaluation.video import open_video
+
+    noise = np.random.default_rng(0).integers(256, size=(9, 64, 64, 3), dtype=np.uint8)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (9000, limits[1]))
+    try:
+        with (
+            pytest.raises(InputError, match="cannot be written"),
+            open_video(tmp_path / name) as add,
+        ):
+            for picture in noise:
+                add(picture, 0.1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / name).read_bytes() == old

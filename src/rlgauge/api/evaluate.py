@@ -34,6 +34,8 @@ from rlgauge.views.terminal import progress_bar
 if TYPE_CHECKING:
     import polars as pl
 
+_MOST_BATCH = 256
+
 
 class ScoreRow(TypedDict):
     """The score of one game, protocol and checkpoint."""
@@ -89,6 +91,8 @@ def evaluate(
     pipeline: str | None = None,
     sample_actions: bool = False,
     scale_pixels: bool = False,
+    vec_normalize: PathLike | None = None,
+    trust_model: bool = False,
     unit: str | None = None,
     algorithm: str | None = None,
     run: str | None = None,
@@ -96,6 +100,7 @@ def evaluate(
     out: PathLike | None = None,
     video: PathLike | None = None,
     video_episode: int | None = None,
+    batch: int = 1,
     workers: int | None = None,
     scheduler: str | None = None,
     executor: Executor | None = None,
@@ -118,6 +123,9 @@ def evaluate(
         pipeline: The preprocessing that the agent was trained with.
         sample_actions: Draw a model's actions from its policy, and do not take the likeliest.
         scale_pixels: Give an ONNX model pixels from 0 to 1, and not to 255.
+        vec_normalize: A Stable-Baselines3 model's VecNormalize file, or `none`. By default, the
+            one beside it.
+        trust_model: Let a Stable-Baselines3 file run its own code, as a custom network needs.
         unit: What the numbers of checkpoints count: `frames` or `agent-steps`.
         algorithm: The agent's name in results.
         run: The name of its training run, such as a seed.
@@ -125,6 +133,7 @@ def evaluate(
         out: A folder that keeps every episode, and from which the same call resumes.
         video: A .gif or .mp4 file, of the best episode of each game.
         video_episode: The episode to film, counted from 0, in place of the best.
+        batch: Episodes that share each call of the agent, up to 256.
         workers: Local processes; by default one for each core. With 1, none is started.
         scheduler: The address of a Dask scheduler.
         executor: Any `concurrent.futures.Executor`, in place of local workers.
@@ -137,6 +146,9 @@ def evaluate(
     options = {name: value for name, value in locals().items() if name != "seed"}
     seed = parse_count(seed, option("seed"))
     workers = None if workers is None else parse_count(workers, option("workers"), least=1)
+    if (batch := parse_count(batch, option("batch"), least=1)) > _MOST_BATCH:
+        remedy = f"Give {_MOST_BATCH} at most; each episode has a simulator of its own."
+        raise InputError(f"{batch:,} is too many", remedy, option("batch"))
     if parse_number(timeout, option("timeout")) < 0:
         raise InputError(
             "cannot be negative", "Give seconds, or 0 for no limit.", option("timeout")
@@ -155,6 +167,7 @@ def evaluate(
         make_task_env,
         options=agent_options,
         unit=None if unit is None else parse_unit(unit),
+        batch=batch,
         run=token,
     )
     _check_filming(video, video_episode, matches)
@@ -163,7 +176,7 @@ def evaluate(
         run=str(run) if run is not None else "",
         seed=seed,
         tests=tuple(match.test for match in matches),
-        agent_options={name: True for name, on in asdict(agent_options).items() if on is True},
+        agent_options=_stored_options(agent_options),
     )
     schedule = Schedule(matches=matches, seed=seed, timeout_seconds=float(timeout), run=token)
     with progress_bar("episodes") as progress:
@@ -183,7 +196,7 @@ def evaluate(
         options=options,
         seed=seed,
         inputs=[
-            *((m.test.agent, m.test.agent_sha256) for m in matches if m.test.agent_sha256),
+            *(item for match in matches for item in match.agent.files),
             *(item for task_env in task_envs for item in task_env.inputs),
             *table_inputs,
         ],
@@ -200,6 +213,13 @@ def evaluate(
     )
     result.curves = curves_of(done.plan, samples, "" if out is None else str(out))
     return result
+
+
+def _stored_options(options: AgentOptions) -> dict[str, bool | str]:
+    """Those that change the play, and that neither the protocol nor a hash covers."""
+    unscaled = (options.vec_normalize or "").lower() == "none"
+    given = {"sample_actions": options.sample_actions, "scale_pixels": options.scale_pixels}
+    return {name: True for name, on in (given | {"unscaled": unscaled}).items() if on}
 
 
 def _names(given: str | Sequence[str]) -> list[str]:

@@ -70,7 +70,7 @@ def record_starts(
     starts = recording.starts_from(console, takes, seed)
     if not starts:
         raise InputError("too little was played to hold a start", "Play for over a second.", path)
-    name = path.resolve().parent.name if path.stem == game else path.stem
+    name = _folder_name(path) if path.stem == game else path.stem
     write_start_set(
         path, StartSet(name=name, game=game, player=player, engine=engine(), starts=starts)
     )
@@ -78,6 +78,11 @@ def record_starts(
     if len(starts) < count and not marked:
         said.append(warning("few-starts", f"The play held only {len(starts)} different starts."))
     return _described(path, "starts record", options, seed, said)
+
+
+def _folder_name(path: Path) -> str:
+    folder = path.resolve().parent
+    return "starts" if folder == Path.home() else folder.name  # which would be the user's name
 
 
 def _check_writable(path: Path) -> None:

@@ -35,6 +35,7 @@ def command(
     out: Annotated[Path | None, _KEEP] = None,
     video: Annotated[Path | None, _KEEP] = None,
     video_episode: Annotated[int | None, _KEEP] = None,
+    batch: Annotated[int, _SCALE] = 1,
     workers: Annotated[int | None, _SCALE] = None,
     scheduler: Annotated[str | None, _SCALE] = None,
     timeout: Annotated[float, _SCALE] = 60,
@@ -65,6 +66,7 @@ def command(
         out: A folder that keeps every episode, for measure, compare and scores to read.
         video: Write the best episode of each game as .gif or .mp4.
         video_episode: The episode to film, counted from 0, in place of the best.
+        batch: Episodes that share each call of the agent. 32 suits a convolutional network.
         workers: Local processes; by default one for each core.
         scheduler: The address of a Dask scheduler, to play on its workers.
         timeout: Seconds for one action, after which the agent counts as hung; 0 for no limit.

@@ -1,31 +1,30 @@
 """Agents as the user names them, in a form that travels to workers and loads there."""
 
+import hashlib
 import importlib
 import importlib.util
-import inspect
 import pickle
 import secrets
 import sys
+import sysconfig
 import traceback
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-import numpy as np
-
 from rlgauge.evaluation import model_files
 from rlgauge.evaluation.options import AgentOptions
-from rlgauge.evaluation.task_env import Agent, Briefing, Needs, Policy, derive_seed, seed_globals
+from rlgauge.evaluation.python_agent import PythonAgent
+from rlgauge.evaluation.sb3_files import Sb3Model, with_scaling
+from rlgauge.evaluation.task_env import Agent, Needs, derive_seed
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, nearest, unreadable
 from rlgauge.model.options import option
 from rlgauge.storage.files import sha256_of
 
 MODEL_SUFFIXES = (".onnx", ".zip")
 _BUILTINS = ("random", "noop")
-_DECLARED = {"pipeline": str, "frame_stack": int, "action_set": str, "input_shape": tuple}
 _THIS_PROCESS = secrets.token_hex(8)
 _imported_for_run: dict[str, str] = {}
 _FORMS = (
@@ -66,6 +65,7 @@ class AgentSource:
     """Where an agent comes from.
 
     Attributes:
+        files: The name and SHA-256 of a model file, and of those that belong to it.
         folder: The user's working folder, against which names are resolved in workers too.
         caller: Stands for the process that was asked to evaluate.
     """
@@ -73,10 +73,23 @@ class AgentSource:
     kind: Literal["builtin", "file", "module", "object"]
     name: str
     options: AgentOptions = field(default_factory=AgentOptions)
-    sha256: str | None = None
+    files: tuple[tuple[str, str], ...] = ()
     folder: str = ""
     parcel: Parcel | None = None
     caller: str = _THIS_PROCESS
+
+    @property
+    def is_python(self) -> bool:
+        """Whether it is code, whose weights no hash covers."""
+        return self.kind in ("module", "object")
+
+    @property
+    def sha256(self) -> str | None:
+        """One hash of all its files."""
+        hashes = [sha256 for _, sha256 in self.files]
+        if len(hashes) > 1:
+            return hashlib.sha256(" ".join(hashes).encode()).hexdigest()
+        return hashes[0] if hashes else None
 
     def source_sha256(self) -> str | None:
         """The hash of the module that defines a Python agent."""
@@ -97,17 +110,18 @@ def agent_source(agent: Any, options: AgentOptions) -> AgentSource:
             raise InputError(f"a {type(agent).__name__} cannot play", _FORMS)
         name = getattr(agent, "__name__", type(agent).__name__).strip("<>")
         # A Stable-Baselines3 model also holds its environments and replay buffer.
-        player = getattr(agent, "policy", agent) if _is_sb3(agent) else agent
+        player = Sb3Model.of(agent) if _is_sb3(agent) else agent
         return AgentSource(kind="object", name=name, options=options, parcel=Parcel(player))
     name, folder = str(agent), str(Path.cwd())
     if name in _BUILTINS:
         return AgentSource(kind="builtin", name=name)
     if name.lower().endswith(MODEL_SUFFIXES):
         try:
-            sha256 = sha256_of(name)
+            others = map(str, model_files.companions(Path(name), options))
+            files = tuple((file, sha256_of(file)) for file in (name, *others))
         except OSError as error:
-            raise unreadable(error, name) from None
-        return AgentSource(kind="file", name=name, options=options, sha256=sha256, folder=folder)
+            raise unreadable(error, error.filename or name) from None
+        return AgentSource(kind="file", name=name, options=options, files=files, folder=folder)
     module, _, attribute = name.rpartition(":")
     if module and all(part.isidentifier() for part in attribute.split(".")):
         return AgentSource(kind="module", name=name, options=options, folder=folder)
@@ -129,12 +143,17 @@ def load_agent(source: AgentSource, run: str = "") -> Agent:
         if source.kind == "module" and source.caller != _THIS_PROCESS:
             _refresh(source, run)
         found = source.parcel.open() if source.parcel else find_named(source.name, source.folder)
-        if _is_sb3(found):
-            return model_files.Sb3Agent(getattr(found, "policy", found), source.options)
-        if source.options.sample_actions or source.options.scale_pixels:
-            cause = f"{option('sample_actions')} and {option('scale_pixels')} are for model files"
-            raise InputError(cause, "Do that in the agent itself.", source.name)
-        return _PythonAgent(found, source.name)
+        if _is_sb3(found) or isinstance(found, Sb3Model):
+            model = Sb3Model.of(found) if _is_sb3(found) else found
+            return model_files.Sb3Agent(with_scaling(model, None, source.options), source.options)
+        for name in ("sample_actions", "scale_pixels", "vec_normalize"):
+            if getattr(source.options, name):
+                cause = f"{option(name)} is for ONNX and Stable-Baselines3 models"
+                raise InputError(cause, "Do that in the agent itself.", source.name)
+        if not callable(found):
+            cause = f"is a {type(found).__name__}, which cannot be called"
+            raise InputError(cause, _FORMS, source.name)
+        return PythonAgent(found, source.name)
     except RlgaugeError:
         raise
     except (Exception, SystemExit) as error:
@@ -153,7 +172,7 @@ def _refresh(source: AgentSource, run: str) -> None:
 def describe_failure(error: BaseException) -> str:
     """An exception in one line, with the innermost place outside rlgauge and other libraries."""
     frames = traceback.extract_tb(error.__traceback__)
-    hidden = (str(Path(__file__).parents[1]), sys.base_prefix + "/lib", "<frozen")
+    hidden = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), "<frozen")
     own = [
         f for f in frames if "site-packages" not in f.filename and not f.filename.startswith(hidden)
     ]
@@ -162,11 +181,12 @@ def describe_failure(error: BaseException) -> str:
 
 
 def _checked_path(source: AgentSource) -> Path:
-    path = Path(source.folder, source.name)
-    if not path.is_file() or sha256_of(path) != source.sha256:
-        remedy = "Leave it alone while it is evaluated. On a cluster, keep it on a shared disk."
-        raise InputError("is missing on a worker, or has changed since the start", remedy, path)
-    return path
+    for name, sha256 in source.files:
+        path = Path(source.folder, name)
+        if not path.is_file() or sha256_of(path) != sha256:
+            remedy = "Leave it alone while it is evaluated. On a cluster, keep it on a shared disk."
+            raise InputError("is missing on a worker, or has changed since the start", remedy, path)
+    return Path(source.folder, source.name)
 
 
 def _import(module: str, folder: str) -> ModuleType:
@@ -213,97 +233,8 @@ class _Builtin(Agent):
     def __init__(self, needs: Needs) -> None:
         self.needs = needs
 
-    def begin(self, briefing: Briefing) -> Policy:
+    def begin(self, briefing: Any) -> Any:
         raise NotImplementedError("each simulator plays the built-in agents itself")
 
-
-def _parameters(function: Callable[..., Any] | None) -> set[str]:
-    try:
-        return set(inspect.signature(function).parameters) if function else set()
-    except (TypeError, ValueError):
-        return set()
-
-
-def _call_with(function: Callable[..., Any], briefing: Briefing) -> Any:
-    """Pass only what the function asks for by name."""
-    offered = {
-        "game": briefing.task,
-        "task": briefing.task,
-        "seed": briefing.seed,
-        "n_actions": briefing.n_actions,
-        "action_space": briefing.action_space,
-    }
-    return function(**{name: offered[name] for name in _parameters(function) & offered.keys()})
-
-
-def batched(observation: Any) -> Any:
-    """A batch of one. Larger batches would let rounding flip near-ties between actions."""
-    if isinstance(observation, Mapping):
-        return {key: batched(part) for key, part in observation.items()}
-    return np.asarray(observation)[np.newaxis]
-
-
-class _PythonAgent(Agent):
-    """A callable, or a class of them. A class without `reset` is made anew for each episode."""
-
-    def __init__(self, target: Any, name: str) -> None:
-        if not callable(target):
-            raise InputError(f"is a {type(target).__name__}, which cannot be called", _FORMS, name)
-        self._target = target
-        self._made: tuple[tuple[str, int | None], Any] | None = None
-        asks = _parameters(getattr(target, "reset", None))
-        if inspect.isclass(target):
-            asks |= _parameters(target)
-        for attribute, kind in _DECLARED.items():
-            if not isinstance(value := getattr(target, attribute, None), kind | None):
-                cause = f"its {attribute} is a {type(value).__name__}, not a {kind.__name__}"
-                raise InputError(cause, "rlgauge reads that attribute: mend or rename it.", name)
-        declared: dict[str, Any] = {key: getattr(target, key, None) for key in _DECLARED}
-        self.needs = Needs(
-            **declared,
-            adapts_to_actions=bool(asks & {"n_actions", "action_space"}),
-        )
-
-    def _player(self, briefing: Briefing) -> Any:
-        if not inspect.isclass(self._target):
-            return self._target
-        key = (briefing.task, briefing.n_actions)
-        reusable = hasattr(self._target, "reset") and "seed" not in _parameters(self._target)
-        if not (reusable and self._made and self._made[0] == key):
-            # Only a worker's first episode builds a reusable agent, so what it draws, such as
-            # initial weights, must neither depend on that episode nor shift its draws.
-            seed_globals(0 if reusable else briefing.seed)
-            self._made = key, _call_with(self._target, briefing)
-        player = self._made[1]
-        for name in _DECLARED:
-            if getattr(player, name, None) != getattr(self.needs, name):
-                cause = f"the agent sets {name} on its instance, which is too late to be used"
-                raise InputError(cause, "Make it an attribute of the class.")
-        return player
-
-    def begin(self, briefing: Briefing) -> Policy:
-        player = self._player(briefing)
-        seed_globals(derive_seed(briefing.seed, "global"))
-        if hasattr(player, "reset"):
-            _call_with(player.reset, briefing)
-        history = _parameters(player) & {"last_action", "last_reward"}
-
-        def policy(observation: Any, last_action: Any, last_reward: float) -> Any:
-            if not history:
-                return _only_action(player(batched(observation)))
-            known = {"last_action": last_action, "last_reward": last_reward}
-            asked = {name: batched(known[name]) for name in history}
-            return _only_action(player(batched(observation), **asked))
-
-        return policy
-
-
-def _only_action(returned: Any) -> Any:
-    if hasattr(returned, "detach"):
-        returned = returned.detach().cpu()
-    actions = np.asarray(returned)
-    if actions.dtype.kind not in "iuf" or actions.shape[:1] not in ((), (1,)):
-        what = f"an array of shape {actions.shape}" if actions.ndim else repr(returned)
-        remedy = "Return one action for each observation in the batch."
-        raise InputError(f"the agent returned {what} for a batch of 1 observation", remedy)
-    return actions[0] if actions.ndim else actions[()]
+    def act(self, turns: Any) -> Any:
+        return self.begin(turns)

@@ -1,11 +1,11 @@
-"""One episode as a unit of work, and the playing of it wherever it lands."""
+"""Episodes as a unit of work, and the playing of them wherever they land."""
 
+import math
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from rlgauge.evaluation.agents import AgentSource, describe_failure, load_agent
 from rlgauge.evaluation.task_env import (
@@ -13,8 +13,9 @@ from rlgauge.evaluation.task_env import (
     Briefing,
     EpisodeError,
     Outcome,
-    Policy,
+    Playing,
     TaskEnv,
+    Turn,
     Viewer,
     borrowed_globals,
     derive_seed,
@@ -22,6 +23,10 @@ from rlgauge.evaluation.task_env import (
 from rlgauge.evaluation.watchdog import Hung, Watchdog
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.options import Spelling, option, spelled, spelling
+from rlgauge.model.text import listing
+
+Report = Callable[[int, Outcome], None]
+"""Takes an episode's number and outcome as soon as it has finished."""
 
 # Emulators, agents and the global generators are shared within a process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -29,58 +34,92 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """Episode `episode` of a task.
+    """Some episodes of one task.
 
     Attributes:
-        seed: The episode's own.
-        place: The task and episode, for messages.
+        seeds: Each episode's own, by its number.
+        test: What is played, for messages.
+        batch: How many episodes are under way at once, and share each call of the agent.
         run: Tells one call of `evaluate` from the next, for a worker that outlives it.
     """
 
     task_env: TaskEnv
     agent: AgentSource
-    episode: int
-    seed: int
-    place: str
+    seeds: Mapping[int, int]
+    test: str
     timeout_seconds: float
+    batch: int = 1
     run: str = ""
     spelling: Spelling = field(default_factory=spelling)
 
+    def place(self, episodes: Sequence[int] = ()) -> str:
+        """The test and these episodes, or all of them."""
+        numbers = episodes or list(self.seeds)
+        return f"{self.test}, episode{'s' * (len(numbers) > 1)} {listing(numbers, most=3)}"
 
-def play(job: Job, viewer: Viewer | None = None) -> Outcome:
-    """Play the episode. Whatever goes wrong is reported with its task and number."""
-    with spelled(job.spelling):
-        return _play(job, viewer)
 
-
-def _play(job: Job, viewer: Viewer | None) -> Outcome:
+def play(
+    job: Job, report: Report | None = None, viewer: Viewer | None = None
+) -> dict[int, Outcome]:
+    """Play the episodes. Whatever goes wrong is reported with their task and numbers."""
     watchdog = Watchdog(job.timeout_seconds)
+    blamed: list[int] = []
+    with spelled(job.spelling):
+        try:
+            with _ONE_AT_A_TIME:
+                agent = _Guarded(load_agent(job.agent, job.run), watchdog)
+                with borrowed_globals(derive_seed(next(iter(job.seeds.values())), "global")):
+                    return watchdog.run(lambda: _play(job, agent, blamed, report, viewer))
+        except Hung:
+            cause = f"the agent hung: it gave no answer for {job.timeout_seconds:g} seconds"
+            remedy = f"Mend it, or raise {option('timeout')}."
+            raise EpisodeError(cause, remedy, job.place(blamed)) from None
+        except RlgaugeError as error:
+            kind = InputError if isinstance(error, InputError) else EpisodeError
+            place = ", ".join(filter(None, (job.place(blamed), error.where)))
+            raise kind(error.cause, error.remedy, place) from error.__cause__
+        except Exception as error:
+            cause = f"the simulator raised {describe_failure(error)}"
+            raise EpisodeError(cause, "", job.place(blamed)) from error
+
+
+def _play(
+    job: Job, agent: Agent, blamed: list[int], report: Report | None, viewer: Viewer | None
+) -> dict[int, Outcome]:
+    """Keep `batch` episodes under way, and `blamed` at the numbers of those being worked on."""
+    waiting = deque(job.seeds.items())
+    playing: dict[int, Playing] = {}
+    turns: dict[int, Turn] = {}
+    outcomes: dict[int, Outcome] = {}
+
+    def advance(number: int, action: Any) -> None:
+        blamed[:] = (number,)
+        try:
+            turns[number] = playing[number].send(action)
+            return
+        except StopIteration as end:
+            outcome = outcomes[number] = end.value
+        del playing[number]
+        turns.pop(number, None)
+        if not math.isfinite(outcome.score):
+            raise EpisodeError(f"the score is {outcome.score}", "Check the rewards.")
+        if report:
+            report(number, outcome)
+
     try:
-        with _ONE_AT_A_TIME:
-            agent = _Guarded(load_agent(job.agent, job.run), watchdog)
-            with borrowed_globals(derive_seed(job.seed, "global")):
-                outcome = watchdog.run(
-                    lambda: job.task_env.play(agent, job.episode, job.seed, viewer)
-                )
-    except Hung:
-        cause = f"the agent hung: it gave no answer for {job.timeout_seconds:g} seconds"
-        raise EpisodeError(cause, f"Mend it, or raise {option('timeout')}.", job.place) from None
-    except RlgaugeError as error:
-        kind = InputError if isinstance(error, InputError) else EpisodeError
-        place = ", ".join(filter(None, (job.place, error.where)))
-        raise kind(error.cause, error.remedy, place) from error.__cause__
-    except Exception as error:
-        cause = f"the simulator raised {describe_failure(error)}"
-        raise EpisodeError(cause, "", job.place) from error
-    if not np.isfinite(outcome.score):
-        raise EpisodeError(f"the score is {outcome.score}", "Check the rewards.", job.place)
-    return outcome
-
-
-def play_again(job: Job, trajectory: str) -> list[str]:
-    """Replay a stored episode; if it goes otherwise, once more, to see if it ever repeats."""
-    first = play(job).trajectory
-    return [first] if first == trajectory else [first, play(job).trajectory]
+        while turns or waiting:
+            if waiting and len(turns) < job.batch:
+                number, seed = waiting.popleft()
+                playing[number] = job.task_env.play(agent, number, seed, viewer)
+                advance(number, None)
+            else:
+                blamed[:] = numbers = list(turns)
+                for number, action in zip(numbers, agent.act(list(turns.values())), strict=False):
+                    advance(number, action)
+    finally:
+        for unfinished in playing.values():
+            unfinished.close()
+    return outcomes
 
 
 class _Guarded(Agent):
@@ -91,26 +130,24 @@ class _Guarded(Agent):
         self._agent = agent
         self._watchdog = watchdog
 
-    def _guard(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def begin(self, briefing: Briefing) -> Any:
+        return self._call(self._agent.begin, briefing)
+
+    def act(self, turns: Sequence[Turn]) -> Any:
+        return self._call(self._agent.act, turns)
+
+    def _call(self, function: Callable[[Any], Any], argument: Any) -> Any:
         watchdog = self._watchdog
-
-        def guarded(*arguments: Any) -> Any:
-            watchdog.ticks_waited = 0
-            try:
-                return function(*arguments)
-            except RlgaugeError:
-                raise
-            except (Exception, SystemExit) as error:
-                shape = getattr(arguments[0], "shape", None)
-                given = "" if shape is None else f" Its batch had the shape {(1, *shape)}."
-                cause = f"the agent raised {describe_failure(error)}"
-                raise EpisodeError(cause, given.strip()) from error
-            finally:
-                watchdog.ticks_waited = None
-                if watchdog.expired:
-                    raise Hung  # an abandoned thread must never touch the simulator again
-
-        return guarded
-
-    def begin(self, briefing: Briefing) -> Policy:
-        return self._guard(self._guard(self._agent.begin)(briefing))
+        watchdog.ticks_waited = 0
+        try:
+            return function(argument)
+        except RlgaugeError:
+            raise
+        except (Exception, SystemExit) as error:
+            shape = getattr(argument[0][1], "shape", None) if isinstance(argument, list) else None
+            given = "" if shape is None else f"Its batch had the shape {(len(argument), *shape)}."
+            raise EpisodeError(f"the agent raised {describe_failure(error)}", given) from error
+        finally:
+            watchdog.ticks_waited = None
+            if watchdog.expired:
+                raise Hung  # an abandoned thread must never touch the simulator again

@@ -12,9 +12,11 @@ from rlgauge.evaluation.task_env import Needs, TaskEnv
 from rlgauge.model.diagnostics import Diagnostic, choice
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.public_paths import public_path
 from rlgauge.model.units import Unit
 from rlgauge.storage.evaluation_folder import Test
 
+_MOST_EPISODES = 1_000_000
 MakeTaskEnv = Callable[[str, Protocol, Needs], TaskEnv]
 
 
@@ -26,6 +28,7 @@ def make_matches(
     *,
     options: AgentOptions,
     unit: Unit | None,
+    batch: int,
     run: str,
 ) -> tuple[list[Match], list[Diagnostic]]:
     """The matches, task by task so that a worker seldom changes game, and notes on them."""
@@ -47,6 +50,9 @@ def make_matches(
                 source = agent_source(snapshot.agent, options)
                 needs = load_agent(source, run).needs
                 needs = replace(needs, pipeline=options.pipeline or needs.pipeline)
+                notes += needs.diagnostics
+                if batch > 1 and needs.unbatchable:
+                    notes.append(needs.unbatchable)
                 known[key] = source, needs, source.source_sha256()
             source, needs, source_sha256 = known[key]
             if needs not in task_envs:
@@ -57,15 +63,19 @@ def make_matches(
                 test = Test(
                     task=task_env.task,
                     protocol=task_env.protocol,
-                    agent=source.name,
+                    agent=public_path(source.name),
                     agent_sha256=source.sha256,
                     source_sha256=source_sha256,
                     training_frames=snapshot.samples and snapshot.samples * frames_each,
                     engine=task_env.engine,
                 )
-                matches.append(Match(test, task_env, source, blind_to_actions=not any(aware)))
+                shared = 1 if needs.builtin or needs.unbatchable else batch
+                matches.append(Match(test, task_env, source, not any(aware), shared))
     if len({match.test.key for match in matches}) < len(matches):
         raise InputError("two of the tasks have the same name", "Evaluate them one at a time.")
+    if sum(match.test.protocol.episodes or 1 for match in matches) > _MOST_EPISODES:
+        cause = f"an evaluation may have {_MOST_EPISODES:,} episodes at most"
+        raise InputError(cause, "Split it by game or by checkpoint.")
     return matches, notes
 
 

@@ -18,3 +18,9 @@ class AgentOptions:
     scale_pixels: bool = declare(
         "Give an ONNX model pixels from 0 to 1, and not to 255.", kind="switch"
     )
+    vec_normalize: str | None = declare(
+        "A Stable-Baselines3 model's VecNormalize file, or none. By default, the one beside it."
+    )
+    trust_model: bool = declare(
+        "Let a Stable-Baselines3 file run its own code, as a custom network needs.", kind="switch"
+    )

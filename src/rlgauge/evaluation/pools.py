@@ -3,18 +3,21 @@
 import logging
 import multiprocessing
 import os
-import queue
+import secrets
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from rlgauge.evaluation.job import Job, Report, play
+from rlgauge.evaluation.task_env import Outcome
 from rlgauge.evaluation.watchdog import Watchdog
 from rlgauge.model.errors import InputError, require_extra
 from rlgauge.model.options import option
@@ -22,14 +25,9 @@ from rlgauge.model.options import option
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-
-
-@dataclass(frozen=True)
-class Pool:
-    """An executor, and how many calls to keep in it so that no worker waits."""
-
-    executor: Executor
-    capacity: Callable[[], int]
+_POLL_SECONDS = 0.02
+Outcomes = Future[dict[int, Outcome]]
+_to_parent: Any = None
 
 
 class WorkerLostError(Exception):
@@ -43,14 +41,40 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-class _Here(Executor):
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        future: Future[Any] = Future()
+class Pool:
+    """Plays jobs in this process. Its subclasses play them elsewhere.
+
+    Attributes:
+        reports_early: Whether a job's episodes are reported as they finish, or only at its end.
+    """
+
+    reports_early = True
+
+    def capacity(self) -> int:
+        """How many jobs to keep in the pool so that no worker waits."""
+        return 1
+
+    def submit(self, job: Job, report: Report | None) -> Outcomes:
+        """Start a job. `report` may be called from any thread, and twice for one episode."""
+        future: Outcomes = Future()
         try:
-            future.set_result(function(*arguments))
+            future.set_result(play(job, report))
         except Exception as error:
             future.set_exception(error)
         return future
+
+
+class _GivenPool(Pool):
+    def __init__(self, executor: Executor, workers: int | None) -> None:
+        self._executor = executor
+        self._size = workers or getattr(executor, "_max_workers", None) or available_cores()
+        self.reports_early = isinstance(executor, ThreadPoolExecutor)
+
+    def capacity(self) -> int:
+        return 2 * self._size
+
+    def submit(self, job: Job, report: Report | None) -> Outcomes:
+        return self._executor.submit(play, job, report if self.reports_early else None)
 
 
 class _Worker:
@@ -72,6 +96,8 @@ def _prepare_worker(pipe: Any, last_words: Path) -> None:
             pipe.recv()
         os._exit(0)
 
+    global _to_parent
+    _to_parent = pipe
     threading.Thread(target=follow_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
     os.dup2(2, 1)  # what an agent prints must not get into the result
@@ -79,46 +105,120 @@ def _prepare_worker(pipe: Any, last_words: Path) -> None:
     Watchdog.last_words = os.open(last_words, os.O_WRONLY | os.O_CREAT)
 
 
-class _LocalWorkers(ThreadPoolExecutor):
-    """Processes that are replaced when they die. One call each at a time, so blame is exact."""
+def _play_in_worker(job: Job, reports: bool) -> dict[int, Outcome]:
+    return play(job, (lambda *finished: _to_parent.send(finished)) if reports else None)
+
+
+class _LocalPool(Pool):
+    """Processes that are replaced when they die. One job each at a time, so blame is exact."""
 
     def __init__(self, workers: int) -> None:
-        super().__init__(workers, thread_name_prefix="rlgauge-worker")
-        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        self._size = workers
+        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="rlgauge-worker")
+        self._idle: list[_Worker] = []
         self._all: list[_Worker] = []
         self._folder = tempfile.TemporaryDirectory(prefix="rlgauge-", ignore_cleanup_errors=True)
+        self._closing = False
         self._lock = threading.Lock()
 
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        return super().submit(self._call, function, *arguments)
+    def capacity(self) -> int:
+        return self._size
 
-    def _call(self, *call: Any) -> Any:
-        hangs = 0
-        for _ in range(_ATTEMPTS):
-            with self._lock:
-                if self._shutdown:
-                    raise WorkerLostError
-                if self._idle.empty():
-                    self._all.append(_Worker(Path(self._folder.name, str(len(self._all)))))
-                    self._idle.put(self._all[-1])
-                worker = self._idle.get()
+    def submit(self, job: Job, report: Report | None) -> Outcomes:
+        return self._threads.submit(self._play, job, report)
+
+    def _start(self, job: Job, reports: bool) -> tuple[_Worker, Outcomes]:
+        with self._lock:
+            if self._closing:
+                raise WorkerLostError
+            while self._idle:
+                with suppress(BrokenExecutor):  # it may have died while it waited
+                    worker = self._idle.pop()
+                    return worker, worker.executor.submit(_play_in_worker, job, reports)
+            self._all.append(worker := _Worker(Path(self._folder.name, str(len(self._all)))))
+            return worker, worker.executor.submit(_play_in_worker, job, reports)
+
+    def _play(self, job: Job, report: Report | None) -> dict[int, Outcome]:
+        left, deaths, hangs = dict(job.seeds), 0, 0
+        while left:
+            worker, future = self._start(replace(job, seeds=dict(left)), report is not None)
+            over = False
+            while report and not over:
+                over = bool(wait([future], _POLL_SECONDS).done)
+                while worker.pipe.poll():
+                    number, outcome = worker.pipe.recv()
+                    report(number, outcome)
+                    del left[number]
+                    deaths = 0
             with suppress(BrokenExecutor):
-                answer = worker.executor.submit(*call).result()
-                self._idle.put(worker)
-                return answer
+                outcomes = future.result()
+                self._idle.append(worker)
+                return outcomes
+            deaths += 1
             hangs += worker.last_words.exists() and worker.last_words.stat().st_size > 0
             # Once may only mean that the command was suspended for a while.
             if hangs > 1:
                 raise WorkerLostError("the agent hung in native code")
-        raise WorkerLostError(f"{_ATTEMPTS} workers in a row died")
+            if deaths == _ATTEMPTS:
+                raise WorkerLostError(f"{deaths} workers in a row died")
+        return {}
 
     def close(self) -> None:
         with self._lock:
-            self.shutdown(wait=False, cancel_futures=True)
+            self._closing = True
         for worker in self._all:
             worker.executor.shutdown(kill_workers=True)
-        self.shutdown()
+        self._threads.shutdown(cancel_futures=True)
         self._folder.cleanup()
+
+
+def _play_on_dask(job: Job, topic: str, token: int) -> dict[int, Outcome]:
+    from distributed import get_worker
+
+    worker: Any = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def report(number: int, outcome: Outcome) -> None:
+        if task.state == "cancelled":
+            # Dask cannot stop a running task, and the rest would keep a resumed run waiting.
+            raise InputError("nobody waits for these episodes any more")
+        worker.log_event(topic, [token, number, asdict(outcome)])
+
+    return play(job, report)
+
+
+class _DaskPool(Pool):
+    def __init__(self, client: Any, workers: int | None, timeout_seconds: float) -> None:
+        self._client = client
+        self._executor: Executor = client.get_executor(pure=False)
+        self._workers = workers
+        self._timeout_seconds = timeout_seconds
+        self._empty_since: float | None = None
+        self._reports: list[Report] = []
+        self._topic = f"rlgauge-{secrets.token_hex(8)}"
+        client.subscribe_topic(self._topic, self._hear)
+
+    def _hear(self, event: tuple[float, Any]) -> None:
+        token, number, outcome = event[1]
+        self._reports[token](number, Outcome(**outcome))
+
+    def capacity(self) -> int:
+        # Asked each time, since a cluster grows and shrinks.
+        count = 0
+        with suppress(Exception):
+            count = len(self._client.nthreads())
+        now = time.monotonic()
+        self._empty_since = None if count else self._empty_since or now
+        if 0 < self._timeout_seconds < now - (self._empty_since or now):
+            cause = f"the Dask scheduler has had no worker for {self._timeout_seconds:g} seconds"
+            raise InputError(cause, f"Start some, or raise {option('timeout')}.")
+        return self._workers or 2 * max(1, count)
+
+    def submit(self, job: Job, report: Report | None) -> Outcomes:
+        if report is None:
+            return self._executor.submit(play, job)
+        self._reports.append(report)
+        return self._executor.submit(_play_on_dask, job, self._topic, len(self._reports) - 1)
 
 
 @contextmanager
@@ -126,24 +226,21 @@ def open_pool(
     workers: int | None, scheduler: str | Executor | None, timeout_seconds: float
 ) -> Iterator[Pool]:
     """The pool for these options. With one worker, episodes are played in this process."""
+    count = workers or available_cores()
     if isinstance(scheduler, str):
-        with _dask(scheduler, workers, timeout_seconds) as pool:
-            yield pool
+        with _dask_client(scheduler) as client:
+            yield _DaskPool(client, workers, timeout_seconds)
     elif scheduler is not None:
-        size = workers or getattr(scheduler, "_max_workers", None) or available_cores()
-        yield Pool(scheduler, lambda: 2 * size)
-    elif (count := workers or available_cores()) == 1 or multiprocessing.current_process().daemon:
-        yield Pool(_Here(), lambda: 1)
+        yield _GivenPool(scheduler, workers)
+    elif count == 1 or multiprocessing.current_process().daemon:  # a daemon may have no children
+        yield Pool()
     else:
-        local = _LocalWorkers(count)
-        try:
-            yield Pool(local, lambda: count)
-        finally:
-            local.close()
+        with closing(_LocalPool(count)) as pool:
+            yield pool
 
 
 @contextmanager
-def _dask(address: str, workers: int | None, timeout_seconds: float) -> Iterator[Pool]:
+def _dask_client(address: str) -> Iterator[Any]:
     require_extra("cluster", option("scheduler"), "distributed")
     from distributed import Client
 
@@ -159,19 +256,6 @@ def _dask(address: str, workers: int | None, timeout_seconds: float) -> Iterator
             remedy = "Check the address, as in tcp://127.0.0.1:8786, and that it is running."
             raise InputError(cause, remedy, address) from None
         with client:
-            try:
-                client.wait_for_workers(1, timeout=timeout_seconds or None)
-            except TimeoutError:
-                cause = f"the Dask scheduler has had no worker for {timeout_seconds:g} seconds"
-                remedy = f"Start some, or raise {option('timeout')}."
-                raise InputError(cause, remedy, address) from None
-
-            def capacity() -> int:
-                # Asked each time, since a cluster grows and shrinks.
-                with suppress(Exception):
-                    return workers or 2 * max(1, len(client.nthreads()))
-                return 1
-
-            yield Pool(client.get_executor(pure=False), capacity)
+            yield client
     finally:
         logger.setLevel(level)

@@ -1,14 +1,17 @@
 """Play every episode that a plan lacks, storing each as it finishes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from rlgauge.evaluation.agents import AgentSource, describe_failure
-from rlgauge.evaluation.job import Job, play, play_again
-from rlgauge.evaluation.pools import Pool, WorkerLostError
+from rlgauge.evaluation.job import Job, Report
+from rlgauge.evaluation.pools import Outcomes, Pool, WorkerLostError
 from rlgauge.evaluation.task_env import EpisodeError, Outcome, TaskEnv, derive_seed
 from rlgauge.model.diagnostics import Diagnostic, choice, warning
 from rlgauge.model.errors import RlgaugeError
@@ -19,7 +22,9 @@ from rlgauge.storage.evaluation_writer import OtherSettingsError, Writer
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-_WAKE_SECONDS = 5.0  # to notice workers that join a cluster
+_WAKE_SECONDS = 1.0  # to notice workers that join or leave a cluster
+_WITNESS_FRAMES = 1000
+_BATCHES_IN_A_JOB = 4  # so that a batch is filled up again as its episodes end
 _UNPROVEN = warning(
     "agent-unproven",
     "it does not repeat an episode from its seed, so nothing shows that it played the stored ones.",
@@ -40,6 +45,7 @@ class Match:
     task_env: TaskEnv
     agent: AgentSource
     blind_to_actions: bool = False
+    batch: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,18 +61,27 @@ class Schedule:
     timeout_seconds: float
     run: str = ""
 
-    def job(self, match: Match, episode: int) -> Job:
-        """An episode of a match. Its seed depends on the seed, the task and the number alone."""
+    def job(self, match: Match, *episodes: int) -> Job:
+        """Episodes of a match. Each one's seed depends on the seed, the task and its number."""
         test = match.test
         return Job(
             task_env=match.task_env,
             agent=match.agent,
-            episode=episode,
-            seed=derive_seed(self.seed, test.task, episode, *["afresh"] * test.afresh),
-            place=f"{test}, episode {episode}",
+            seeds={
+                n: derive_seed(self.seed, test.task, n, *["afresh"] * test.afresh) for n in episodes
+            },
+            test=str(test),
+            batch=match.batch,
             timeout_seconds=self.timeout_seconds,
             run=self.run,
         )
+
+    def witness(self, match: Match) -> Job:
+        """The beginning of an episode, played alone, by which an agent is known again."""
+        protocol = match.task_env.protocol
+        cap = min(protocol.cap_frames or _WITNESS_FRAMES, _WITNESS_FRAMES)
+        short = replace(protocol, cap_frames=cap, cap_counts_start=False)
+        return replace(self.job(match, 0), task_env=replace(match.task_env, protocol=short))
 
 
 @dataclass
@@ -83,10 +98,12 @@ class _Tally:
     def expected(self) -> int:
         """Its episodes in all; under a budget of frames, an estimate."""
         protocol = self.match.test.protocol
-        if protocol.episodes or not self.done:
-            return protocol.episodes or 1
-        frames_each = max(1.0, self.done_frames / self.done)
-        return math.ceil((protocol.evaluation_frames or 0) / frames_each)
+        if protocol.episodes:
+            return protocol.episodes
+        budget = protocol.evaluation_frames or 1
+        if not self.done:
+            return max(1, budget // (protocol.cap_frames or budget))
+        return math.ceil(budget / max(1.0, self.done_frames / self.done))
 
 
 class Runner:
@@ -105,6 +122,7 @@ class Runner:
         self._progress = progress
         self._tallies: list[_Tally] = []
         self._done = self._expected = 0
+        self._storing = threading.Lock()
 
     def run(self, plan: Plan, *, resume_unproven: bool = True) -> Plan:
         """Finish the plan, and return it with any second tests added.
@@ -119,6 +137,8 @@ class Runner:
             stored = sum(map(len, self._writer.finished.values()))
             text = f"Resumed, with {counted(stored, 'episode')} already finished."
             self.diagnostics.append(choice("resumed", text))
+        self._take_witnesses()
+        plan = replace(plan, tests=tuple(match.test for match in self.matches))
         self._writer.write_plan(plan)
         self._fill(self.matches)
         if second := self._best_snapshots():
@@ -137,103 +157,136 @@ class Runner:
             self._done += tally.done
             self._expected += tally.expected
         self._progress(self._done, max(self._done, self._expected))
-        for (tally, number), outcome in self._completed(self._next_episode):
-            self._store(tally, number, outcome)
+        for report, outcomes in self._completed(self._next_job):
+            for number, outcome in outcomes.items():
+                report(number, outcome)
 
-    def _next_episode(self) -> tuple[tuple[_Tally, int], Job, Future[Outcome]] | None:
-        for tally in list(self._tallies):
-            test = tally.match.test
-            stored = self._writer.finished.get(test.key, {})
-            while tally.next_episode in stored:
-                tally.next_episode += 1
-            if test.protocol.episodes:
-                complete = tally.next_episode >= test.protocol.episodes
-            else:
-                complete = sample_of(test, self._writer.finished) is not None
-            if complete:
-                self._tallies.remove(tally)
-            elif (
-                test.protocol.episodes
-                or not tally.running
-                or (tally.done + tally.running < tally.expected)
-            ):
-                job = self._schedule.job(tally.match, tally.next_episode)
-                tally.next_episode += 1
-                tally.running += 1
-                return (tally, job.episode), job, self._submit(play, job)
+    def _next_job(self, capacity: int) -> tuple[Report, Job, Report | None] | None:
+        with self._storing:
+            for tally in list(self._tallies):
+                if numbers := self._next_episodes(tally, capacity):
+                    tally.running += len(numbers)
+                    report = partial(self._store, tally)
+                    job = self._schedule.job(tally.match, *numbers)
+                    return report, job, report if len(numbers) > 1 else None
         return None
 
-    def _store(self, tally: _Tally, number: int, outcome: Outcome) -> None:
-        task, protocol, training_frames, afresh = tally.match.test.key
-        self._writer.add(
-            Episode(
-                task=task,
-                protocol=protocol,
-                training_frames=training_frames,
-                afresh=afresh,
-                episode=number,
-                **asdict(outcome),
-            )
-        )
-        self._expected -= tally.expected
-        tally.running -= 1
-        tally.done += 1
-        tally.done_frames += outcome.frames
-        self._expected += tally.expected
-        self._done += 1
-        self._progress(self._done, max(self._done, self._expected))
+    def _next_episodes(self, tally: _Tally, capacity: int) -> list[int]:
+        test, size = tally.match.test, tally.match.batch
+        wanted = tally.expected - tally.done - tally.running
+        if size > 1 and self._pool.reports_early:
+            size *= min(_BATCHES_IN_A_JOB, max(1, math.ceil(wanted / (size * capacity))))
+        if not test.protocol.episodes:
+            if sample_of(test, self._writer.finished) is not None:
+                self._tallies.remove(tally)
+                return []
+            size = min(size, max(wanted, 0 if tally.running else 1))
+        stored = self._writer.finished.get(test.key, {})
+        numbers: list[int] = []
+        while len(numbers) < size:
+            if tally.next_episode == test.protocol.episodes:
+                self._tallies.remove(tally)
+                break
+            if tally.next_episode not in stored:
+                numbers.append(tally.next_episode)
+            tally.next_episode += 1
+        return numbers
 
-    def _submit(self, function: Callable[..., T], job: Job, *arguments: Any) -> Future[T]:
-        try:
-            return self._pool.executor.submit(function, job, *arguments)
-        except Exception as error:
-            raise _lost(job, error) from error
+    def _store(self, tally: _Tally, number: int, outcome: Outcome) -> None:
+        task, protocol, training_frames, afresh = key = tally.match.test.key
+        with self._storing:
+            if number in self._writer.finished.get(key, ()):
+                return
+            self._writer.add(
+                Episode(
+                    task=task,
+                    protocol=protocol,
+                    training_frames=training_frames,
+                    afresh=afresh,
+                    episode=number,
+                    **asdict(outcome),
+                )
+            )
+            self._expected -= tally.expected
+            tally.running -= 1
+            tally.done += 1
+            tally.done_frames += outcome.frames
+            self._expected += tally.expected
+            self._done += 1
+            self._progress(self._done, max(self._done, self._expected))
 
     def _completed(
-        self, start_next: Callable[[], tuple[Any, Job, Future[T]] | None]
-    ) -> Iterator[tuple[Any, T]]:
+        self, next_job: Callable[[int], tuple[T, Job, Report | None] | None]
+    ) -> Iterator[tuple[T, dict[int, Outcome]]]:
         """Keep the pool full, and yield each answer with its label. Failures come last."""
-        running: dict[Future[T], tuple[Any, Job]] = {}
+        running: dict[Outcomes, tuple[T, Job]] = {}
         try:
             while True:
                 capacity = self._pool.capacity()
-                while len(running) < capacity and (started := start_next()):
-                    running[started[2]] = started[:2]
+                while len(running) < capacity and (found := next_job(capacity)):
+                    label, job, report = found
+                    with _blaming(job):
+                        running[self._pool.submit(job, report)] = label, job
                 if not running:
                     return
                 wait(running, _WAKE_SECONDS, FIRST_COMPLETED)
                 done = [future for future in running if future.done()]
                 for future in sorted(done, key=_failed):
                     label, job = running.pop(future)
-                    yield label, _answer(future, job)
+                    with _blaming(job):
+                        outcomes = future.result()
+                    yield label, outcomes
         finally:
             for future in running:
                 future.cancel()
 
+    def _trajectories(self, jobs: Mapping[TestKey, Job]) -> dict[TestKey, str]:
+        """Play one episode of each test, without storing it."""
+        left = ((key, job, None) for key, job in jobs.items())
+        played = self._completed(lambda _: next(left, None))
+        return {key: outcome.trajectory for key, one in played for outcome in one.values()}
+
+    def _take_witnesses(self) -> None:
+        """Rounding depends on the batch, so an episode played in one cannot be replayed alone."""
+        earlier = self._writer.earlier.tests if self._writer.earlier else ()
+        known = {test.key: test.witness for test in earlier if test.witness}
+        known |= self._trajectories(
+            {
+                match.test.key: self._schedule.witness(match)
+                for match in self.matches
+                if match.batch > 1 and match.agent.is_python and match.test.key not in known
+            }
+        )
+        self.matches = [
+            replace(match, test=replace(match.test, witness=known.get(match.test.key)))
+            for match in self.matches
+        ]
+
     def _check_agents(self, earlier: Plan, resume_unproven: bool) -> None:
         """No hash covers the weights that Python code loads, so replay a stored episode."""
-        sources = {test.key: test.source_sha256 for test in earlier.tests}
-        checks = []
+        then = {test.key: test for test in earlier.tests}
+        tests, jobs, expected = {}, {}, {}
         for match in self.matches:
-            stored = self._writer.finished.get(match.test.key)
-            if stored and match.agent.kind in ("module", "object"):
-                shortest = min(stored.values(), key=lambda episode: episode.frames)
-                checks.append((match, shortest))
-
-        def start_next() -> tuple[Any, Job, Future[list[str]]] | None:
-            if not checks:
-                return None
-            match, episode = checks.pop(0)
-            job = self._schedule.job(match, episode.episode)
-            return (match.test, episode), job, self._submit(play_again, job, episode.trajectory)
-
-        for (test, episode), replays in self._completed(start_next):
-            if len(replays) > 1 and (replays[0] == replays[1] or not resume_unproven):
-                difference = f"{test.agent} now plays episode {episode.episode} of {test} otherwise"
+            key = match.test.key
+            if match.agent.is_python and key in then:
+                tests[key] = match.test
+                if witness := then[key].witness:
+                    jobs[key], expected[key] = self._schedule.witness(match), witness
+                elif stored := self._writer.finished.get(key):
+                    shortest = min(stored.values(), key=lambda episode: episode.frames)
+                    jobs[key] = self._schedule.job(match, shortest.episode)
+                    expected[key] = shortest.trajectory
+        first = self._trajectories(jobs)
+        # Once more for those that differ, to see whether they ever repeat themselves.
+        second = self._trajectories({k: jobs[k] for k in jobs if first[k] != expected[k]})
+        for key, job in jobs.items():
+            test = tests[key]
+            if key in second and (second[key] == first[key] or not resume_unproven):
+                difference = f"{test.agent} now plays episode {min(job.seeds)} of {test} otherwise"
                 raise OtherSettingsError(difference, self._writer.folder)
-            if len(replays) > 1:
+            if key in second:
                 self.diagnostics.append(_UNPROVEN.about(test.agent))
-            elif sources.get(test.key) != test.source_sha256:
+            elif then[key].source_sha256 != test.source_sha256:
                 self.diagnostics.append(_EDITED.about(test.agent))
 
     def _best_snapshots(self) -> list[Match]:
@@ -258,19 +311,17 @@ def _failed(future: Future[Any]) -> bool:
     return future.cancelled() or future.exception() is not None
 
 
-def _answer(future: Future[T], job: Job) -> T:
+@contextmanager
+def _blaming(job: Job) -> Iterator[None]:
+    """Turn a failure of the pool into a message about the job."""
     try:
-        return future.result()
+        yield
     except RlgaugeError:
         raise
     except (Exception, CancelledError) as error:
-        raise _lost(job, error) from error
-
-
-def _lost(job: Job, error: BaseException) -> EpisodeError:
-    if isinstance(error, WorkerLostError) or type(error).__name__ == "KilledWorker":
-        cause = str(error) if isinstance(error, WorkerLostError) else "its Dask workers all died"
-        remedy = f"The agent may crash, run out of memory, or need more {option('timeout')}."
-        return EpisodeError(cause, remedy, job.place)
-    cause = f"the workers failed with {describe_failure(error)}"
-    return EpisodeError(cause, "Check that they run, with this version of rlgauge.", job.place)
+        cause = f"the workers failed with {describe_failure(error)}"
+        remedy = "Check that they run, with this version of rlgauge."
+        if isinstance(error, WorkerLostError) or type(error).__name__ == "KilledWorker":
+            cause = str(error) if isinstance(error, WorkerLostError) else "its Dask workers died"
+            remedy = f"The agent may crash, run out of memory, or need more {option('timeout')}."
+        raise EpisodeError(cause, remedy, job.place()) from error

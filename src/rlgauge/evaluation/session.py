@@ -142,7 +142,7 @@ def _stored_episodes(folder: Path) -> int:
 def film(schedule: Schedule, match: Match, episode: Episode, path: PathLike) -> Diagnostic:
     """Play a finished episode again into a video, and say whether it went alike."""
     with open_video(path) as viewer:
-        outcome = play(schedule.job(match, episode.episode), viewer)
+        outcome = play(schedule.job(match, episode.episode), None, viewer)[episode.episode]
     shown = f"episode {episode.episode} of {match.test}, which scores {outcome.score:g}"
     if outcome.trajectory == episode.trajectory:
         return choice("video", f"Wrote {path}: {shown}.")

@@ -6,7 +6,7 @@ import hashlib
 import random
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -20,8 +20,8 @@ from rlgauge.model.protocol import Protocol
 from rlgauge.storage.evaluation_folder import Ending
 
 Pixels = NDArray[np.uint8]
-Policy = Callable[[Any, Any, float], Any]
-"""One observation, the action last taken and its reward, to one action. Nothing is batched."""
+Turn = tuple[Any, Any, Any, float]
+"""What one episode asks of its agent: its memory, an observation, the last action and reward."""
 Viewer = Callable[[Pixels, float], None]
 """Takes an RGB picture and the seconds of play that it stands for."""
 
@@ -35,14 +35,18 @@ class Briefing:
     """What an agent may know before an episode.
 
     Attributes:
-        seed: For the agent's own draws; below 2**32.
         n_actions: How many actions there are, or None if they are not discrete.
     """
 
     task: str
-    seed: int
+    episode_seed: int
     n_actions: int | None
     action_space: Any = None
+
+    @property
+    def seed(self) -> int:
+        """For the agent's own draws; below 2**32."""
+        return derive_seed(self.episode_seed, "agent")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +58,7 @@ class Needs:
         usual_pipeline: The pipeline that its kind of file suggests.
         input_shape: Of one observation, without the batch; None for a free dimension.
         adapts_to_actions: Whether it asks how many actions there are.
+        unbatchable: Says why episodes cannot share its calls, if they cannot.
     """
 
     builtin: Literal["random", "noop"] | None = None
@@ -64,6 +69,7 @@ class Needs:
     action_set: str | None = None
     n_actions: int | None = None
     adapts_to_actions: bool = False
+    unbatchable: Diagnostic | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
@@ -73,8 +79,12 @@ class Agent(ABC):
     needs: Needs
 
     @abstractmethod
-    def begin(self, briefing: Briefing) -> Policy:
-        """Forget the last episode, and give the policy for the next."""
+    def begin(self, briefing: Briefing) -> Any:
+        """The memory of a new episode, which comes back with each of its turns."""
+
+    @abstractmethod
+    def act(self, turns: Sequence[Turn]) -> Sequence[Any]:
+        """One action for each turn. The turns are of different episodes of one task."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +98,10 @@ class Outcome:
     trajectory: str
     start_frames: int = 0
     rollovers: int = 0
+
+
+Playing = Generator[Turn, Any, Outcome]
+"""An episode under way: it yields a turn, is sent the action, and at last returns its outcome."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,11 +121,20 @@ class TaskEnv(ABC):
     inputs: tuple[tuple[str, str], ...] = ()
 
     @abstractmethod
-    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Outcome:
+    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
         """Play one episode, which must depend on nothing but these arguments.
 
-        A process plays one episode at a time. Errors need not name the task or the episode.
+        Others may be under way beside it. Errors need not name the task or the episode.
         """
+
+
+def batched(rows: Sequence[Any]) -> Any:
+    """Observations, actions or rewards as one array, or as a dictionary of them."""
+    if type(rows[0]) is np.ndarray and len(rows) == 1:
+        return rows[0][np.newaxis]
+    if isinstance(rows[0], Mapping):
+        return {key: batched([row[key] for row in rows]) for key in rows[0]}
+    return np.stack(rows)
 
 
 def derive_seed(*parts: object) -> int:

@@ -45,9 +45,18 @@ class Watchdog:
             return work()
         on_main_thread = threading.current_thread() is threading.main_thread()
         alarm_is_free = hasattr(signal, "setitimer") and not signal.getitimer(signal.ITIMER_REAL)[0]
-        return self._with_alarm(work) if on_main_thread and alarm_is_free else self._aside(work)
+        try:
+            self._overdue()
+            return self._with_alarm(work) if on_main_thread and alarm_is_free else self._aside(work)
+        finally:
+            if self.last_words is not None:
+                faulthandler.cancel_dump_traceback_later()
 
     def _overdue(self) -> bool:
+        if self.last_words is not None:
+            # This timer needs neither a signal nor the interpreter's lock, so it works anywhere.
+            seconds = self._timeout_seconds + _NATIVE_GRACE_SECONDS
+            faulthandler.dump_traceback_later(seconds, file=self.last_words, exit=True)
         if (ticks := self.ticks_waited) is not None:
             self.expired |= ticks * self._tick_seconds >= self._timeout_seconds
             self.ticks_waited = ticks + 1
@@ -55,23 +64,17 @@ class Watchdog:
 
     def _with_alarm(self, work: Callable[[], T]) -> T:
         def tick(*_: object) -> None:
-            if self.last_words is not None:
-                seconds = self._timeout_seconds + _NATIVE_GRACE_SECONDS
-                faulthandler.dump_traceback_later(seconds, file=self.last_words, exit=True)
             if self._overdue() and self.ticks_waited is not None:
                 raise Hung
 
         previous = signal.signal(signal.SIGALRM, tick)
         try:
             signal.setitimer(signal.ITIMER_REAL, self._tick_seconds, self._tick_seconds)
-            tick()
             return work()
         finally:
             self.ticks_waited = None
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous or signal.SIG_DFL)
-            if self.last_words is not None:
-                faulthandler.cancel_dump_traceback_later()
 
     def _aside(self, work: Callable[[], T]) -> T:
         """Only the main thread gets signals, so any other hands the work to one it can abandon."""

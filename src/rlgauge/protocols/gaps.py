@@ -38,6 +38,7 @@ _GAPS = (
     Gap("episodes", 30, "Without it, no standard error can be worked out."),
     Gap("reported", "final", "The best of many snapshots is partly luck."),
 )
+_MOST_NOOPS = 18_000
 _START_FIELDS = ("score_counts_start", "cap_counts_start")
 
 
@@ -75,6 +76,10 @@ def settle(protocol: Protocol) -> Protocol:
     for name, (has_no_effect, when) in needless.items():
         if has_no_effect and getattr(settled, name) is not None:
             raise InputError(f"{name} has no effect {when}", "Leave it out.", protocol.name)
+    if (settled.noop_max or 0) > _MOST_NOOPS:
+        raise InputError(
+            f"noop_max may be {_MOST_NOOPS:,} at most", "Papers use 30.", protocol.name
+        )
     return settled
 
 

@@ -49,6 +49,8 @@ def _start(p: Protocol) -> list[str | None]:
     }.get(p.press_fire or "")
     return [
         p.env_version and f"we used version {p.env_version} of the environment",
+        None if p.game_mode is None else f"games were in mode {p.game_mode}",
+        f"the difficulty was {p.difficulty}" if p.difficulty else None,
         start,
         points[p.score_counts_start] if p.starts in ("noop", "human") else None,
         fire and ("and " * bool(start) + fire),

@@ -36,11 +36,13 @@ class Test:
     Attributes:
         protocol: As played, with a name and with `episodes` or `evaluation_frames`.
         agent: The agent's name or file.
-        agent_sha256: Of a model file.
+        agent_sha256: Of a model file, and of those that belong to it.
         source_sha256: Of the module that defines a Python agent.
         training_frames: The frames that the agent was trained for, if known.
         afresh: Whether this is the second test of the best snapshot, on other seeds.
         engine: The simulator and its version.
+        witness: For a Python agent that played in batches: the trajectory of the beginning of
+            episode 0, played alone.
     """
 
     task: str
@@ -51,6 +53,7 @@ class Test:
     training_frames: Count | None = None
     afresh: bool = False
     engine: str = ""
+    witness: str | None = None
 
     @property
     def key(self) -> TestKey:

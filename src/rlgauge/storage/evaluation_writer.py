@@ -3,8 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,7 +54,10 @@ class Writer:
             raise OtherSettingsError(difference, folder)
         self._file = file
         self._synced = 0.0
-        self._mend_last_line()
+        try:
+            self._mend_last_line()
+        except OSError as error:
+            raise write_failure(error, folder) from None
 
     def _mend_last_line(self) -> None:
         size = self._file.seek(0, os.SEEK_END)
@@ -73,6 +75,7 @@ class Writer:
     def add(self, episode: Episode) -> None:
         """Store an episode. Once this returns, killing the process cannot lose it."""
         line = episode_line(episode)
+        size = self._file.seek(0, os.SEEK_END)
         try:
             while line:
                 line = line[self._file.write(line) :]
@@ -81,6 +84,8 @@ class Writer:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
         except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(size)  # or another worker's line could follow half of this one
             remedy = "Make room, then run the same command to resume."
             raise InputError(f"cannot be written: {error.strerror}", remedy, self.folder) from None
         self.finished.setdefault(episode.key, {})[episode.episode] = episode
@@ -125,10 +130,10 @@ def _test_difference(old: Test, new: Test) -> str | None:
     if old.agent_sha256 and new.agent_sha256:
         if old.agent_sha256 != new.agent_sha256:
             return f"the contents of {new.agent} are not those of {old.agent} then"
-        new = replace(new, agent=old.agent)
-    for name in ("agent", "engine"):
-        if getattr(old, name) != getattr(new, name):
-            return _then_and_now(name, getattr(old, name), getattr(new, name))
+    elif Path(old.agent).name != Path(new.agent).name:  # its folder is not stored
+        return _then_and_now("agent", old.agent, new.agent)
+    if old.engine != new.engine:
+        return _then_and_now("engine", old.engine, new.engine)
     then, now = old.protocol.stated(), new.protocol.stated()
     for name in then | now:
         grown = name in SAMPLE_FIELDS and 0 < then.get(name, 0) <= now.get(name, 0)

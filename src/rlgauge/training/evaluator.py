@@ -132,7 +132,7 @@ class Evaluator:
                         "wrappers keep ending episodes that the simulator does not",
                         "Leave out any wrapper that resets by itself.",
                     )
-        return counter.last_score
+        return float(counter.last_score)
 
     def callback(self, *, deterministic: bool = True) -> Any:
         """A Stable-Baselines3 callback that evaluates the model, also before and after training.

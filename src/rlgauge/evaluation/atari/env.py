@@ -36,7 +36,7 @@ class AtariProtocolEnv(gymnasium.Env[Pixels, Any]):
         steps_per_second = FRAMES_PER_SECOND / (task_env.protocol.action_repeat or 1)
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": round(steps_per_second)}
         self._task_env = task_env
-        self._console = Console(task_env.task, task_env.protocol.frame_pooling == "average")
+        self._console = Console(*task_env.console_settings)
         self.ale = self._console.ale
         screens = task_env.screens(self._console)
         assert screens

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from rlgauge.evaluation.atari.screens import Screens
-from rlgauge.model.errors import InputError
+from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import Protocol
 from rlgauge.storage.evaluation_folder import Ending
 from rlgauge.storage.start_set import Start
@@ -27,9 +27,19 @@ def engine() -> str:
 
 
 class Console:
-    """An emulator with one game loaded. Loading is slow, so it serves many episodes."""
+    """An emulator with one game loaded. Loading is slow, so it serves many episodes.
 
-    def __init__(self, game: str, colour_averaging: bool = False) -> None:
+    Attributes:
+        screens: Kept for later episodes, by their settings.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        colour_averaging: bool = False,
+        game_mode: int | None = None,
+        difficulty: int | None = None,
+    ) -> None:
         from ale_py import ALEInterface, LoggerMode, roms
 
         ALEInterface.setLoggerMode(LoggerMode.Error)
@@ -39,6 +49,15 @@ class Console:
         self.ale.setFloat("repeat_action_probability", 0.0)
         self.ale.setBool("color_averaging", colour_averaging)
         self.ale.loadROM(Path(str(roms.get_rom_path(game))))
+        for name, value, known, choose in (
+            ("game_mode", game_mode, self.ale.getAvailableModes, self.ale.setMode),
+            ("difficulty", difficulty, self.ale.getAvailableDifficulties, self.ale.setDifficulty),
+        ):
+            if value is not None:
+                if value not in known():
+                    raise UnknownNameError(f"{name} of {game}", str(value), map(str, known()))
+                choose(value)
+        self.screens: dict[object, Screens] = {}
         self.minimal_actions = tuple(action.value for action in self.ale.getMinimalActionSet())
         self._loaded = self.ale.cloneState()
 
@@ -135,11 +154,11 @@ class Game:
         return bool(0 < self._lives < before)
 
     def next_life(self) -> None:
-        """Go on after a lost life, with an empty stack of frames."""
+        """Go on after a lost life."""
         if self._protocol.press_fire == "life":
             self.step(NOOP)
             self._press_fire()
-        if self._screens:
+        if self._screens and self._protocol.pipeline != "dqn-zoo":  # which keeps its stack
             self._screens.restart()
 
     def step(self, action: int) -> int:

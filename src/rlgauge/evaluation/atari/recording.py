@@ -12,7 +12,8 @@ from rlgauge.evaluation.atari.keyboard import Take
 from rlgauge.evaluation.atari.task_env import AtariTaskEnv, make_atari_env
 from rlgauge.evaluation.job import Job, play
 from rlgauge.evaluation.runner import Progress
-from rlgauge.evaluation.task_env import Agent, Outcome, Viewer, derive_seed
+from rlgauge.evaluation.task_env import Agent, Outcome, Playing, Viewer, derive_seed
+from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.storage.start_set import Start, encode_actions
 
@@ -28,8 +29,8 @@ class _Recorded(Outcome):
 
 @dataclass(frozen=True, kw_only=True)
 class _RecordingTaskEnv(AtariTaskEnv):
-    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Outcome:
-        game, _ = self.play_game(agent, episode, seed)
+    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
+        game, _ = yield from self.play_game(agent, episode, seed)
         return _Recorded(
             score=0, frames=0, agent_steps=0, ending="cap", trajectory="", actions=game.executed
         )
@@ -48,6 +49,8 @@ def play_with_agent(
     """An agent's games, each played just far enough to hold a start of `most_frames`."""
     needs = load_agent(source, "").needs
     needs = replace(needs, pipeline=source.options.pipeline or needs.pipeline)
+    if protocol.game_mode is not None or protocol.difficulty:
+        raise InputError("starts are recorded in a game's default mode", "Leave out the others.")
     capped = replace(protocol, cap_frames=most_frames + _END_MARGIN_FRAMES, cap_counts_start=True)
     made = make_atari_env(game, capped, needs)
     task_env = _RecordingTaskEnv(**{spec.name: getattr(made, spec.name) for spec in fields(made)})
@@ -57,12 +60,11 @@ def play_with_agent(
         job = Job(
             task_env=task_env,
             agent=source,
-            episode=episode,
-            seed=derive_seed(seed, game, episode, "starts"),
-            place=f"{game}, episode {episode}",
+            seeds={episode: derive_seed(seed, game, episode, "starts")},
+            test=game,
             timeout_seconds=_TIMEOUT_SECONDS,
         )
-        outcome = play(job)
+        outcome = play(job)[episode]
         assert isinstance(outcome, _Recorded)
         takes.append(Take(outcome.actions))
     return takes

@@ -1,7 +1,7 @@
 """An Atari game under a protocol, fitted to what an agent needs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,9 +17,10 @@ from rlgauge.evaluation.task_env import (
     Briefing,
     Needs,
     Outcome,
+    Playing,
     TaskEnv,
+    Turn,
     Viewer,
-    derive_seed,
 )
 from rlgauge.model.diagnostics import Diagnostic, choice, note
 from rlgauge.model.errors import InputError, UnknownNameError
@@ -31,7 +32,12 @@ from rlgauge.storage.start_set import OWN_STARTS, Start, read_start_set
 
 _RAM_BYTES = 128
 _USUAL_STACK = 4
-_console = lru_cache(maxsize=2)(Console)
+_MOST_STACK = 256
+
+
+@lru_cache(maxsize=2)
+def _idle_consoles(*settings: object) -> list[Console]:
+    return []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,20 +52,29 @@ class AtariTaskEnv(TaskEnv):
     frame_stack: int | None = None
     starts: tuple[Start, ...] = ()
 
+    @property
+    def console_settings(self) -> tuple[str, bool, int | None, int | None]:
+        """What its `Console` is made with."""
+        protocol = self.protocol
+        averages = protocol.frame_pooling == "average"
+        return self.task, averages, protocol.game_mode, protocol.difficulty
+
     def screens(self, console: Console) -> Screens | None:
         """What makes its observations, if the agent takes any."""
         if self.protocol.pipeline is None:
             return None
-        max_pool = self.protocol.frame_pooling == "max"
-        return Screens(console.ale, self.protocol.pipeline, max_pool, self.frame_stack)
+        settings = self.protocol.pipeline, self.protocol.frame_pooling == "max", self.frame_stack
+        if settings not in console.screens:
+            console.screens[settings] = Screens(console.ale, *settings)
+        return console.screens[settings]
 
     def new_game(self, console: Console, screens: Screens | None, episode: int, seed: int) -> Game:
         """An episode, with its start played."""
         start = self.starts[episode % len(self.starts)] if self.starts else None
         return Game(console, self.protocol, seed, screens, start)
 
-    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Outcome:
-        game, agent_steps = self.play_game(agent, episode, seed, viewer)
+    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
+        game, agent_steps = yield from self.play_game(agent, episode, seed, viewer)
         return Outcome(
             score=float(game.score),
             frames=len(game.executed),
@@ -73,25 +88,34 @@ class AtariTaskEnv(TaskEnv):
 
     def play_game(
         self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None
-    ) -> tuple[Game, int]:
+    ) -> Generator[Turn, Any, tuple[Game, int]]:
         """The finished game, and the agent's steps in it."""
         if engine() != self.engine:
             cause = f"a worker has {engine()}, and the evaluation began on {self.engine}"
             raise InputError(cause, "Install the same version everywhere.")
-        console = _console(self.task, self.protocol.frame_pooling == "average")
+        idle = _idle_consoles(*self.console_settings)
+        console = idle.pop() if idle else Console(*self.console_settings)
+        try:
+            return (yield from self._play_on(console, agent, episode, seed, viewer))
+        finally:
+            idle.append(console)
+
+    def _play_on(
+        self, console: Console, agent: Agent, episode: int, seed: int, viewer: Viewer | None
+    ) -> Generator[Turn, Any, tuple[Game, int]]:
         offered = console.actions(self.protocol.action_set)
         own = _own_actions(agent.needs, console, offered)
         screens = self.screens(console)
         game = self.new_game(console, screens, episode, seed)
-        briefing = Briefing(task=self.task, seed=derive_seed(seed, "agent"), n_actions=len(own))
-        policy = agent.begin(briefing) if screens else None
+        briefing = Briefing(task=self.task, episode_seed=seed, n_actions=len(own))
+        memory = agent.begin(briefing) if screens else None
         epsilon, draw = self.protocol.epsilon, Random(f"{seed}/epsilon").random
         fires_each_life = self.protocol.press_fire == "life"
         action, index, reward, agent_steps, shown = NOOP, 0, 0, 0, game.start_frames
         while not game.ending:
-            if policy and screens:
+            if screens:
                 # Asked even when a random action replaces its answer, to keep its state whole.
-                index = _index(policy(screens.observe(), index, float(reward)), len(own))
+                index = _index((yield memory, screens.observe(), index, float(reward)), len(own))
                 action = own[index]
             if epsilon and draw() < epsilon:
                 action = offered[int(draw() * len(offered))]
@@ -190,9 +214,9 @@ def _observations(needs: Needs, protocol: Protocol) -> tuple[Any, int | None, li
     pipeline, frame_stack, shape = needs.pipeline, needs.frame_stack, needs.input_shape or ()
     if pipeline not in (None, *get_args(Pipeline)):
         raise UnknownNameError("pipeline", str(pipeline), get_args(Pipeline))
-    if frame_stack is not None and frame_stack < 1:
-        raise InputError(f"frame_stack cannot be {frame_stack!r}", "Give a whole number from 1 up.")
-    notes = list(needs.diagnostics)
+    if frame_stack is not None and not 1 <= frame_stack <= _MOST_STACK:
+        raise InputError(f"frame_stack cannot be {frame_stack!r}", f"Give 1 to {_MOST_STACK}.")
+    notes = []
     if len(shape) == 3 and shape.count(SIZE) == 2:
         frame_stack = frame_stack or next(size for size in shape if size != SIZE)
         pipeline = pipeline or needs.usual_pipeline

@@ -16,6 +16,7 @@ from rlgauge.evaluation.task_env import (
     Briefing,
     Needs,
     Outcome,
+    Playing,
     TaskEnv,
     Viewer,
     derive_seed,
@@ -74,15 +75,15 @@ class GymTaskEnv(TaskEnv):
             drawn: dict[str, Any] = {"render_mode": "rgb_array"} if video else {}
             return gymnasium.make(spec, disable_env_checker=True, **drawn)
 
-    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Outcome:
+    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
         """Play one episode."""
         start = derive_seed(seed, "start")
         with closing(self.make(start, video=viewer is not None)) as env:
-            return self._play(env, agent, seed, start, viewer)
+            return (yield from self._play(env, agent, seed, start, viewer))
 
     def _play(
         self, env: Any, agent: Agent, seed: int, start: int, viewer: Viewer | None
-    ) -> Outcome:
+    ) -> Playing:
         from gymnasium import spaces
 
         from rlgauge.evaluation.gym.actions import checked_action, idle_action
@@ -93,9 +94,8 @@ class GymTaskEnv(TaskEnv):
         chance = np.random.default_rng(derive_seed(seed, "epsilon"))
         if not builtin:
             count = int(space.n) if isinstance(space, spaces.Discrete) else None
-            own = derive_seed(seed, "agent")
-            policy = agent.begin(
-                Briefing(task=self.task, seed=own, n_actions=count, action_space=space)
+            memory = agent.begin(
+                Briefing(task=self.task, episode_seed=seed, n_actions=count, action_space=space)
             )
         trajectory = hashlib.sha256(_as_bytes(observation))
         repeat, epsilon = self.protocol.action_repeat or 1, self.protocol.epsilon
@@ -104,7 +104,7 @@ class GymTaskEnv(TaskEnv):
         terminated = truncated = False
         while not (terminated or truncated or frames >= cap):
             if not builtin:
-                action = checked_action(policy(observation, action, reward), space)
+                action = checked_action((yield memory, observation, action, reward), space)
             if builtin == "random" or (not builtin and epsilon and chance.random() < epsilon):
                 action = space.sample()
             reward = 0.0
