@@ -9,8 +9,11 @@ from typing import Any
 
 from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError, UnknownNameError, VersionError
+from rlgauge.model.options import declared_in
 from rlgauge.model.public_paths import relative_path
+from rlgauge.model.question import Question
 from rlgauge.model.toml_file import TomlFile, read_toml
+from rlgauge.readers.options import Settings
 from rlgauge.storage.files import PathLike
 
 CONFIG_VERSION = 1
@@ -18,6 +21,10 @@ COMMANDS = ("inspect", "measure", "compare", "scores", "plot", "writeup")
 _OWN_KEYS = ("version", "paths", "labels", "colours", "order")
 _MAY_BE_PATHS = ("against", "against_protocol", "benchmark", "protocol", "reference", "study")
 _ALWAYS_PATHS = ("paths", "out")
+_MAY_BE_TABLES = ("protocol", "against_protocol", "where", "columns")
+_DECLARED = {
+    key: item for group in (Settings, Question) for key, (_, item) in declared_in(group).items()
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,13 +161,33 @@ def _keyword(key: str) -> str:
 
 def _value(file: TomlFile, value: Any, *at: str) -> Any:
     if isinstance(value, list):
+        declared = _DECLARED.get(_keyword(at[-1]))
+        if declared and declared.kind != "many":
+            raise InputError(f"{at[-1]} cannot be a list", "Give one value.", file.place(*at))
         return [_value(file, item, *at) for item in value]
     key = _keyword(at[-1])
+    _check(file, value, at)
     if not isinstance(value, str) or "://" in value:
         return value
     beside = file.path.parent / Path(value).expanduser() if value.strip() else None
     is_file = key in _MAY_BE_PATHS and beside is not None and os.path.lexists(beside)
     return os.path.normpath(beside) if beside and (is_file or key in _ALWAYS_PATHS) else value
+
+
+def _check(file: TomlFile, value: Any, at: tuple[str, ...]) -> None:
+    """Try a value here, where its line is known. A file that it names is opened later, once."""
+    key = _keyword(at[-1])
+    declared = _DECLARED.get(key)
+    is_switch = declared is not None and declared.kind == "switch"
+    is_table = isinstance(value, dict) and key not in _MAY_BE_TABLES
+    if is_table or (declared and is_switch != isinstance(value, bool)):
+        remedy = "Give true or false." if is_switch else "Give a number, or text in quotes."
+        raise InputError(f"{at[-1]} cannot be {value!r}", remedy, file.place(*at))
+    if declared and key not in _MAY_BE_PATHS:
+        try:
+            declared.parse(value, at[-1])
+        except InputError as error:
+            raise InputError(error.cause, error.remedy, file.place(*at)) from None
 
 
 def _of_kind(file: TomlFile, key: str, kind: type, wanted: str) -> Any:
