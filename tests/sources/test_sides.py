@@ -29,10 +29,13 @@ def files(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["compare", "scores"])
-def test_each_input_is_opened_once(command, files, opened, cli):
+def test_each_input_is_read_once(command, files, opened, cli):
+    rlgauge.read(files)  # a reading also looks at a file's head, and hashes it
+    one_reading = opened()
+    assert one_reading.keys() == {"runs.csv", "other.csv"}
     against = ["--against", "b", "--against", files[1]]
     assert cli(command, files[0], "--algorithm", "a", *against).status == 0
-    assert opened() == {"runs.csv": 1, "other.csv": 1}
+    assert opened() == one_reading + one_reading
 
 
 def test_a_baseline_is_found_though_it_was_not_selected(files):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rlgauge.model.diagnostics import Diagnostic, warning
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.sources.load import is_name
 from rlgauge.suites.benchmark import Reference
 from rlgauge.suites.references import choose_reference, reference_tables
@@ -37,5 +37,5 @@ def open_reference(reference: Any) -> OpenedReference:
     return OpenedReference(
         reference_from_table(table, name),
         ((os.fspath(reference), table.sha256),) if is_path else (),
-        tuple(warning("reference-table", str(text)).about(table.name) for text in table.warnings),
+        tuple(item.about(table.name) for item in table.diagnostics),
     )
