@@ -94,3 +94,10 @@ def test_a_budget_keeps_only_what_was_seen_within_it():
 def test_a_named_suite_that_has_none_of_the_tasks_is_refused():
     with pytest.raises(InputError, match=r"none of these tasks is in gym-mujoco.*'atari-57'"):
         resolve(on("pong", "boxing"), benchmark=BENCHMARKS["gym-mujoco"])
+
+
+def test_a_task_added_to_a_suite_of_one_scale_has_that_scale():
+    runs = on("walker-walk", "cheetah-run", "cheetah-jump", top=900)
+    assert resolve(runs, MEAN).table_for() is None
+    table = resolve(runs, MEAN, in_percent=True).table_for()
+    assert (table.name, table.scores["cheetah-jump"]) == ("dmc-1000", (0, 1000))

@@ -31,7 +31,7 @@ def test_version_1_opens_whole(tmp_path):
     assert suite.groups == {"goals": ("goal+1", "goal-1")}
     assert suite.levels_of("FetchPush") == (Level(-10),)
     assert suite.levels_of("goal-1") == (Level(2, "50%"),)
-    assert suite.levels_of("iqm") == (Level(50, "50%"),)
+    assert suite.levels_of("iqm") == (Level(50),)
     assert (suite.budget_frames, suite.frames_per_step, suite.reference.top) == (1e6, 1, "expert")
     names = ["Goal-1", "goal+1", "fetch_push-v2", "push", "goal"]
     tasks = ["goal-1", "goal+1", "FetchPush", "FetchPush", "goal"]

@@ -85,9 +85,14 @@ class Scope:
         fields = (suite.deciding_fields if suite else ("env_version",) for suite in suites)
         return tuple(dict.fromkeys(name for names in fields for name in names))
 
+    def poolable(self, tasks: Iterable[str] | None = None) -> list[str]:
+        """The tasks, less those that the suite knows to have no place on its scale."""
+        apart = self.benchmark.related if self.benchmark and not self.reference else ()
+        return [task for task in (self.tasks if tasks is None else tasks) if task not in apart]
+
     def shared_scale(self, tasks: Iterable[str] | None = None) -> Scale | None:
         """The one scale of these tasks, if their raw scores can be pooled."""
-        scales = {self.scales.get(task) for task in (self.tasks if tasks is None else tasks)}
+        scales = {self.scales.get(task) for task in self.poolable(tasks)}
         only = scales.pop() if len(scales) == 1 else None
         return only if only and only.is_shared else None
 
@@ -116,6 +121,8 @@ class Scope:
             usual = task
             if suite and suite.reference.scores.get(parse_task(task, suite).task) == ends:
                 table, usual = suite.reference_for(protocol), parse_task(task, suite).task
+            elif scale.is_shared and self.benchmark and scale.name == self.benchmark.score_name:
+                table = replace(self.benchmark.reference, scores={task: ends})
             tables.setdefault(table.name, table)
             scores |= {task: table.scores[usual]} if usual in table.scores else {}
         if not tables:
@@ -198,9 +205,10 @@ def resolve(
     is_ambiguous = not (stated or beside) and len({item.reference.name for item in likely}) > 1
     if is_ambiguous:
         names = " or ".join(option("benchmark", item.name) for item in likely)
-        remarks.append(
-            choice("suite-unclear", "The tasks fit several benchmarks", f"Give {names}.")
-        )
+        cause = "the tasks fit several benchmarks, whose scales differ"
+        if in_percent and not reference:
+            raise InputError(cause, f"Give {names}.")
+        remarks.append(choice("suite-unclear", cause, f"Give {names}."))
         suite = None
     if suite and suite.aggregate and len(by_task) > 1 and not (aggregate or question.per_task):
         if stated or suite_by_default or in_percent or reference:
@@ -310,8 +318,11 @@ def _scales(by_task: Mapping[str, Sequence[Curve]], named: Benchmark | None) -> 
     top = 1.0 if _lies_within(rates, 0, 1) else 100.0
     scales = {}
     for task, runs in raw.items():
-        suite = parse_task(task, named).suite
-        usual = parse_task(task, named).task
+        name = parse_task(task, named)
+        suite, usual = name.suite, name.task
+        if suite is None and named and not named.normalise:
+            # A task that a paper adds to such a suite, as cheetah-jump, has the suite's one scale.
+            suite, usual = named, named.members[0]
         ends = suite.reference.scores.get(usual) if suite and _is_sure(suite, named) else None
         is_own = suite and suite.origin and ends
         if runs and not is_own and all(map(_is_rate, runs)) and _lies_within(runs, 0, top):

@@ -196,7 +196,7 @@ class _Reader:
             elif scale:
                 share = self.number(value[:-1], *at) / 100
                 score = float(f"{scale[0] + share * (scale[1] - scale[0]):.12g}")
-                found.append(Level(score, name or value))
+                found.append(Level(score, name or (None if scale == (0, 100) else value)))
         return tuple(found)
 
     def all_levels(self, members: Keys, own: Reference) -> dict[str, dict[str, tuple[Level, ...]]]:
