@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import typing
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,8 @@ def test_the_written_keywords_of_read_are_the_declared_ones():
 def test_each_command_on_curves_takes_the_scope_and_a_config(name):
     shared = {"config", *declared_in(Question)} - {"per_task", "smooth"}
     assert shared - set(inspect.signature(getattr(rlgauge, name)).parameters) == set()
+
+
+@pytest.mark.parametrize("name", ["read", "inspect", "measure", "compare", "scores", "trend"])
+def test_annotations_can_be_evaluated(name):
+    assert "return" in typing.get_type_hints(getattr(rlgauge, name))

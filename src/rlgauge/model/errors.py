@@ -73,7 +73,7 @@ def nearest(name: str, valid: Iterable[str]) -> str | None:
     folded = {candidate.casefold(): candidate for candidate in valid}
     # "SLAC" is nearer to "SLAC (ours)" than to "SAC", whatever the edit distance says.
     holding = [key for key in folded if name.casefold() in re.split(r"[\W_]+", key)]
-    close = get_close_matches(
+    close = get_close_matches(name.casefold(), folded, n=1, cutoff=0.9) or get_close_matches(
         name.casefold(), holding or folded, n=1, cutoff=0 if holding else 0.55
     )
     return folded[close[0]] if close else None

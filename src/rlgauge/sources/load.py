@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard
 from typing import Protocol as Interface
 
 from rlgauge.model.curves import Curves
@@ -12,18 +12,19 @@ from rlgauge.readers.options import Settings
 from rlgauge.storage.files import PathLike
 from rlgauge.suites.suites import BENCHMARKS
 
-if TYPE_CHECKING:
-    import polars as pl
-
 
 class _ArrayLike(Interface):
-    """A pandas frame or an array, without importing either."""
+    """A pandas or polars frame or an array, without importing any of them."""
 
     def __array__(self) -> Any: ...
 
 
-_One: TypeAlias = "PathLike | Curves | pl.DataFrame | pl.LazyFrame | _ArrayLike | Mapping[str, Any]"
-Source: TypeAlias = "_One | Iterable[_One]"
+class _LazyFrame(Interface):
+    def collect_schema(self) -> Any: ...
+
+
+_One: TypeAlias = PathLike | Curves | _ArrayLike | _LazyFrame | Mapping[str, Any]
+Source: TypeAlias = _One | Iterable[_One]
 Progress = Callable[[int, int], None]
 
 # MR.Q and Q*(lambda) are algorithms.
