@@ -1,4 +1,4 @@
-"""Atari evaluation against bare emulation and Stable-Baselines3, and its memory.
+"""Atari evaluation against bare emulation, Stable-Baselines3 and ALE, and its memory.
 
 Ratios are of frames per CPU-second, each the median over four games. `evaluate` is timed whole,
 with its folder and its summary; loading the ROM is left out for all.
@@ -20,6 +20,7 @@ GAMES = {"breakout": "Breakout", "pong": "Pong", "seaquest": "Seaquest", "enduro
 PIPELINES = ("dopamine", "lua", "sb3", "spr", "saber", "dqn-zoo")
 FRAMES = 9000
 ROUNDS = 3
+BATCH, BATCHED_FRAMES = 32, 2000
 CAPPED = f"rainbow,cap_frames={FRAMES}"
 
 
@@ -95,6 +96,46 @@ def speed_of(game):
     return {name: statistics.median(values) for name, values in ratios.items()}
 
 
+def convolutional_policy(n_actions):
+    """The Nature network, untrained."""
+    import torch
+    from torch import nn
+
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    sizes = ((4, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1))
+    layers = [layer for size in sizes for layer in (nn.Conv2d(*size), nn.ReLU())]
+    head = nn.Flatten(), nn.Linear(3136, 512), nn.ReLU(), nn.Linear(512, n_actions)
+    network = nn.Sequential(*layers, *head)
+
+    @torch.inference_mode()
+    def policy(observations):
+        return network(torch.from_numpy(observations) / 255).argmax(1).numpy()
+
+    return policy
+
+
+def ale_vector(env, policy):
+    observations, info = env.reset()
+    first = info["frame_number"].sum() - info["episode_frame_number"].sum()
+    for _ in range(BATCHED_FRAMES // 4):
+        observations, *_, info = env.step(policy(observations))
+    return info["frame_number"].sum() - first
+
+
+def batches_against_ale(game):
+    """With a real network. Each side plays the same number of games to the same length."""
+    from ale_py.vector_env import AtariVectorEnv
+
+    env = AtariVectorEnv(game, BATCH, num_threads=1)
+    policy = convolutional_policy(env.single_action_space.n)
+    protocol = f"dopamine,epsilon=0.05,cap_frames={BATCHED_FRAMES}"
+    ours(policy, game, "dopamine,cap_frames=8", episodes=BATCH, batch=BATCH)
+    together = rate(lambda: ours(policy, game, protocol, episodes=BATCH, batch=BATCH))
+    peer = rate(lambda: ale_vector(env, policy))
+    return together / peer, rate(lambda: ours(policy, game, protocol, episodes=4)) / peer
+
+
 def two_workers_against_one():
     """By the wall clock, starting the workers included, so it needs two idle cores."""
     protocol = f"{CAPPED},episodes=16"
@@ -130,9 +171,12 @@ if __name__ == "__main__":
         report(
             f"evaluate with {pipeline} observations / bare emulation",
             median[pipeline],
-            at_least=0.72,
+            at_least=0.85,
         )
     report(
         "evaluate / Stable-Baselines3's evaluate_policy", median["evaluate_policy"], at_least=1.6
     )
+    together, alone = batches_against_ale("seaquest")
+    report("evaluate a network one at a time / ALE's vector environment", alone)
+    report(f"evaluate it in batches of {BATCH} / ALE's vector environment", together, at_least=1)
     report("evaluate on two workers / on one", two_workers_against_one(), at_least=1.8)

@@ -124,7 +124,7 @@ def test_each_pipeline_follows_its_recipe(frames, need):
     for pipeline, recipe in recipes.items():
         env = make_env("seaquest", f"nature-2015,starts=none,pipeline={pipeline}", frame_stack=2)
         first, _ = env.reset()
-        assert first[1].any() and not first[0].any()
+        assert [frame.any() for frame in first] == [pipeline == "dqn-zoo", pipeline != "dqn-zoo"]
         seen = np.array([env.step(step % 18)[0][-1] for step in range(len(frames))])
         expected = np.array([recipe(*frame) for frame in frames])
         if pipeline == "lua":  # truncated, from single precision
@@ -133,6 +133,18 @@ def test_each_pipeline_follows_its_recipe(frames, need):
             np.testing.assert_array_equal(seen, expected, err_msg=pipeline)
         results.add(seen.tobytes())
     assert len(results) == len(recipes)
+
+
+def test_dqn_zoos_stack_is_padded_at_its_end_and_outlives_a_life(gym):
+    env = make_env("breakout", "rainbow")
+    seen = [env.reset(seed=0)[0]] + [env.step(1)[0] for _ in range(4)]
+    assert [[frame.any() for frame in stack].count(True) for stack in seen] == [1, 2, 3, 4, 4]
+    assert all(np.array_equal(stack[0], seen[0][0]) for stack in seen[:4])
+    assert np.array_equal(seen[4][:3], seen[3][1:])
+    over = False
+    while not over:
+        last, _, over, _, _ = env.step(3)
+    assert np.array_equal(env.reset()[0], last)
 
 
 def test_frame_pooling(frames):

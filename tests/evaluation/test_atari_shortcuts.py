@@ -86,3 +86,18 @@ def test_the_bilinear_resize_equals_pillows_on_noise_whichever_row_changes(need)
         screen[rows] = generator.integers(256, size=(len(rows), 160))
         shrinker.update(rows, screen[rows])
         assert np.array_equal(shrinker.image, pillow(screen)), rows
+
+
+@pytest.mark.parametrize("height", [210, 250])
+def test_the_area_resize_by_tiles_equals_opencvs_on_noise(need, height):
+    cv2 = need("cv2")
+    from rlgauge.evaluation.atari.shrinking import Area, tiled
+
+    generator, shrinker = np.random.default_rng(0), Area(height, 160)
+    for _ in range(30):
+        screen = generator.integers(256, size=(height, 160), dtype=np.uint8)
+        tiles = tiled(screen, *shrinker.tile)
+        for part in np.array_split(generator.permutation(len(tiles)), 3):
+            shrinker.update(np.sort(part), tiles[np.sort(part)].reshape(-1, shrinker.tile[1]))
+        expected = cv2.resize(screen, (84, 84), interpolation=cv2.INTER_AREA)
+        assert np.array_equal(shrinker.image, expected)

@@ -80,7 +80,7 @@ def test_reported_best_snapshot_is_played_afresh_and_measure_reads_the_curve(ata
     best = result.episodes.filter(training_frames=8000)
     assert best["trajectory"].n_unique() == 4
     for source in (tmp_path, result.curves):
-        [measured] = rlgauge.measure(source, score=peak / 2).results
+        [measured] = rlgauge.measure(source, score=peak / 2, rule="first").results
         assert (measured["samples"], measured["unit"]) == (6000, "frames")
     final = atari(series, protocol="atari-100k,cap_frames=8", **options)
     assert not any(row["afresh"] for row in final.results)

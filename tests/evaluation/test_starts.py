@@ -7,8 +7,8 @@ import pytest
 
 from rlgauge.api.make_env import make_env
 from rlgauge.model.errors import InputError
-from rlgauge.model.protocol import judge
 from rlgauge.protocols.presets import get_protocol
+from rlgauge.protocols.verdict import judge
 from rlgauge.storage.start_set import Start, read_start_set, write_start_set
 
 STORED = Path(__file__).parents[1] / "storage" / "v1" / "starts.json"

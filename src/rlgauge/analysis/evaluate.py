@@ -54,12 +54,19 @@ class Played:
 
 
 def summarise_tests(
-    samples: Sequence[tuple[Test, Sequence[Episode]]], reference: Reference | None
+    samples: Sequence[tuple[Test, Sequence[Episode]]],
+    reference: Reference | None,
+    *,
+    normalises: bool = True,
 ) -> list[Played]:
     """One summary for each test, by game, then protocol, then training frames."""
     series: dict[str, dict[str | None, list[Played]]] = {}
     for test, episodes in samples:
         summary = _summary(test, episodes, reference or choose_reference(None, test.protocol))
+        # Reference scores are of a game's default variant.
+        is_variant = test.protocol.game_mode is not None or bool(test.protocol.difficulty)
+        if not normalises or (is_variant and reference is None):
+            summary = replace(summary, normalised=None, reference=None)
         series.setdefault(test.task, {}).setdefault(test.protocol.name, []).append(summary)
     summaries = []
     for by_protocol in series.values():

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from rlgauge.analysis.evaluate import Played, diagnostics_of, methods_of, summarise_tests
-from rlgauge.api.references import open_reference
 from rlgauge.api.result import Result
 from rlgauge.evaluation.matches import MakeTaskEnv, make_matches
 from rlgauge.evaluation.options import AgentOptions
@@ -19,13 +18,14 @@ from rlgauge.evaluation.snapshots import series_name
 from rlgauge.evaluation.video import check_video
 from rlgauge.model.arguments import as_list
 from rlgauge.model.curves import Curves
-from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
+from rlgauge.model.diagnostics import Diagnostic, choice, serious
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.options import declared_in, option, parse_group
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import parse_unit
 from rlgauge.protocols.presets import Preset, ProtocolSpec, get_preset
+from rlgauge.sources.references import open_reference
 from rlgauge.storage.evaluation_folder import Plan, curves_of
 from rlgauge.storage.files import PathLike
 from rlgauge.views.evaluate import evaluation_document
@@ -155,7 +155,7 @@ def evaluate(
         )
     if scheduler is not None and executor is not None:
         raise InputError("both a scheduler and an executor are given", "Give one of them.")
-    table, table_inputs, table_said = open_reference(reference)
+    opened = open_reference(reference)
     presets = _presets(protocol, episodes, needed=env is None)
     tasks, make_task_env = _tasks(presets, games, env, starts, pipeline)
     agent_options = parse_group(AgentOptions, {k: options[k] for k in declared_in(AgentOptions)})
@@ -185,7 +185,7 @@ def evaluate(
             schedule=schedule, plan=plan, workers=workers, scheduler=where, progress=progress
         ).run(out)
     samples = [(match.test, sample) for match, sample in done.samples]
-    summaries = summarise_tests(samples, table)
+    summaries = summarise_tests(samples, opened.table, normalises=not opened.is_off)
     filmed = list(_film(schedule, done, summaries, video, video_episode)) if video else []
     methods = methods_of(summaries)
     task_envs = [match.task_env for match in matches]
@@ -198,11 +198,11 @@ def evaluate(
         inputs=[
             *(item for match in matches for item in match.agent.files),
             *(item for task_env in task_envs for item in task_env.inputs),
-            *table_inputs,
+            *opened.inputs,
         ],
         diagnostics=[
             *(item for task_env in task_envs for item in task_env.diagnostics),
-            *(warning("reference-table", text) for text in table_said),
+            *opened.diagnostics,
             *_about_protocols(presets, matches),
             *diagnostics_of(summaries),
             *notes,

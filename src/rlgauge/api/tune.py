@@ -115,7 +115,7 @@ def _report(
 ) -> Result[dict[str, Any]]:
     (account,) = select_accounts(make_ledger(_runs_on_task(tuner)), tuner.algorithm, None)
     curves = _final_curves(tuner, tuner.algorithm)
-    confirmation = measure(curves, score=tuner.score, seed=tuner.seed)
+    confirmation: Result[Any] = measure(curves, score=tuner.score, seed=tuner.seed)
     row = {
         "algorithm": account.algorithm,
         "task": account.task,

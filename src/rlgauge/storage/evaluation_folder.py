@@ -1,5 +1,6 @@
 """The folder that `evaluate` writes: a plan, and one line for each finished episode."""
 
+import hashlib
 import json
 import math
 import statistics
@@ -15,6 +16,7 @@ from rlgauge.model.curves import Curve, Curves, Origin
 from rlgauge.model.diagnostics import choice, serious
 from rlgauge.model.errors import InputError, VersionError, unreadable
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.public_paths import public_path
 from rlgauge.model.text import counted, format_count, listing
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike, sha256_of
@@ -228,20 +230,31 @@ def read_curves(folder: PathLike) -> Curves:
     return replace(curves_of(plan, samples, str(folder)), inputs=inputs)
 
 
+def _run_name(path: str, samples: Sequence[tuple[Test, Sequence[Episode]]]) -> str:
+    """The folder's public name. Where that has lost folders, its episodes tell it from others."""
+    name = public_path(path)
+    if Path(name).resolve() == Path(path).resolve():
+        return name or "0"
+    played = " ".join(episode.trajectory for _, sample in samples for episode in sample)
+    return f"{name}-{hashlib.sha256(played.encode()).hexdigest()[:6]}"
+
+
 def curves_of(plan: Plan, samples: Sequence[tuple[Test, Sequence[Episode]]], path: str) -> Curves:
     """One curve for each task and protocol. A best snapshot's second test is not a point on it."""
     groups: dict[tuple[str, str], list[tuple[Test, float]]] = {}
+    returns = {test.key: np.array([e.score for e in sample]) for test, sample in samples}
     for test, sample in samples:
         if not test.afresh:
             groups.setdefault(test.key[:2], []).append((test, mean_score(sample)))
     several = len({test.protocol.name for test in plan.tests}) > 1
+    run = plan.run or _run_name(path, samples)
     curves = []
     for (task, protocol), points in groups.items():
         points.sort(key=lambda point: point[0].training_frames or 0)
         first = points[0][0]
         x = [float(test.training_frames or 0) for test, _ in points]
         scores = [score for _, score in points]
-        unit = Unit.AS_LOGGED if first.training_frames is None else Unit.FRAMES
+        unit = Unit.NONE if first.training_frames is None else Unit.FRAMES
         # How the agent was trained, and how a lone one was chosen, was never seen.
         reported = first.protocol.reported if len(x) > 1 else None
         seen = replace(
@@ -261,13 +274,16 @@ def curves_of(plan: Plan, samples: Sequence[tuple[Test, Sequence[Episode]]], pat
             Curve(
                 algorithm=f"{plan.algorithm} ({protocol})" if several else plan.algorithm,
                 task=task,
-                run=plan.run or path or "0",
+                run=run,
                 x=np.array(x),
                 score=np.array(scores),
                 unit=unit,
                 returns="evaluation",
                 protocol=seen,
                 origin=origin,
+                episode_returns=[
+                    (returns[test.key], returns.get((*test.key[:3], True))) for test, _ in points
+                ],
             )
         )
     done = {test.key for test, _ in samples}
@@ -275,7 +291,7 @@ def curves_of(plan: Plan, samples: Sequence[tuple[Test, Sequence[Episode]]], pat
     if unfinished := [test for test in plan.tests if test.key not in done]:
         text = f"{counted(len(unfinished), 'unfinished test')} left out ({listing(unfinished, 3)})."
         said.append(serious("unfinished-tests", text, "Run evaluate again to finish."))
-    if any(curve.unit is Unit.AS_LOGGED for curve in curves):
+    if any(curve.unit is Unit.NONE for curve in curves):
         text = "the agent's training frames were not given, so its score is at 0."
         said.append(choice("no-training-frames", text))
     return Curves(tuple(curves), tuple(item.about(path) for item in said))

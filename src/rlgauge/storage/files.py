@@ -146,8 +146,3 @@ def sha256_of(path: PathLike) -> str:
     """The file's SHA-256, in constant memory."""
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def check_not_input(target: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse to write over a file that was read."""
-    check_target(target, inputs)

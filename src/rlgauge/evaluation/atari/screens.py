@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rlgauge.evaluation.atari.shrinking import SIZE, Area, Shrinker, bilinear
+from rlgauge.evaluation.atari.shrinking import SIZE, Area, Shrinker, bilinear, tiled
 from rlgauge.evaluation.task_env import Pixels
 
 _COLOURS = 256
@@ -89,8 +89,8 @@ class _PlainFrames:
 class _TabledFrames:
     """The last two frames as palette indices, which are far cheaper to fetch than colours.
 
-    A table gives the luminance of each pair of indices, and is applied only to the bands of rows
-    that changed. The emulator does not give out its palette, so each colour is read off the
+    A table gives the luminance of each pair of indices, and is applied only to the tiles that
+    changed. The emulator does not give out its palette, so each colour is read off the
     screen when it first appears.
     """
 
@@ -98,15 +98,17 @@ class _TabledFrames:
         self._get_indices, self._get_colours = ale.getScreen, getattr(ale, recipe.getter)
         self._luminance = recipe.luminance
         self._shown = self._get_indices()
-        height, self._width = self._shown.shape
-        self._shrinker = recipe.shrinker(height, self._width)
+        height, width = self._shown.shape
+        self._shrinker = recipe.shrinker(height, width)
+        rows, self._columns = self._shrinker.tile
         # Frames are held as words, since comparing eight pixels at a time is faster.
         self._shown_words = self._shown.ravel().view(np.uint64)
-        frames = np.stack([self._shown_words] * 2)
-        self._latest, self._previous = frames
-        self._changed = np.ones(height // self._shrinker.band_rows, bool)
-        self._bands = frames.view(np.uint8).reshape(2, len(self._changed), -1)
-        self._band_of_word = np.arange(len(self._changed)).repeat(self._bands.shape[2] // 8)
+        self._both = np.stack([self._shown_words] * 2)
+        self._latest, self._previous = self._both
+        numbers = np.arange(len(self._shown_words))
+        self._words_of_tile = tiled(numbers.reshape(height, -1), rows, self._columns // 8)
+        self._tile_of_word = self._words_of_tile.argsort(None) // self._words_of_tile.shape[1]
+        self._changed = np.ones(len(self._words_of_tile), bool)
         self._known = b""
         self._palette = np.zeros((_COLOURS, *self._get_colours().shape[2:]), np.uint8)
         self._table = np.zeros((_COLOURS, _COLOURS), self._pooled_with_all([0]).dtype)
@@ -129,7 +131,7 @@ class _TabledFrames:
         """Bring one of the two frames up to date, and give the pixels that this took."""
         places = (self._shown_words != frame).nonzero()[0]
         frame[places] = words = self._shown_words[places]
-        self._changed[self._band_of_word[places]] = True
+        self._changed[self._tile_of_word[places]] = True
         pixels: bytes = words.tobytes()
         return pixels
 
@@ -142,12 +144,14 @@ class _TabledFrames:
     def image(self, pooled: bool) -> Any:
         if not pooled:
             self._copy_shown(self._previous)
-        bands = self._changed.nonzero()[0]
-        if len(bands):
+        tiles = self._changed.nonzero()[0]
+        if len(tiles):
             self._changed.fill(False)
+            words = self._both.take(self._words_of_tile.take(tiles, 0), 1)
+            both = words.view(np.uint8).reshape(2, -1, self._columns)
             # The table is symmetric, so it does not matter which frame is the later.
-            pairs = cv2.merge(tuple(self._bands.take(bands, axis=1))).view(np.uint16)
-            self._shrinker.update(bands, self._table.take(pairs).reshape(-1, self._width))
+            pairs = cv2.merge((both[0], both[1])).view(np.uint16)[..., 0]
+            self._shrinker.update(tiles, self._table.take(pairs, mode="wrap"))
         return self._shrinker.image
 
 
@@ -166,7 +170,8 @@ class Screens:
         )
         self._grabbed = 0
         self._frame_stack = frame_stack
-        self._pads_with_first = pipeline == "gymnasium"
+        self._pipeline = pipeline
+        self._is_stacked = False
         self._stack: deque[Pixels] = deque(maxlen=frame_stack)
 
     def forget(self) -> None:
@@ -177,6 +182,7 @@ class Screens:
         """Take the frame that the emulator shows."""
         self._frames.grab()
         self._grabbed += 1
+        self._is_stacked = False
 
     def restart(self) -> None:
         """Empty the stack."""
@@ -187,9 +193,12 @@ class Screens:
         image = self._frames.image(self.frames_needed == 2 and self._grabbed > 1)
         if self._frame_stack is None:
             return np.array(image)
-        image = image[np.newaxis].copy()
-        if not self._stack:
-            padding = image if self._pads_with_first else np.zeros_like(image)
-            self._stack.extend([padding] * self._frame_stack)
-        self._stack.append(image)
-        return np.concatenate(self._stack)
+        stack = self._stack
+        if not (self._is_stacked and stack):
+            stack.append(image[np.newaxis].copy())
+            self._is_stacked = True
+        if missing := self._frame_stack - len(stack):
+            padding = [stack[0] if self._pipeline == "gymnasium" else 0 * stack[0]] * missing
+            is_last = self._pipeline == "dqn-zoo"  # its first stacks are A000, AB00 and ABC0
+            return np.concatenate([*stack, *padding] if is_last else [*padding, *stack])
+        return np.concatenate(stack)

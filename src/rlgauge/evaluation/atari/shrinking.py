@@ -1,4 +1,4 @@
-"""Shrink a screen to 84 x 84, redoing only the rows that changed, with the same result."""
+"""Shrink a screen to 84 x 84, redoing only the tiles that changed, with the same result."""
 
 import math
 from functools import cache
@@ -14,47 +14,58 @@ from rlgauge.evaluation.task_env import Pixels
 SIZE = 84
 _USUAL_HEIGHT = 210
 _BAND_ROWS = 5  # 210 rows shrink to 84, so each band of 5 rows gives 2
+_TILE_COLUMNS = 40  # 160 columns shrink to 84, so each 40 give 21
 _PILLOW_ONE = 2**22  # its weights are multiples of 1 / this
 
 
 class Shrinker(Protocol):
-    """Holds the small image, and is given the screen in bands of `band_rows` rows."""
+    """Holds the small image, and is given the screen in tiles of `tile` rows and columns."""
 
-    band_rows: int
+    tile: tuple[int, int]
     image: Pixels
 
-    def update(self, bands: Any, luminance: Any) -> None:
-        """Take the numbers of the bands that changed, rising, and their rows."""
+    def update(self, tiles: Any, luminance: Any) -> None:
+        """Take the numbers of the tiles that changed, rising, and the tiles below one another."""
 
 
 class Area:
     """OpenCV's area resize."""
 
     def __init__(self, height: int, width: int) -> None:
-        self.band_rows = _BAND_ROWS if height == _USUAL_HEIGHT else height
+        self.tile = rows, columns = _BAND_ROWS if height == _USUAL_HEIGHT else height, _TILE_COLUMNS
         self.image = np.zeros((SIZE, SIZE), np.uint8)
-        self._bands = self.image.reshape(height // self.band_rows, -1, SIZE)
+        self._pixels = self.image.ravel()
+        self._rows, self._columns = rows * SIZE // height, columns * SIZE // width
+        self._places = tiled(np.arange(SIZE * SIZE).reshape(SIZE, SIZE), self._rows, self._columns)
 
-    def update(self, bands: Any, luminance: Any) -> None:
-        size = (SIZE, len(bands) * self._bands.shape[1])
-        small: Any = cv2.resize(luminance, size, interpolation=cv2.INTER_AREA)
-        if small.dtype != np.uint8:
+    def update(self, tiles: Any, luminance: Any) -> None:
+        size = (self._columns, len(tiles) * self._rows)
+        small: Any = cv2.resize(luminance, size, None, 0, 0, cv2.INTER_AREA)
+        if small.itemsize > 1:
             # Floats are truncated; the margin keeps a flat grey from falling a level by rounding.
-            small += np.float32(1e-4)
-        self._bands[bands] = small.reshape(len(bands), -1, SIZE)
+            small = (small + np.float32(1e-4)).astype(np.uint8)
+        self._pixels[self._places.take(tiles, 0).ravel()] = small.ravel()
+
+
+def tiled(image: Any, rows: int, columns: int) -> Any:
+    """A row for each tile, from left to right and then downward."""
+    cut = image.reshape(len(image) // rows, rows, -1, columns)
+    return cut.swapaxes(1, 2).reshape(-1, rows * columns)
 
 
 def bilinear(height: int, width: int) -> Shrinker:
     """Pillow's bilinear resize. It may order its passes otherwise on a taller screen."""
-    return _BilinearByRows(height, width) if height == _USUAL_HEIGHT else _BilinearWhole(height)
+    return (
+        _BilinearByRows(height, width) if height == _USUAL_HEIGHT else _BilinearWhole(height, width)
+    )
 
 
 class _BilinearWhole:
-    def __init__(self, height: int) -> None:
-        self.band_rows = height
+    def __init__(self, height: int, width: int) -> None:
+        self.tile = height, width
         self.image = np.zeros((SIZE, SIZE), np.uint8)
 
-    def update(self, bands: Any, luminance: Any) -> None:
+    def update(self, tiles: Any, luminance: Any) -> None:
         small = Image.fromarray(luminance).resize((SIZE, SIZE), Image.Resampling.BILINEAR)
         self.image[:] = np.asarray(small)
 
@@ -66,9 +77,8 @@ class _BilinearByRows:
     zero, so each pass multiplies short windows: a stretch, and one more pixel at either end.
     """
 
-    band_rows = 1
-
     def __init__(self, height: int, width: int) -> None:
+        self.tile = 1, width
         self.image = np.zeros((SIZE, SIZE), np.uint8)
         columns = width // math.gcd(width, SIZE)
         wide = np.zeros((height, width + 2))
@@ -84,12 +94,12 @@ class _BilinearByRows:
         self._down = _pillow_weights(height, _BAND_ROWS)
         self._image_by_window = self.image.reshape(len(self._down), -1, SIZE)
 
-    def update(self, bands: Any, luminance: Any) -> None:
-        count = len(bands)
+    def update(self, tiles: Any, luminance: Any) -> None:
+        count = len(tiles)
         self._wide[:count] = luminance
         np.matmul(self._wide_windows[:, :count], self._across, out=self._sums_by_window[:, :count])
-        self._narrow[bands] = self._sums[:count] + 0.5
-        first, last = bands.item(0), bands.item(-1)
+        self._narrow[tiles] = self._sums[:count] + 0.5
+        first, last = tiles.item(0), tiles.item(-1)
         reached = slice(max(first - 1, 0) // _BAND_ROWS, (last + 1) // _BAND_ROWS + 1)
         sums = self._down[reached] @ self._narrow_windows[reached].astype(float)
         self._image_by_window[reached] = sums + 0.5
