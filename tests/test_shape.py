@@ -65,3 +65,11 @@ def test_each_command_on_curves_takes_the_scope_and_a_config(name):
 @pytest.mark.parametrize("name", ["read", "inspect", "measure", "compare", "scores", "trend"])
 def test_annotations_can_be_evaluated(name):
     assert "return" in typing.get_type_hints(getattr(rlgauge, name))
+
+
+@pytest.mark.parametrize("name", rlgauge.__all__)
+def test_each_public_function_shows_an_example(name):
+    # The manual's tests run them.
+    value = getattr(rlgauge, name)
+    if inspect.isfunction(value) and value.__name__ == name:
+        assert ">>> " in inspect.getdoc(value)

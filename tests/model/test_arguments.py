@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from rlgauge.model.arguments import as_list, one_of, split_pair
@@ -22,3 +23,7 @@ def test_a_pair_is_split_on_the_side_that_cannot_hold_an_equals_sign():
     assert split_pair("SAC (lr=3)=10k", "--redate", "a=b", at_last=True) == ("SAC (lr=3)", "10k")
     with pytest.raises(InputError, match="Type it as --where a=b"):
         split_pair("=3", "--where", "a=b")
+
+
+def test_an_array_of_no_dimensions_is_one_value():
+    assert as_list(np.array(6000.0)) == [6000]

@@ -14,7 +14,8 @@ _LEAST_REPS, _MOST_REPS = 100, 1_000_000
 
 def as_list(given: object) -> list[Any]:
     """One name or path, several, or none."""
-    if isinstance(given, Iterable) and not isinstance(given, str | os.PathLike):
+    is_one = isinstance(given, str | os.PathLike) or getattr(given, "ndim", 1) == 0
+    if isinstance(given, Iterable) and not is_one:
         return list(given)
     return [] if given is None else [given]
 
