@@ -212,6 +212,14 @@ def test_a_change_equals_editing_the_table(write, change, edited):
     assert changed[0]["doubling_months_before"] == pytest.approx(FOUR_YEARS)
 
 
+def test_a_plus_is_part_of_a_name(write):
+    table = write(HALVING + "b+,2018-01-01,3M\n")
+    assert rlgauge.trend(table, exclude="B+").results[0]["records"] == ["a", "b", "c"]
+    assert rlgauge.trend(table, exclude="B").results[0]["records"] == ["a", "b+", "c"]
+    with pytest.raises(rlgauge.RlgaugeError, match="unknown result 'c\\+'"):
+        rlgauge.trend(table, exclude="c+")
+
+
 def test_sensitivity_leaves_out_shifts_and_swaps_readings(cli):
     options = ("--edition", 2020, "--score", "DDQN", "--fit", "all-sota", "--reps", 100, "--json")
     tried = cli("trend", *options, "--sensitivity").json["sensitivity"]

@@ -88,6 +88,37 @@ def test_several_studies_add_up_and_one_given_twice_counts_once(write):
     assert [entry.name for entry in added if entry.study] == ["Mine", "Yours"]
 
 
+def test_a_users_result_takes_the_place_of_a_published_one_of_its_name(write):
+    study = write(HEAD.replace("Mine", "drq") + CROSSING)
+    record = open_record(study)
+    (mine,) = record.find("DrQ", "dmc-pixels")
+    assert mine.crossing("walker-walk", 400).samples == 10_000
+    names = [entry.name for entry in record.edition().trends["dmc-pixels"]]
+    assert "drq" in names and "DrQ" not in names
+    assert record.find("DrQ", "atari-100k")[0].study is None
+    assert "takes the place of the record's DrQ" in str(record.diagnostics[0])
+    asked = {"benchmark": "dmc-pixels", "task": "walker-walk", "score": 400, "reps": 100}
+    before = rlgauge.trend(study=study, **asked).results[0]["doubling_months_before"]
+    assert before == rlgauge.trend(**asked).results[0]["doubling_months"]
+
+
+def test_a_users_name_wins_over_an_alias_and_the_published_result_stays(write):
+    record = open_record(write(HEAD.replace("Mine", "SAC").replace("pixels", "states") + CROSSING))
+    assert [entry.study is None for entry in record.find("SAC", "dmc-states")] == [False]
+    (published,) = record.find("SAC (pytorch_sac)")
+    assert published in record.edition().trends["dmc-states"]
+
+
+@pytest.mark.parametrize("name", ["DrQ+", "DrQ*", "DR.Q", "DrQ++ (ours)"])
+def test_punctuation_can_make_another_name(write, name):
+    record = open_record(write(HEAD.replace("Mine", name) + CROSSING))
+    assert not record.diagnostics
+    for typed in (name, "DrQ"):
+        (entry,) = record.find(typed.lower(), "dmc-pixels")
+        assert entry.name == typed
+        assert record.find(entry.id) == (entry,)
+
+
 def test_a_study_can_define_an_edition(write):
     text = HEAD + CROSSING + '[[edition]]\nname = "ours"\ntrends.dmc-pixels = ["Mine", "DrQ"]\n'
     trends = open_record(write(text)).edition("ours").trends
@@ -130,7 +161,7 @@ def test_a_month_and_an_empty_result_are_warned_of(write):
         (HEAD + 'advances = ["model based"]\n', 5, "Did you mean 'model-based'?"),
         (HEAD + "arxiv = 1801.01290\n", 5, "in quotes"),
         (HEAD + 'url = "javascript:alert(1)"\n', 5, "not a web address"),
-        (HEAD.replace("Mine", "drq") + CROSSING, 2, "already has DrQ"),
+        (HEAD + CROSSING + HEAD.replace("Mine", "mine"), 7, "already has Mine"),
         (HEAD + CROSSING + '[[result.reading]]\nlabel = "again"\n' + CROSSING, 6, "both primary"),
         (HEAD + '[[result.reading]]\nlabel = "a"\nsource = "drq-202"\n' + CROSSING, 7, "drq-202"),
         (HEAD + 'points = { task = "finger-spin", frames = [2, 1], scores = [0, 1] }', 5, "rise"),

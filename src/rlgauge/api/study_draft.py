@@ -67,7 +67,7 @@ def write_study(curves: Curves, sources: Sequence[Any], options: ReadOptions, ou
 
 
 def _own_name(algorithm: str) -> str:
-    """A study may not reuse the name of a published result."""
+    """Under the name of a published result, it would take that one's place."""
     try:
         load_record().find(algorithm)
     except InputError:

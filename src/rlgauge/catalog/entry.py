@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
@@ -12,21 +12,36 @@ from rlgauge.catalog.schema import Advance, Headline, How, ReadingSpec, Source
 from rlgauge.model.crossing import Crossing, Status, classify
 from rlgauge.model.curves import Curve, Returns
 from rlgauge.model.diagnostics import Diagnostic
+from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import name_key
 from rlgauge.stats.crossing import first_crossing
 
 Key = TypeVar("Key")
+_CLOSING_MARK = r"[+*#'′](?!\s*\w)"
 
 
 def result_key(name: str) -> str:
-    """What a result's name is looked up by. One of punctuation alone stands for itself."""
-    return name_key(name) or name
+    """A name without its case, spaces and punctuation, but with a closing mark as in `DrQ+`."""
+    return name_key(name) + "".join(re.findall(_CLOSING_MARK, name)) or name
 
 
-def called(typed: str, names: Mapping[Key, Iterable[str]]) -> list[Key]:
-    """The keys of those that answer to a name."""
-    return [key for key, own in names.items() if result_key(typed) in map(result_key, own)]
+def same_name_key(name: str) -> str:
+    """What two spellings of one name share. `DR.Q` is not `DrQ`, but `TD MPC` is `TD-MPC`."""
+    return re.sub(r"[\s_()\[\],/\-‐-―]", "", name.casefold()) or name
+
+
+def called(typed: str, names: Mapping[Key, Sequence[str]]) -> list[Key]:
+    """The keys of those that have this name or, failing that, have it but for its punctuation."""
+    for key_of in (same_name_key, result_key):
+        wanted = key_of(typed)
+        found = {key: [n for n in own if key_of(n) == wanted] for key, own in names.items()}
+        if found := {key: own for key, own in found.items() if own}:
+            if not set.intersection(*({*map(same_name_key, own)} for own in found.values())):
+                either = " or ".join(dict.fromkeys(own[0] for own in found.values()))
+                raise InputError(f"{typed!r} could be {either}", "Type its punctuation too.")
+            return list(found)
+    return []
 
 
 @dataclass(frozen=True)
@@ -147,6 +162,7 @@ class Entry:
         excluded: Why it is in no trend.
         missing: Which of its curves the record lacks.
         study: The user's file that it comes from; None if it is bundled.
+        replaces: The bundled results that a user's takes the place of, as it has their name.
     """
 
     name: str
@@ -173,17 +189,19 @@ class Entry:
     headlines: tuple[Headline, ...]
     readings: tuple[Reading, ...] = field(repr=False)
     study: str | None
+    replaces: tuple["Entry", ...] = field(default=(), repr=False)
 
     @property
     def id(self) -> str:
         """A name that is unique in the record, such as `gym-mujoco/td3-v1`."""
         slug = re.sub(r"[\W_]+", "-", self.name.casefold()).strip("-")
-        return f"{self.benchmark}/{slug or self.name}"
+        marks = "".join(re.findall(_CLOSING_MARK, self.name))
+        return f"{self.benchmark}/{slug + marks or self.name}"
 
-    @cached_property
-    def keys(self) -> frozenset[str]:
-        """The `result_key` of everything that it answers to."""
-        return frozenset(result_key(name) for name in (self.id, self.name, *self.aliases))
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Everything that it answers to."""
+        return self.name, *self.aliases, self.id
 
     @property
     def publication(self) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rlgauge.catalog.entry import Entry, Reading, result_key
+from rlgauge.catalog.entry import Entry, Reading, called, same_name_key
 from rlgauge.catalog.readings import DATA, Summariser, make_readings
 from rlgauge.catalog.schema import ResultSpec, Source
 from rlgauge.catalog.study import StudyFile, read_study
@@ -67,8 +67,8 @@ class Record:
     def find(self, name: str, benchmark: str | None = None) -> tuple[Entry, ...]:
         """The entries with this name, alias or id: at most one for each benchmark."""
         wanted = get_benchmark(benchmark).name if benchmark else None
-        key = result_key(name)
-        named = [entry for entry in self.entries if key in entry.keys]
+        named = [entry for entry in self.entries if entry.id == name]
+        named = named or called(name, {entry: entry.names for entry in self.entries})
         found = tuple(entry for entry in named if wanted in (None, entry.benchmark))
         if named and not found:
             others = ", ".join(entry.benchmark for entry in named)
@@ -104,15 +104,16 @@ def load_record(studies: Sequence[PathLike] = (), summarise: Summariser | None =
     """
     record = _bundled()
     for path in {Path(study).resolve(): Path(study) for study in studies}.values():
-        file, known = read_study(path), len(record.entries)
+        file = read_study(path)
         record = _extended(record, [file], summarise, bundled=False)
-        summaries = [r.summary for entry in record.entries[known:] for r in entry.readings]
+        own = [entry for entry in record.entries if entry.study == str(file.path)]
+        summaries = [reading.summary for entry in own for reading in entry.readings]
         logs = [log for summary in summaries for log in summary.inputs]
         said = [item for summary in summaries for item in summary.diagnostics]
         record = replace(
             record,
             inputs=(*record.inputs, (str(path), sha256_of(path)), *logs),
-            diagnostics=(*record.diagnostics, *_doubts(file, record.entries[known:]), *said),
+            diagnostics=(*record.diagnostics, *_doubts(file, own), *said),
         )
     return record
 
@@ -120,6 +121,9 @@ def load_record(studies: Sequence[PathLike] = (), summarise: Summariser | None =
 def _doubts(file: StudyFile, entries: Iterable[Entry]) -> Iterator[Diagnostic]:
     for entry, raw in zip(entries, file.typed_dates, strict=True):
         name, date = entry.name, entry.date
+        for old in entry.replaces:
+            text = f"{name} takes the place of the record's {old.name} on {old.benchmark}."
+            yield warning("replaces-published", text, "To keep both, give yours another name.")
         if not names_a_day(raw):
             yield warning("date-without-day", f"{name} is dated {raw}, which is taken as {date}.")
         if date > datetime.date.today():
@@ -148,22 +152,22 @@ def _extended(
     record: Record, files: Sequence[StudyFile], summarise: Summariser | None, *, bundled: bool
 ) -> Record:
     sources = {**record.sources, **{s.name: s for file in files for s in file.study.source}}
-    taken = {(entry.benchmark, key): entry for entry in record.entries for key in entry.keys}
-    added = []
+    added: list[Entry] = []
+    taken = {key: entry for entry in record.entries if entry.study for key in _keys(entry)}
     for file in files:
         for index, spec in enumerate(file.study.result):
             with file.blame("result", index, "protocol"):
                 _check_protocol(spec)
             readings = make_readings(file, index, sources, summarise)
             entry = _entry(spec, readings, None if bundled else str(file.path))
-            for key in entry.keys:
-                other = taken.setdefault((entry.benchmark, key), entry)
-                if other is not entry:
-                    holder = other.study or "the record"
-                    cause = f"{holder} already has {other.name} on {other.benchmark}"
-                    remedy = f'Give this result a name of its own, such as "{spec.name} (mine)".'
-                    raise InputError(cause, remedy, file.place("result", index, "name"))
+            if other := next((taken[key] for key in _keys(entry) if key in taken), None):
+                holder = other.study or "the record"
+                cause = f"{holder} already has {other.name} on {other.benchmark}"
+                remedy = f'Give this result a name of its own, such as "{spec.name} (mine)".'
+                raise InputError(cause, remedy, file.place("result", index, "name"))
+            taken |= dict.fromkeys(_keys(entry), entry)
             added.append(entry)
+    record, added = _giving_way(record, added)
     own = [entry for entry in added if not bundled and not entry.excluded]
     editions = {name: _joined(edition, own, own) for name, edition in record.editions.items()}
     record = replace(record, entries=(*record.entries, *added), sources=sources, editions=editions)
@@ -172,6 +176,37 @@ def _extended(
             edition = _edition(record, file, index)
             editions[edition.name] = edition
     return record
+
+
+def _keys(entry: Entry) -> set[tuple[str, str]]:
+    return {(entry.benchmark, same_name_key(name)) for name in (entry.name, *entry.aliases)}
+
+
+def _giving_way(record: Record, added: Sequence[Entry]) -> tuple[Record, list[Entry]]:
+    """A user's names win, so that a stored study opens whatever the record has gained since.
+
+    A bundled result of the same name leaves the record. One that only has the name as an alias
+    loses that alias.
+    """
+    owners = {key: entry for entry in added for key in _keys(entry)}
+    kept: dict[Entry, Entry] = {}
+    replaced: dict[Entry, tuple[Entry, ...]] = dict.fromkeys(added, ())
+    for old in record.entries:
+        free = [name for name in old.aliases if (old.benchmark, same_name_key(name)) not in owners]
+        if owner := owners.get((old.benchmark, same_name_key(old.name))):
+            replaced[owner] += (old,)
+        else:
+            kept[old] = old if len(free) == len(old.aliases) else replace(old, aliases=tuple(free))
+
+    def left(lists: Mapping[str, tuple[Entry, ...]]) -> dict[str, tuple[Entry, ...]]:
+        return {name: tuple(kept[e] for e in own if e in kept) for name, own in lists.items()}
+
+    editions = {
+        name: replace(edition, trends=left(edition.trends), headlines=left(edition.headlines))
+        for name, edition in record.editions.items()
+    }
+    winners = [replace(entry, replaces=old) if old else entry for entry, old in replaced.items()]
+    return replace(record, entries=tuple(kept.values()), editions=editions), winners
 
 
 def _check_protocol(spec: ResultSpec) -> None:

@@ -2,11 +2,15 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import Literal
 
 from rlgauge.model.errors import InputError
 
-_DAY_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%Y %b %d")
+Order = Literal["day", "month"]
+_ORDERS: dict[Order, str] = {"day": "%d %m %Y", "month": "%m %d %Y"}
+_DAY_FORMATS = ("%Y %m %d", *_ORDERS.values(), "%d %b %Y", "%b %d %Y", "%Y %b %d")
 _MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b")
 _MONTH_NAME = re.compile(
     r"\b(?:january|february|march|april|june|july|august|sept(?:ember)?|october|november|december)\b"
@@ -37,11 +41,19 @@ def names_a_day(typed: object) -> bool:
     return isinstance(typed, datetime.date) or bool(_readings(_words(str(typed)), _DAY_FORMATS))
 
 
-def parse_date(typed: object, where: object = None) -> datetime.date:
+def date_order(column: Iterable[str]) -> Order | None:
+    """`day` or `month`, if a column's dates such as `26.02.2015` all put that one first."""
+    texts = [_words(text) for text in column]
+    fitting = [{o for o, layout in _ORDERS.items() if _readings(text, (layout,))} for text in texts]
+    shared = set(_ORDERS).intersection(*filter(None, fitting))
+    return shared.pop() if len(shared) == 1 else None
+
+
+def parse_date(typed: object, where: object = None, first: Order | None = None) -> datetime.date:
     """Read `2015-02-26`, `26 Feb 2015`, `February 26th, 2015`, `26.02.2015`, `2018-09` or `2018`.
 
     A month or a year stands for its first day. A date that reads differently with the day first
-    and with the month first is refused, and so is a two-digit year.
+    and with the month first is refused, unless `first` says which. So is a two-digit year.
     """
     if isinstance(typed, datetime.date):
         return datetime.date(typed.year, typed.month, typed.day)
@@ -52,6 +64,8 @@ def parse_date(typed: object, where: object = None) -> datetime.date:
     found = _readings(text, (*_DAY_FORMATS, *_MONTH_FORMATS, "%Y"))
     if not found:
         raise InputError(f"{typed!r} is not a date", _REMEDY, where)
+    if len(found) > 1 and first:
+        return _readings(text, (_ORDERS[first],))[0]
     if len(found) > 1:
         either = " or ".join(f"{date.day} {date:%B %Y}" for date in found)
         remedy = f"Type it as {' or '.join(map(str, found))}."

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rlgauge.catalog.entry import Entry
-from rlgauge.catalog.record import Edition, Record
+from rlgauge.catalog.record import Edition, Record, load_record
 from rlgauge.catalog.schema import Headline
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError, UnknownNameError
@@ -202,8 +202,14 @@ def _baseline_level(
 
 def without_studies(edition: Edition) -> Edition:
     """The edition as it is without the results of users' study files."""
+    editions = load_record().editions
+    if edition.name in editions:
+        return editions[edition.name]
 
     def bundled(lists: Mapping[str, tuple[Entry, ...]]) -> dict[str, tuple[Entry, ...]]:
-        return {name: tuple(e for e in listed if not e.study) for name, listed in lists.items()}
+        return {
+            name: tuple(old for e in listed for old in (e.replaces if e.study else (e,)))
+            for name, listed in lists.items()
+        }
 
     return replace(edition, trends=bundled(edition.trends), headlines=bundled(edition.headlines))
