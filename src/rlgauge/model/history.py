@@ -1,9 +1,10 @@
 """Dated results on one task at one score: what a trend is fitted to."""
 
 import datetime
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ DAYS_PER_MONTH = 30.4375
 _FEWEST_SAMPLES = 1.0  # the lower limit of a bound that states none
 
 Quantity = Literal["samples", "score"]
+Source = tuple[str, datetime.date]
 
 
 def to_months(date: datetime.date) -> float:
@@ -39,6 +41,7 @@ class Point:
         limits: Where its samples must lie, if no more than that is known.
         budget: The samples that it ran for.
         games: How many games stand behind it, if it is an aggregate.
+        modified: Its environment is not the standard one.
         added: It comes from a study file of the user's.
     """
 
@@ -55,10 +58,11 @@ class Point:
     returns: Returns = "unknown"
     date_verified: bool = True
     value_verified: bool = True
+    modified: bool = False
     added: bool = False
 
     @property
-    def source(self) -> tuple[str, datetime.date]:
+    def source(self) -> Source:
         """What the results of one publication have in common."""
         return self.publication or self.name, self.date
 
@@ -77,8 +81,10 @@ class History:
 
     Attributes:
         level: The baseline that `score` comes from, if any.
+        higher: It is one of the benchmark's higher levels, which are reported apart.
         quantity: Whether values are samples, which fall, or scores at a fixed budget, which rise.
         results: In any order, and perhaps later than `until`.
+        since: The first day that counts, if earlier results are left out.
         until: The last day that counts, and the end of the `continuous` fit.
     """
 
@@ -86,9 +92,11 @@ class History:
     task: str | None = None
     score: float | None = None
     level: str | None = None
+    higher: bool = False
     quantity: Quantity = "samples"
     unit: str = "frames"
     results: tuple[Point, ...]
+    since: datetime.date | None = None
     until: datetime.date
 
     @property
@@ -114,17 +122,40 @@ class History:
         with np.errstate(over="ignore"):
             return np.exp2(costs if self.quantity == "samples" else -costs)
 
+    def cost_limits(self, point: Point) -> tuple[float, float]:
+        """Between which costs a result surely lies. An infinite side is open."""
+        if point.limits:
+            least, most = point.limits
+            return self.cost(least) if least > _FEWEST_SAMPLES else -np.inf, self.cost(most)
+        if point.value is not None:
+            return self.cost(point.value), self.cost(point.value)
+        return self.cost(point.budget) if point.budget else -np.inf, np.inf
+
+    @cached_property
+    def in_period(self) -> tuple[Point, ...]:
+        """The results from `since` to `until`, by date, and on one date the best first."""
+        first = self.since or datetime.date.min
+        return tuple(
+            sorted(
+                (point for point in self.results if first <= point.date <= self.until),
+                key=lambda p: (p.date, self.cost(p.value), not p.limits, not p.status),
+            )
+        )
+
     @cached_property
     def points(self) -> tuple[Point, ...]:
         """The results that count, by date: the best of each publication.
 
         A library's table of nine baselines must not weigh as nine papers.
         """
-        best: dict[tuple[str, datetime.date], Point] = {}
-        for point in sorted(self.results, key=lambda p: (p.date, self.cost(p.value), not p.limits)):
-            if point.date <= self.until:
-                best.setdefault(point.source, point)
+        best: dict[Source, Point] = {}
+        for point in self.in_period:
+            best.setdefault(point.source, point)
         return tuple(best.values())
+
+    def keeping(self, is_kept: Callable[[Point], object]) -> Self:
+        """The same history with only some of its results."""
+        return replace(self, results=tuple(filter(is_kept, self.results)))
 
     @cached_property
     def months(self) -> Floats:

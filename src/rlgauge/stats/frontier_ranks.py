@@ -20,6 +20,8 @@ FEWEST_PAPERS = 5
 _TAIL = 0.025
 _DECIMALS = 10  # slopes that differ by rounding alone are one slope
 _NOTHING = 1e-9
+_MOST_COMPARISONS = 1_000_000
+_STEEPEST = 4096.0  # beyond any slope between two days
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,11 @@ def rank_slope(months: Floats, lows: Floats, highs: Floats) -> RankSlope:
     from scipy.special import stdtr, stdtrit
 
     degrees, centred = len(months) - 2, months - months.mean()
-    edges, products, squares = _sweep(centred, lows, highs)
-    z = _student(products, squares, centred)  # z[k] holds from edges[k] to edges[k + 1]
     critical = -stdtrit(degrees, _TAIL)
+    is_small = lows.size * len(months) <= _MOST_COMPARISONS
+    sums = _sweep(centred, lows, highs) if is_small else _search(centred, lows, highs, critical)
+    edges, products, squares = sums
+    z = _student(products, squares, centred)  # z[k] holds from edges[k] to edges[k + 1]
     low = edges[np.append(z <= critical, True).argmax()]
     high = edges[::-1][np.append(z[::-1] >= -critical, True).argmax()]
     zero = edges[(products > _NOTHING).sum()], edges[(products > -_NOTHING).sum()]
@@ -111,6 +115,30 @@ def _sweep(centred: Floats, lows: Floats, highs: Floats) -> tuple[Floats, Floats
     squares = np.append(0, np.cumsum((moves * (2 * before + moves)).sum(axis=1))[last])
     edges = np.concatenate([[-np.inf], slopes[last], [np.inf]])
     return edges, products + start @ centred, squares + start @ start
+
+
+def _search(
+    centred: Floats, lows: Floats, highs: Floats, critical: float
+) -> tuple[Floats, Floats, Floats]:
+    """What `_sweep` gives, but only around the estimate and the interval's ends, by bisection.
+
+    It serves hundreds of papers, whose z falls smoothly and whose comparisons would fill memory.
+    """
+    seen: dict[float, tuple[float, float]] = {}
+
+    def z_at(slope: float) -> float:
+        ranks = ranks_at(centred, lows, highs, slope)
+        seen[slope] = ranks @ centred, ranks @ ranks
+        return float(_student(ranks @ centred, ranks @ ranks, centred))
+
+    for level in (critical, _NOTHING, -_NOTHING, -critical):
+        steep, shallow = -_STEEPEST, _STEEPEST
+        while shallow - steep > _NOTHING:
+            middle = (steep + shallow) / 2
+            steep, shallow = (middle, shallow) if z_at(middle) > level else (steep, middle)
+    slopes = sorted(seen)
+    products, squares = np.array([seen[slope] for slope in slopes]).T
+    return np.array([-np.inf, *slopes[1:], np.inf]).round(_DECIMALS - 2), products, squares
 
 
 def _sums_before(groups: NDArray[np.intp], values: Floats) -> Floats:
