@@ -50,7 +50,9 @@ def months(rows):
 
 def test_a_table_worked_on_paper(cli, write):
     rows = cli("trend", write(HALVING), "--until", "2024-01-01", "--json").json["results"]
-    assert [row["fit"] for row in rows] == list(FITS)
+    *rows, ranks = rows
+    assert [row["fit"] for row in (*rows, ranks)] == [*FITS, "ranks"]
+    assert (ranks["doubling_months"], ranks["verdict"]) == (None, "too-few")
     assert rows[0].keys() >= CONTRACT | {"chance_p", "points"}
     # Three equal steps of one bit: the continuous slope is 8/9 of the staircase's.
     assert months(rows) == pytest.approx([FOUR_YEARS, FOUR_YEARS, FOUR_YEARS * 9 / 8])
@@ -73,7 +75,7 @@ def test_until_leaves_later_results_out_and_says_so(write):
 def test_a_flat_frontier_has_a_null_doubling_time(cli, write):
     path = write("algorithm,date,samples\na,2018-01-01,1M\nb,2019-01-01,2M\nc,2020-01-01,\n")
     rows = cli("trend", path, "--json").json["results"]
-    assert {(row["doubling_months"], row["high"], row["chance_p"]) for row in rows} == {
+    assert {(row["doubling_months"], row["high"], row["chance_p"]) for row in rows[:3]} == {
         (None, None, 1)
     }
     assert "did not improve after a" in cli("trend", path).out
@@ -98,6 +100,7 @@ def test_an_upper_bound_counts_where_it_was_seen_and_widens_the_range(write):
 @pytest.mark.parametrize("choice", [("--edition", "2020"), ("--until", "2020-08-10")])
 def test_atari_matches_an_independent_calculation(cli, choice):
     rows = cli("trend", "--benchmark", "atari-57", *choice, "--reps", 100, "--json").json["results"]
+    rows = [row for row in rows if row["fit"] != "ranks" and not row["higher"]]
     assert [row["level"] for row in rows[::3]] == ["DQN", "DDQN", "Dueling", "C51"]
     assert {fit: [round(m, 1) for m in months(rows[i::3])] for i, fit in enumerate(FITS)} == {
         "all-sota": [12.1, 14.6, 15.5, 27.1],
@@ -163,7 +166,7 @@ def test_a_study_file_shows_the_trend_with_and_without_it(cli, write):
     assert round(row["doubling_months_before"], 1) == 12.1
     assert row["doubling_months"] < 11.5
     assert (row["records"][-1], row["points"]) == ("Mine", 14)
-    assert whole["provenance"]["inputs"][0]["path"] == str(study)
+    assert whole["provenance"]["inputs"][0]["path"] == study.name
     assert "Mine (1M): a record, beating Noisy Dueling's 4.4M" in cli("trend", *options).out
 
 
@@ -239,6 +242,13 @@ def test_sensitivity_leaves_out_shifts_and_swaps_readings(cli):
         ("algorithm,date,samples\na,2018-01-01,\nb,2019-01-01,\n", (), "no result that reaches"),
         ("", (), "results.csv"),
         (HALVING, ("--until", "2001-01-01"), "no result up to 2001-01-01"),
+        (HALVING, ("--since", "2021"), "the period is empty: it has no result from 2021-01-01"),
+        (HALVING, ("--since", "2019", "--until", "2018"), "the period is empty"),
+        (HALVING, ("--until", "2190-01-01"), "lies in the future"),
+        (HALVING, ("--forecast", "25"), "24 months at most"),
+        (HALVING, ("--comparable",), "no column 'comparable'"),
+        (None, ("--task", "Ant", "--since", "2022", "--comparable"), "Leave out --comparable"),
+        (None, ("--benchmark", "dmc-states", "--edition", "2020"), "has no result on dmc-states"),
         (HALVING, ("--until", "03/04/2019"), "ambiguous"),
         (HALVING, ("--fit", "jump"), "Did you mean 'jumps'"),
         (HALVING, ("--edition", "2020"), "not from a table"),

@@ -27,7 +27,6 @@ def read(tmp_path):
         ("≤ 50k", 5e4, "upper-bound"),
         (">1M", None, "not-reached"),
         ("", None, "not-reached"),
-        ("N/A", None, "not-reached"),
         ("inf", None, "not-reached"),
         ("Not reached", None, "not-reached"),
     ],
@@ -44,6 +43,19 @@ def test_semicolons_decimal_commas_and_other_headers(read):
         ("b", datetime.date(2019, 2, 26), 1.5e6),
     ]
     assert history.unit == "frames"
+
+
+@pytest.mark.parametrize(("other", "month"), [("26.02.2015", 2), ("02/26/2015", 4)])
+def test_one_date_settles_the_order_for_its_column(read, other, month):
+    (history,), _ = read(f"algorithm,date,samples\na,{other},9\nb,04.02.2016,8\nc,2017-01-02,7\n")
+    assert [point.date.month for point in history.points] == [2, month, 1]
+
+
+def test_bounds_stand_beside_a_status(read):
+    rows = "a,2018,,cannot-tell,1M,4M,\nb,2019,,not-reached,,,8M\nc,2020,,no-reading,,,\n"
+    (history,), _ = read("algorithm,date,samples,status,low,high,budget\n" + rows)
+    a, b, c = history.points
+    assert (a.limits, b.budget, c.status) == ((1e6, 4e6), 8e6, None)
 
 
 def test_tasks_and_scores_are_never_pooled(read):
@@ -67,6 +79,10 @@ def test_vague_dates_and_repeated_rows_are_reported(read):
         ("algorithm,date,samples\na,2019-01-01,5\nb,,5\n", r"line 3: .*no date"),
         ("algorithm,date,samples\na,2019-01-01,5\nb,2020-01-01,0\n", r"line 3: 0 is no number"),
         ("algorithm,date,samples\na,2019-01-01,5\nb,2020-01-01,few\n", r"line 3: 'few'"),
+        ("algorithm,date,samples\na,2019-01-01,5\nb,2020-01-01,n/a\n", r"line 3: 'n/a' .*unknown"),
+        ("algorithm,date,samples\na,2019-01-01,#DIV/0!\nb,2020-01-01,5\n", r"line 2: '#DIV/0!'"),
+        ("algorithm,date,samples\na,26/02/2015,5\nb,02/26/2016,4\nc,03/04/2017,3\n", "ambiguous"),
+        ("algorithm,date,samples,in_trend\na,2019-01-01,5,maybe\n", "line 2: unknown value"),
         ("algorithm,date,sampels\na,2019-01-01,5\n", "Did you mean 'sampels'"),
         ("algorithm,date,samples,status\na,2019-01-01,5,not-reached\n", "contradicts"),
         ("algorithm,date,samples,unit\na,2019,5,frames\nb,2020,4,episodes\n", "several units"),

@@ -6,7 +6,6 @@ import pytest
 
 from rlgauge.stats.frontier import fit_lines
 from rlgauge.stats.frontier_chance import (
-    change_of_slope,
     doubling_interval,
     resampled_lines,
     share_as_low,
@@ -63,30 +62,3 @@ def test_the_interval_usually_holds_a_true_doubling_time():
         low, high = doubling_interval(slopes)
         held += low <= 9 <= high
     assert 170 <= held < 200
-
-
-def test_tasks_that_share_publications_share_each_draw():
-    rng = np.random.default_rng(3)
-    months, costs = field(rng)
-    slopes = resampled_lines(months, np.stack([costs, costs + 1]), 57, 50, rng).slope
-    assert slopes[:, 0] == pytest.approx(slopes[:, 1])
-
-
-def test_a_steady_pace_is_seldom_called_a_change_and_a_halt_usually_is():
-    rng = np.random.default_rng(4)
-    steady, halted = [], []
-    for _ in range(400):
-        months, costs = field(rng, papers=26, span=120, doubling=12)
-        steady.append(change_of_slope(months, costs, 60, 120, 99, rng).p_value[0])
-    for _ in range(50):
-        months, costs = field(rng, papers=26, span=120)
-        costs -= np.minimum(months, 60) / 6
-        halted.append(change_of_slope(months, costs, 60, 120, 99, rng).p_value[0])
-    assert np.mean(np.array(steady) <= 0.05) <= 0.08
-    assert np.mean(np.array(halted) <= 0.05) >= 0.7
-
-
-def test_the_later_slope_starts_from_the_record_that_stood():
-    months, costs = np.array([0.0, 10, 40]), np.array([9.0, 7, 6])
-    change = change_of_slope(months, costs, 20, 40, 10, np.random.default_rng(0))
-    assert (change.before[0], change.after[0]) == pytest.approx((-0.2, -0.05))

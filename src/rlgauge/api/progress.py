@@ -1,30 +1,52 @@
 """`rlgauge.progress`."""
 
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 from rlgauge.analysis.progress.claims import claims
 from rlgauge.analysis.progress.study import Domain, Progress, study_progress
-from rlgauge.analysis.trend.cautions import unused_studies
+from rlgauge.analysis.trend.cautions import cautions, unused_studies
+from rlgauge.analysis.trend.options import METHODS
 from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
-from rlgauge.api.trend import place_keys, trend_rows
+from rlgauge.api.trend.rows import (
+    BenchmarkRow,
+    ForecastRow,
+    TrendRow,
+    benchmark_row,
+    forecast_row,
+    place,
+    trend_rows,
+)
 from rlgauge.model.arguments import parse_sampling
 from rlgauge.model.diagnostics import choice, warnings_of
 from rlgauge.model.options import option
 from rlgauge.stats.frontier import FITS
 from rlgauge.storage.files import PathLike, check_suffix
-from rlgauge.suites.suites import BENCHMARKS
-from rlgauge.views.progress.answer import with_additions
+from rlgauge.views.progress.answer import expectation, limits, with_additions
 from rlgauge.views.progress.document import effect_tables, progress_page
 from rlgauge.views.progress.page import Page, to_html
 from rlgauge.views.progress.tables import glance_table
 from rlgauge.views.terminal import progress_bar
 
 
-class _Report(Result[dict[str, Any]]):
+class ProgressRow(TrendRow):
+    """A row of `trend`, in one edition."""
+
+    edition: str
+
+
+class ProgressResult(Result[ProgressRow]):
     """A result whose HTML is the tabbed page."""
+
+    answer: list[str]
+    expect: list[str]
+    limits: list[str]
+    benchmarks: list[dict[str, Any]]
+    higher_levels: list[BenchmarkRow]
+    forecasts: list[ForecastRow]
+    hindsight: list[dict[str, Any]]
+    paper: list[dict[str, Any]]
 
     def __init__(self, page: Page, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -41,7 +63,7 @@ class _Report(Result[dict[str, Any]]):
 
 def progress(
     *, out: PathLike | None = None, study: Studies = None, seed: int = 0, reps: int | str = 2000
-) -> Result[dict[str, Any]]:
+) -> ProgressResult:
     """Repeat the study of Dorner (2021) from the published record, and carry it to today.
 
     Args:
@@ -51,34 +73,48 @@ def progress(
         reps: Replicates behind each interval and test.
 
     Returns:
-        The rows of `trend` for both editions, each with its `edition`. The JSON also has the
-        `answer` in words, the pace of all `benchmarks`, the 2020 extrapolation in `hindsight`,
-        and the `paper`'s other figures beside the record's.
+        The rows of `trend` for both editions, each with its `edition`. In words: the `answer`,
+        what to `expect`, and its `limits`. In figures: the pace of the `benchmarks` and at their
+        `higher_levels`, `forecasts` for 12 months, the 2020 extrapolation in `hindsight`, and the
+        `paper`'s other figures beside the record's.
     """
     if out is not None:
         check_suffix(out, (".html", ".htm"), option("out"))
     seed, draws = parse_sampling(seed, reps)
     with progress_bar("Fitting") as report:
-        report(0, len(BENCHMARKS))
-        record, done = open_record(study), count(1)
-        found = study_progress(record, draws, seed, lambda: report(next(done), len(BENCHMARKS)))
+        record = open_record(study)
+        found = study_progress(record, draws, seed, report)
     domains = found.domains.values()
-    histories = [trend.history for domain in domains for trend in domain.now]
-    said = [*record.diagnostics, *unused_studies(record.entries, histories)]
+    histories = [trend.history for domain in domains for trend in (*domain.now, *domain.higher)]
+    main = [entry for entry in record.entries if entry.benchmark in found.domains]
+    said = [*record.diagnostics, *unused_studies(main, histories)]
     page = progress_page(found, warnings_of(said))
     included = [f"These figures include your study files. {text}" for text in with_additions(found)]
-    result = _Report(
+    expect, doubts = expectation(found), list(map(str, limits(found)))
+    result = ProgressResult(
         page,
         "progress",
         _rows(found),
-        lambda: page.as_document([glance_table(found), *effect_tables(found)]),
+        lambda: page.as_document([glance_table(found), *effect_tables(found)], [*expect, *doubts]),
         options={"study": study or None, "reps": draws},
         seed=seed,
         inputs=record.inputs,
         diagnostics=[*said, *(choice("study-included", text) for text in included)],
         extra={
             "answer": page.sentences,
+            "expect": expect,
+            "limits": doubts,
             "benchmarks": [_benchmark_row(domain) for domain in domains],
+            "higher_levels": [
+                benchmark_row([trend.history for trend in domain.higher], domain.higher_pace)
+                for domain in domains
+                if domain.higher_pace
+            ],
+            "forecasts": [
+                forecast_row(item, found.outlooks[0])
+                for domain in domains
+                for item in found.forecasts(domain)
+            ],
             "hindsight": _hindsight_rows(found),
             "paper": [
                 dict(zip(("where", "what", "paper", "record"), claim, strict=True))
@@ -91,48 +127,41 @@ def progress(
     return result
 
 
-def _rows(found: Progress) -> list[dict[str, object]]:
+def _rows(found: Progress) -> list[ProgressRow]:
     now, then = [], []
     for domain in found.domains.values():
-        now += trend_rows(domain.now, FITS, domain.before, beside_paper=False)
+        now += trend_rows([*domain.now, *domain.higher], METHODS, domain.before, beside_paper=False)
         then += trend_rows(domain.then, FITS, (), beside_paper=True)
     editions = (("current", now), (found.paper.edition, then))
     return [{"edition": name, **row} for name, rows in editions for row in rows]
 
 
 def _benchmark_row(domain: Domain) -> dict[str, object]:
-    then, now, change = domain.then_pace, domain.now_pace, domain.change
     return {
-        "benchmark": domain.benchmark.name,
-        "doubling_months": now and now.doubling_months,
-        "low": now and now.interval[0],
-        "high": now and now.interval[1],
-        "chance_p": now and now.chance_p,
+        **benchmark_row([trend.history for trend in domain.now], domain.pace),
         "paper_months": domain.paper_pace_months,
-        "months_to_2020": then and then.doubling_months,
-        "months_since_2020": change and change.after_months,
-        "change_p": change and change.p_value,
         "gain": domain.gain,
-        "outcome": domain.outcome(domain.gain),
+        "outcome": domain.outcome,
         "gain_without_other_protocols": domain.like_gain,
         "gain_at_paper_pace": domain.promised_gain,
         "advances": {share.kind: share.share for share in domain.shares},
-        "cautions": domain.cautions,
+        "cautions": list(map(str, cautions(domain.now, "ranks"))),
     }
 
 
 def _hindsight_rows(found: Progress) -> list[dict[str, object]]:
     return [
         {
-            **place_keys(item.now.history),
+            **place(item.now.history),
             "date": item.date,
             "samples_2020": item.standing.value,
             "samples": item.best.value,
             "algorithm": item.best.name,
+            "record_date": item.best.date,
             **dict(zip(("forecast", "forecast_low", "forecast_high"), item.forecast, strict=True)),
             "gain": item.gain,
             "gain_at_paper_pace": item.promised_gain,
-            "change_p": item.change and item.change.p_value,
+            "change_p": item.now.pace.change_p,
             "unresolved": [point.name for point in item.unresolved],
         }
         for domain in found.studied

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from rlgauge.catalog.schema import Advance, Headline, How, ReadingSpec, Source
+from rlgauge.catalog.schema import Advance, DateEvidence, Headline, How, ReadingSpec, Source
 from rlgauge.model.crossing import Crossing, Status, classify
 from rlgauge.model.curves import Curve, Returns
 from rlgauge.model.diagnostics import Diagnostic
@@ -155,6 +155,7 @@ class Entry:
         run_date: When it was run; later than `date` for a baseline drawn by another paper.
         citation: The publication that it is credited to.
         reported_tasks: Tasks that the publication reports, beyond those read here.
+        modified: Tasks on which its environment is not the standard one.
         advances: Kinds of advance; model-labelled in the bundled record.
         updates_per_step: Gradient updates per agent step.
         parameters: The size of the network.
@@ -169,6 +170,7 @@ class Entry:
     benchmark: str
     date: datetime.date
     date_source: str
+    date_evidence: DateEvidence | None
     run_date: datetime.date
     aliases: tuple[str, ...]
     citation: str
@@ -179,6 +181,7 @@ class Entry:
     protocol: Protocol
     returns: Returns
     reported_tasks: tuple[str, ...]
+    modified: tuple[str, ...]
     advances: tuple[Advance, ...]
     updates_per_step: float | None
     parameters: float | None
@@ -223,6 +226,10 @@ class Entry:
         if self.readings and not curves:
             return "crossings"
         return "score" if curves or self.headlines else "date"
+
+    def is_modified(self, task: str | None) -> bool:
+        """Whether its environment for this task is not the standard one."""
+        return task in self.modified or self.protocol.env_version == "modified"
 
     def _showing(self, task: str) -> list[Reading]:
         return sorted((r for r in self.readings if task in r.tasks), key=lambda r: not r.primary)

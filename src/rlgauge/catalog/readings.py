@@ -16,9 +16,7 @@ from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
 from rlgauge.model.text import counted
 from rlgauge.model.units import Unit
-from rlgauge.suites.references import DEFAULT_REFERENCE
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS
-from rlgauge.suites.tasks import FAMILY_TASKS
 
 DATA = Path(__file__).parent / "data"
 
@@ -45,9 +43,14 @@ def reading_specs(result: ResultSpec) -> list[tuple[Keys, ReadingSpec]]:
 
 
 def aggregate_reference(benchmark: str, task: str) -> str | None:
-    """The table behind a published aggregate, which is in percent on Atari."""
-    is_normalised = task in AGGREGATES and BENCHMARKS[benchmark].family == "atari"
-    return DEFAULT_REFERENCE if is_normalised else None
+    """The table behind a published aggregate, if that is in percent."""
+    suite = BENCHMARKS[benchmark]
+    return suite.reference.name if task in AGGREGATES and suite.normalise else None
+
+
+def known_tasks(benchmark: str) -> tuple[str, ...]:
+    """The tasks and aggregates that a result on this benchmark may have."""
+    return *AGGREGATES, *BENCHMARKS[benchmark].members, *BENCHMARKS[benchmark].related
 
 
 def make_readings(
@@ -59,8 +62,9 @@ def make_readings(
     """The readings of a file's index-th result. A user's logs are read at once."""
     result = file.study.result[index]
     for keys, task in _named_tasks(result):
-        with file.blame("result", index, *keys):
-            _check_task(task, result.benchmark)
+        if task not in (valid := known_tasks(result.benchmark)):
+            place = file.place("result", index, *keys)
+            raise UnknownNameError(f"{result.benchmark} task", task, valid, place)
     readings: list[Reading] = []
     for below, spec in reading_specs(result):
         keys = ("result", index, *below)
@@ -94,19 +98,12 @@ def primary_clash(readings: Sequence[Reading]) -> str | None:
 
 def _named_tasks(result: ResultSpec) -> Iterator[tuple[Keys, str]]:
     yield from ((("tasks", i), task) for i, task in enumerate(result.tasks))
+    yield from ((("modified", i), task) for i, task in enumerate(result.modified))
     yield from ((("headline", i, "task"), item.task) for i, item in enumerate(result.headline))
     for keys, spec in reading_specs(result):
         yield from (((*keys, "crossings", i, "task"), c.task) for i, c in enumerate(spec.crossings))
         yield from (((*keys, "points", i, "task"), p.task) for i, p in enumerate(spec.points))
         yield from (((*keys, "peaks"), task) for task in spec.peaks)
-
-
-def _check_task(task: str, benchmark: str) -> None:
-    family = BENCHMARKS[benchmark].family
-    # Gym's tasks share no scale, so they have no aggregate.
-    valid = FAMILY_TASKS[family] if family == "gym" else (*AGGREGATES, *FAMILY_TASKS[family])
-    if task not in valid:
-        raise UnknownNameError(f"{benchmark} task", task, valid)
 
 
 def _check_keys(file: StudyFile, keys: Keys, spec: ReadingSpec) -> None:

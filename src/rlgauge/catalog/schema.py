@@ -30,6 +30,9 @@ STUDY_VERSION = 1
 
 Advance = Literal["off-policy", "model-based", "auxiliary-objective", "tuning", "other"]
 How = Literal["runs", "vector", "pixels", "model-read", "table", "stated"]
+DateEvidence = Literal[
+    "stamp", "metadata", "secondary", "listing", "announced", "neighbours", "commit", "none"
+]
 Checkable = Literal[
     "date", "arxiv", "arxiv_version", "protocol", "tasks", "updates_per_step", "parameters"
 ]
@@ -241,6 +244,7 @@ class ResultSpec(Evidence):
     benchmark: BenchmarkName
     date: Date
     date_source: str = ""
+    date_evidence: DateEvidence | None = None
     run_date: Date | None = None
     aliases: Names = ()
     citation: str = ""
@@ -253,6 +257,7 @@ class ResultSpec(Evidence):
     run_by: Literal["authors", "re-run", "unknown"] = "authors"
     protocol: Annotated[InstanceOf[Protocol], BeforeValidator(_protocol)] = Protocol()
     tasks: Annotated[tuple[Task, ...], BeforeValidator(_listed)] = ()
+    modified: Annotated[tuple[Task, ...], BeforeValidator(_listed)] = ()
     advances: Annotated[tuple[Advance, ...], BeforeValidator(_listed)] = ()
     updates_per_step: Positive | None = None
     parameters: Positive | None = None

@@ -1,20 +1,22 @@
 """`rlgauge progress`."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
+from rlgauge.cli.question import sampling_flags
 
 DEFAULT_PAGE = Path("rlgauge-progress.html")
 
 
+@sampling_flags
 def command(
     *,
     out: Path | None = None,
     study: list[Path] | None = None,
-    sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> None:
     """Write the report on how fast the whole field is improving, from the bundled record.
 
@@ -29,7 +31,7 @@ def command(
     from rlgauge.views.terminal import print_message
 
     page = out or output.report or DEFAULT_PAGE
-    result = progress(out=page, study=study, **asdict(sampling))
+    result = progress(out=page, study=study, **{k: v for k, v in options.items() if v is not None})
     show(result, replace(output, report=None) if output.report == page else output)
     if output.json:
         print_message("wrote", str(page.absolute()))

@@ -1,6 +1,5 @@
 """`rlgauge trend`."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -8,9 +7,10 @@ from cyclopts import Parameter
 from rlgauge.analysis.trend.options import TrendOptions, WhatIf
 from rlgauge.cli.flags import with_flags
 from rlgauge.cli.output import DEFAULT_OUTPUT, Output, show
-from rlgauge.cli.sampling import DEFAULT_SAMPLING, Sampling
+from rlgauge.cli.question import sampling_flags
 
 
+@sampling_flags
 @with_flags("What if", WhatIf, sort_key=6)
 @with_flags("Which trends", TrendOptions, sort_key=5)
 def command(
@@ -19,7 +19,6 @@ def command(
     *,
     decimal: str | None = None,
     sheet: str | None = None,
-    sampling: Sampling = DEFAULT_SAMPLING,
     output: Output = DEFAULT_OUTPUT,
     **options: Any,
 ) -> None:
@@ -35,4 +34,5 @@ def command(
     """
     from rlgauge.api.trend import trend
 
-    show(trend(path, decimal=decimal, sheet=sheet, **options, **asdict(sampling)), output)
+    given = {name: value for name, value in options.items() if value is not None}
+    show(trend(path, decimal=decimal, sheet=sheet, **given), output)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.curves import Floats, Returns
-from rlgauge.model.protocol import Protocol
+from rlgauge.model.protocol import Comparable, Protocol
 
 DAYS_PER_MONTH = 30.4375
 _FEWEST_SAMPLES = 1.0  # the lower limit of a bound that states none
@@ -41,7 +41,9 @@ class Point:
         limits: Where its samples must lie, if no more than that is known.
         budget: The samples that it ran for.
         games: How many games stand behind it, if it is an aggregate.
+        comparable: Whether it follows the benchmark's reference protocol, if that is known.
         modified: Its environment is not the standard one.
+        rerun: It was run by others than the algorithm's authors.
         added: It comes from a study file of the user's.
     """
 
@@ -58,7 +60,9 @@ class Point:
     returns: Returns = "unknown"
     date_verified: bool = True
     value_verified: bool = True
+    comparable: Comparable | None = None
     modified: bool = False
+    rerun: bool = False
     added: bool = False
 
     @property
@@ -84,6 +88,7 @@ class History:
         higher: It is one of the benchmark's higher levels, which are reported apart.
         quantity: Whether values are samples, which fall, or scores at a fixed budget, which rise.
         results: In any order, and perhaps later than `until`.
+        only_comparable: Results under other protocols than the reference were left out.
         since: The first day that counts, if earlier results are left out.
         until: The last day that counts, and the end of the `continuous` fit.
     """
@@ -96,6 +101,7 @@ class History:
     quantity: Quantity = "samples"
     unit: str = "frames"
     results: tuple[Point, ...]
+    only_comparable: bool = False
     since: datetime.date | None = None
     until: datetime.date
 

@@ -60,7 +60,7 @@ def rank_slope(months: Floats, lows: Floats, highs: Floats) -> RankSlope:
     from scipy.special import stdtr, stdtrit
 
     degrees, centred = len(months) - 2, months - months.mean()
-    critical = -stdtrit(degrees, _TAIL)
+    critical = -float(stdtrit(degrees, _TAIL))
     is_small = lows.size * len(months) <= _MOST_COMPARISONS
     sums = _sweep(centred, lows, highs) if is_small else _search(centred, lows, highs, critical)
     edges, products, squares = sums
@@ -92,7 +92,7 @@ def _sweep(centred: Floats, lows: Floats, highs: Floats) -> tuple[Floats, Floats
     """
     start, turns, later, earlier, weights = np.zeros(len(centred)), [], [], [], []
     for low, high in zip(lows, highs, strict=True):
-        weight = 1 / max(np.count_nonzero(~np.isnan(low)), 1)
+        weight = 1 / max(int(np.sum(~np.isnan(low))), 1)
         worse, better = np.nonzero(np.outer(np.isfinite(low), np.isfinite(high)))
         gap, span = low[worse] - high[better], centred[worse] - centred[better]
         holds = np.where(span == 0, gap > _NOTHING, span > 0)  # at the steepest fall
@@ -128,7 +128,7 @@ def _search(
 
     def z_at(slope: float) -> float:
         ranks = ranks_at(centred, lows, highs, slope)
-        seen[slope] = ranks @ centred, ranks @ ranks
+        seen[slope] = float(ranks @ centred), float(ranks @ ranks)
         return float(_student(ranks @ centred, ranks @ ranks, centred))
 
     for level in (critical, _NOTHING, -_NOTHING, -critical):

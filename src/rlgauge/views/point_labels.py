@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _FONT_POINTS = 7.5
 _LETTER_WIDTH = 0.62  # of the font size; measuring the text would need a renderer
-_LONGEST_NAME = 24
+_LONGEST_NAME = 28
 # Offsets in points. Nothing lies below and left of a falling frontier, so that is tried first.
 BELOW_LEFT = ((-6, 0), (-3, -8), (2, -9), (4, 8), (-3, 8))
 ABOVE_LEFT = tuple((dx, -dy) for dx, dy in BELOW_LEFT)

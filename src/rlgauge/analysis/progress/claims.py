@@ -2,9 +2,8 @@
 
 import statistics
 
-from rlgauge.analysis.progress.outlook import FIT, absurdity
+from rlgauge.analysis.progress.hindsight import FIT
 from rlgauge.analysis.progress.study import Progress
-from rlgauge.model.history import to_months
 
 
 def claims(study: Progress) -> list[tuple[str, str, float, float]]:
@@ -57,11 +56,11 @@ def claims(study: Progress) -> list[tuple[str, str, float, float]]:
         for trend in domain.then:
             key, printed = trend.history.key, paper.doubling[trend.history.key]
             if printed.early_months:
-                what = f"{key[2]} level: continuous fit to {paper.early_atari_end}"
+                what = f"{key[2]} level: continuous fit to {paper.early_end}"
                 rows.append(("Table 3", what, printed.early_months, study.early_months[key[2]]))
-            if key == paper.shown[-1] and (date := absurdity(trend.lines[FIT]).date):
+            if key == paper.shown[-1] and (line := trend.lines[FIT]).slope < 0:
                 what = f"{trend.history.label}: years until one frame would do"
-                wait = (to_months(date) - trend.history.end) / 12
+                wait = (-line.intercept / line.slope - trend.history.end) / 12
                 rows.append(("4.5", what, said["years_to_one_sample"], wait))
         if mean := paper.mean_doubling_months.get(domain.benchmark.name):
             ours = statistics.fmean(trend.months(FIT) for trend in domain.then)

@@ -3,32 +3,18 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from rlgauge.analysis.trend.fits import Trend
+from rlgauge.analysis.trend.fits import Line, Trend
+from rlgauge.analysis.trend.histories import reference_protocol
+from rlgauge.analysis.trend.options import Method
 from rlgauge.catalog.entry import Entry
 from rlgauge.model.crossing import Status
 from rlgauge.model.diagnostics import Diagnostic, serious, warning
 from rlgauge.model.groups import grouped
 from rlgauge.model.history import History, Point
 from rlgauge.model.options import option
-from rlgauge.model.protocol import Verdict
 from rlgauge.model.text import counted, listing
-from rlgauge.protocols.verdict import judge
-from rlgauge.stats.frontier import Fit
 from rlgauge.stats.significance import ALPHA
-from rlgauge.suites.suites import BENCHMARKS
-
-
-def verdicts(trend: Trend) -> list[tuple[Point, Verdict]]:
-    """Each result with a curve, judged against the protocol of the first record."""
-    benchmark = BENCHMARKS.get(trend.history.benchmark or "")
-    if benchmark is None or not trend.records:
-        return []
-    first = trend.records[0]
-    return [
-        (point, judge(point.protocol, first.protocol, benchmark.deciding_fields))
-        for point in trend.history.points
-        if point.status is not None and point is not first and point.publication
-    ]
+from rlgauge.suites.suites import BENCHMARKS, Benchmark
 
 
 def _names(points: Iterable[Point]) -> str:
@@ -40,7 +26,7 @@ def _among(some: Sequence[Trend], trends: Sequence[Trend]) -> str:
         return "this trend"
     if len(some) == len(trends):
         return f"all {len(trends)} trends"
-    return f"{len(some)} of {len(trends)} trends ({'; '.join(t.history.label for t in some)})"
+    return f"{len(some)} of {len(trends)} trends ({listing(t.history.label for t in some)})"
 
 
 _OF_TRENDS = {
@@ -50,6 +36,7 @@ _OF_TRENDS = {
     f" steep more than {ALPHA:.0%} of the time.",
 }
 _OF_RESULTS = {
+    "modified": "Records from a modified environment",
     "upper-bound": "Already past the score when first evaluated or read, and counted there, so"
     " perhaps a record by any margin",
     "between-bounds": "Known only between bounds that allow a record, and counted as setting none",
@@ -63,7 +50,7 @@ _OF_RESULTS = {
 }
 
 
-def cautions(trends: Sequence[Trend], fit: Fit) -> list[Diagnostic]:
+def cautions(trends: Sequence[Trend], fit: Method) -> list[Diagnostic]:
     """Plain statements on thinness, chance, bounds, gaps and protocols."""
     fitted = [trend for trend in trends if trend.lines]
     points = [point for trend in fitted for point in trend.history.points]
@@ -74,9 +61,10 @@ def cautions(trends: Sequence[Trend], fit: Fit) -> list[Diagnostic]:
     some = {
         "too-thin": [trend for trend in trends if not trend.lines],
         "one-fall": [trend for trend in fitted if len(trend.records) == 2],
-        "chance": [t for t in fitted if t.lines[fit].slope < 0 and t.lines[fit].chance_p > ALPHA],
+        "chance": [t for t in fitted if fit != "ranks" and _is_lucky(t.lines[fit])],
     }
     named = {
+        "modified": [point for point in records if point.modified],
         "upper-bound": [point for point in unresolved if point.status is Status.UPPER_BOUND],
         "between-bounds": [point for point in unresolved if point.status is Status.CANNOT_TELL],
         "no-reading": [point for point in points if point.status is None],
@@ -88,9 +76,13 @@ def cautions(trends: Sequence[Trend], fit: Fit) -> list[Diagnostic]:
     }
     return [
         *(warning(k, _OF_TRENDS[k].format(_among(v, trends))) for k, v in some.items() if v),
-        *_protocol_cautions(fitted),
+        *_protocol_cautions(points, records, suite),
         *(warning(k, f"{_OF_RESULTS[k]}: {_names(v)}.") for k, v in named.items() if v),
     ]
+
+
+def _is_lucky(line: Line) -> bool:
+    return line.slope < 0 and line.chance_p > ALPHA
 
 
 def _stopped_short(trend: Trend) -> list[Point]:
@@ -102,25 +94,24 @@ def _stopped_short(trend: Trend) -> list[Point]:
     ]
 
 
-def _protocol_cautions(trends: Sequence[Trend]) -> Iterator[Diagnostic]:
-    judged = [(trend, *item) for trend in trends for item in verdicts(trend)]
-    if unlike := [item for item in judged if item[2].comparable == "no"]:
-        fields = dict.fromkeys(d.field for *_, verdict in unlike for d in verdict.differences)
-        holders = [point for trend, point, _ in unlike if point in trend.records]
-        count = counted(len({point.name for _, point, _ in unlike}), "result")
+def _protocol_cautions(
+    points: Sequence[Point], records: Sequence[Point], suite: Benchmark | None
+) -> Iterator[Diagnostic]:
+    stated = reference_protocol(suite).stated() if suite else {}
+    reference = listing(f"{key.replace('_', ' ')} {value}" for key, value in stated.items())
+    if unlike := {point.name for point in points if point.comparable == "no"}:
+        holders = [point for point in records if point.comparable == "no"]
         among = f"Records among them: {_names(holders)}." if holders else "None sets a record."
-        text = f"{count} cannot be compared with the first record ({listing(fields)})"
-        yield warning("protocols-differ", f"Protocols differ: {text.replace('_', ' ')}. {among}")
-    if unknown := [item for item in judged if item[2].comparable == "unknown"]:
-        fields = dict.fromkeys(name for *_, verdict in unknown for name in verdict.unstated)
-        count = counted(len({point.name for _, point, _ in unknown}), "result")
-        text = f"Whether {count} can be compared with the first record is unknown"
-        yield warning(
-            "protocol-unstated", f"{text} (unstated: {listing(fields).replace('_', ' ')})."
-        )
+        text = f"{counted(len(unlike), 'result')} under another protocol than the reference"
+        text += f" ({reference})" * bool(reference)
+        yield warning("protocols-differ", f"{text}. {among}", f"See {option('comparable')}.")
+    unknown = {point.name for point in points if point.status and point.comparable == "unknown"}
+    if unknown and reference:
+        text = f"{counted(len(unknown), 'result')} not known to follow the reference protocol"
+        yield warning("protocol-unstated", f"{text} ({reference}).")
 
 
-def cautions_by_benchmark(trends: Sequence[Trend], fit: Fit) -> list[Diagnostic]:
+def cautions_by_benchmark(trends: Sequence[Trend], fit: Method) -> list[Diagnostic]:
     """`cautions` for trends of any benchmarks, each under its name if there are several."""
     groups = grouped(trends, lambda trend: trend.history.benchmark)
     return [
@@ -145,6 +136,8 @@ def unused_studies(entries: Iterable[Entry], histories: Sequence[History]) -> It
             why = f"it is excluded. {entry.excluded}"
         elif own and own[0][1].date > own[0][0].until:
             why = f"it is later than their end, {own[0][0].until}. Give a later {option('until')}."
+        elif own and own[0][1] not in own[0][0].in_period:
+            why = f"it is earlier than their start, {own[0][0].since}."
         elif own:
             why = "a publication counts once, and another of its results is as good."
         elif entry.tasks:

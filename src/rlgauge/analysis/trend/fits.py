@@ -1,16 +1,19 @@
 """How fast the state of the art improves on one task, and how sure that is."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from rlgauge.analysis.trend.options import Method
+from rlgauge.analysis.trend.pace import Pace, pace
 from rlgauge.model.history import History, Point
 from rlgauge.stats import frontier, frontier_chance
 from rlgauge.stats.arrays import Floats
 from rlgauge.stats.frontier import FITS, Fit, doubling_months
 from rlgauge.stats.frontier_bounds import slope_range
+from rlgauge.stats.significance import ALPHA
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,9 +21,10 @@ class Line:
     """One fit. A doubling time is infinite where the frontier does not fall.
 
     Attributes:
-        interval: The 95% interval of the doubling time.
+        interval: The 95% interval of the doubling time, open where chance explains the fit.
         flat_share: The share of replicates with no progress.
         bounds: The doubling times that results known only as bounds allow, if they matter.
+            The fit's own is among them, though it counts some of those results as no record.
         replicates: The slope and the intercept of each resampled line.
     """
 
@@ -46,8 +50,15 @@ class Trend:
     history: History
     lines: Mapping[Fit, Line]
 
-    def months(self, fit: Fit) -> float:
+    @cached_property
+    def pace(self) -> Pace:
+        """The trend by ranks."""
+        return pace([self.history])
+
+    def months(self, fit: Method) -> float:
         """One fit's doubling time; NaN if the history is too thin."""
+        if fit == "ranks":
+            return self.pace.doubling_months
         return self.lines[fit].doubling_months if self.lines else np.nan
 
     @cached_property
@@ -63,6 +74,16 @@ class Trend:
         flags = frontier.sets_record(self.history.months, self.history.costs)
         return tuple(point for point, flag in zip(self.history.points, flags, strict=True) if flag)
 
+    @property
+    def record(self) -> Point | None:
+        """The standing record."""
+        return self.records[-1] if self.records else None
+
+    @cached_property
+    def unmodified_record(self) -> Point | None:
+        """The standing record without results from modified environments."""
+        return Trend(self.history.keeping(lambda point: not point.modified), {}).record
+
     @cached_property
     def unresolved(self) -> tuple[Point, ...]:
         """The points known only as bounds that allow them to lower the frontier."""
@@ -74,12 +95,13 @@ class Trend:
         )
 
 
-def plain_fits(history: History) -> dict[Fit, float]:
-    """The three doubling times alone; NaN if the history has fewer than two dates."""
-    if history.dates < 2:
-        return dict.fromkeys(FITS, np.nan)
-    slopes = frontier.fit_lines(history.months, history.costs, history.end).slope
-    return {fit: doubling_months(slope) for fit, slope in zip(FITS, slopes, strict=True)}
+def plain_fits(history: History, fits: Sequence[Method] = FITS) -> dict[Method, float]:
+    """The doubling times alone; NaN if the history is too thin."""
+    months: dict[Method, float] = dict.fromkeys(FITS, np.nan)
+    if history.dates >= 2:
+        slopes = frontier.fit_lines(history.months, history.costs, history.end).slope
+        months = dict(zip(FITS, map(doubling_months, slopes), strict=True))
+    return {fit: pace([history]).doubling_months if fit == "ranks" else months[fit] for fit in fits}
 
 
 def fit_trend(history: History, reps: int, seed: int) -> Trend:
@@ -92,13 +114,14 @@ def fit_trend(history: History, reps: int, seed: int) -> Trend:
     drawn = frontier_chance.resampled_lines(*arrays, reps, rng)
     shuffled = frontier_chance.shuffled_slopes(*arrays, reps, rng)
     chance_p = frontier_chance.share_as_low(fitted.slope, shuffled)
-    bounds = _bounds(history) if Trend(history, {}).unresolved else [None] * len(FITS)
+    intervals = [frontier_chance.doubling_interval(slopes) for slopes in drawn.slope]
+    bounds = _bounds(history, fitted.slope) if Trend(history, {}).unresolved else [None] * len(FITS)
     lines = {
         fit: Line(
             slope=float(fitted.slope[index]),
             intercept=float(fitted.intercept[index]),
             points=int(fitted.points[index]),
-            interval=frontier_chance.doubling_interval(drawn.slope[index]),
+            interval=(intervals[index][0], np.inf) if chance_p[index] > ALPHA else intervals[index],
             flat_share=float((drawn.slope[index] >= 0).mean()),
             chance_p=float(chance_p[index]),
             bounds=bounds[index],
@@ -109,9 +132,9 @@ def fit_trend(history: History, reps: int, seed: int) -> Trend:
     return Trend(history, lines)
 
 
-def _bounds(history: History) -> list[tuple[float, float]]:
+def _bounds(history: History, fitted: Floats) -> list[tuple[float, float]]:
     lowest, highest = np.array(
         [[history.cost(end) for end in p.limits or (p.value, p.value)] for p in history.points]
     ).T
-    slopes = slope_range(history.months, lowest, highest, history.end)
-    return [(doubling_months(steep), doubling_months(shallow)) for steep, shallow in slopes]
+    slopes = np.column_stack([slope_range(history.months, lowest, highest, history.end), fitted])
+    return [(doubling_months(own.min()), doubling_months(own.max())) for own in slopes]

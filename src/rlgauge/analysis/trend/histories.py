@@ -14,7 +14,10 @@ from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point, limits_of
 from rlgauge.model.options import option
-from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, DMC_LEVELS, Benchmark, Level
+from rlgauge.model.protocol import Protocol, filled
+from rlgauge.protocols.verdict import judge
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark, Level
+from rlgauge.suites.tasks import parse_task
 
 _NEARLY = 0.95  # logs of whole episodes end a little short of the budget
 
@@ -27,9 +30,21 @@ class Target:
     task: str
     level: Level | None
 
+    @property
+    def is_higher(self) -> bool:
+        """Whether it is one of the benchmark's higher levels."""
+        return self.level in self.benchmark.higher_levels.get(self.task, ())
 
-def entry_point(entry: Entry, crossing: Crossing | None) -> Point:
+
+def reference_protocol(benchmark: Benchmark) -> Protocol:
+    """What a result must state to count as comparable on this benchmark."""
+    return filled(benchmark.reference_protocol, benchmark.protocol)
+
+
+def entry_point(entry: Entry, task: str, crossing: Crossing | None) -> Point:
     """A published result as a point; without a crossing it counts by its date alone."""
+    reference = reference_protocol(BENCHMARKS[entry.benchmark])
+    verdict = judge(entry.protocol, reference, list(reference.stated()))
     return Point(
         name=entry.name,
         date=entry.date,
@@ -40,8 +55,11 @@ def entry_point(entry: Entry, crossing: Crossing | None) -> Point:
         publication=entry.publication,
         url=entry.url,
         protocol=entry.protocol,
+        comparable="no" if entry.is_modified(task) else verdict.comparable,
+        modified=entry.is_modified(task),
         returns=entry.returns,
         date_verified="date" not in entry.unverified,
+        rerun=entry.run_by != "authors",
         added=entry.study is not None,
     )
 
@@ -50,17 +68,30 @@ def headline_point(entry: Entry, headline: Headline) -> Point:
     """A published score as a point. One at or below zero has no logarithm, and sets no record."""
     value = headline.score if headline.score > 0 else None
     status = Status.REACHED if value else Status.NOT_REACHED
-    point = entry_point(entry, None)
+    point = entry_point(entry, headline.task, None)
     return replace(point, value=value, status=status, value_verified=headline.verified)
 
 
 def sample_points(entries: Iterable[Entry], task: str, score: float) -> tuple[Point, ...]:
     """One point for each entry that reports the task."""
     return tuple(
-        replace(entry_point(entry, entry.crossing(task, score)), games=_games(entry, task))
+        replace(entry_point(entry, task, entry.crossing(task, score)), games=_games(entry, task))
         for entry in entries
         if task in entry.tasks
     )
+
+
+def headline_at_budget(entry: Entry, task: str) -> Headline | None:
+    """The score that enters the trend of a benchmark which is defined by its budget."""
+    benchmark = BENCHMARKS[entry.benchmark]
+    fitting = (
+        headline
+        for headline in entry.headlines
+        if headline.task == task
+        and headline.frames in (None, benchmark.budget_frames)
+        and headline.games in (None, len(benchmark.tasks))
+    )
+    return next(fitting, None)
 
 
 def _games(entry: Entry, task: str) -> int | None:
@@ -69,16 +100,8 @@ def _games(entry: Entry, task: str) -> int | None:
 
 
 def _score_points(edition: Edition, benchmark: Benchmark, task: str) -> tuple[Point, ...]:
-    points = []
-    for entry in edition.headlines.get(benchmark.name, ()):
-        at_budget = [
-            headline
-            for headline in entry.headlines
-            if headline.task == task
-            and headline.frames in (None, benchmark.budget_frames)
-            and headline.games in (None, len(benchmark.tasks))
-        ]
-        points += [headline_point(entry, headline) for headline in at_budget[:1]]
+    entries = edition.headlines.get(benchmark.name, ())
+    points = [headline_point(e, found) for e in entries if (found := headline_at_budget(e, task))]
     scored = {point.name for point in points}
     for entry in edition.trends.get(benchmark.name, ()):
         if entry.study and entry.name not in scored:
@@ -110,6 +133,7 @@ def build_history(edition: Edition, target: Target, until: datetime.date | None 
         task=task,
         score=level.score if level else None,
         level=level.name if level else None,
+        higher=target.is_higher,
         quantity="samples" if level else "score",
         results=points,
         until=until or edition.until or max(dates, default=datetime.date.min),
@@ -117,10 +141,22 @@ def build_history(edition: Edition, target: Target, until: datetime.date | None 
 
 
 def standard_targets(benchmark: Benchmark) -> list[Target]:
-    """A benchmark's own tasks and levels; for one defined by its budget, its median score."""
+    """A benchmark's own tasks and levels; for one defined by its budget, its score there."""
+    tasks = benchmark.levels or benchmark.tasks
     if benchmark.budget_frames:
-        return [Target(benchmark, "median", None)]
-    return [Target(benchmark, t, level) for t, at in benchmark.levels.items() for level in at]
+        return [Target(benchmark, task, None) for task in tasks]
+    return [Target(benchmark, task, level) for task in tasks for level in benchmark.levels_of(task)]
+
+
+def higher_targets(benchmark: Benchmark) -> list[Target]:
+    """The higher levels, which are reported apart."""
+    levels = {} if benchmark.budget_frames else benchmark.higher_levels
+    return [Target(benchmark, task, level) for task, own in levels.items() for level in own]
+
+
+def main_benchmarks(edition: Edition) -> list[Benchmark]:
+    """Those that single out tasks for the trend. The others have trends only when named."""
+    return [suite for suite in BENCHMARKS.values() if suite.levels and _in(edition, suite)]
 
 
 def choose_targets(
@@ -132,17 +168,25 @@ def choose_targets(
     baseline: str | None,
 ) -> list[Target]:
     """The targets that the options select; with none, the standard ones of the edition."""
-    suites = [benchmark] if benchmark else [b for b in BENCHMARKS.values() if _in(edition, b)]
+    if benchmark and benchmark.name not in (*edition.trends, *edition.headlines):
+        cause = f"the edition {edition.name} has no result on {benchmark.name}"
+        raise InputError(cause, f"Choose from: {', '.join(edition.trends)}.")
+    everywhere = [suite for suite in BENCHMARKS.values() if _in(edition, suite)]
+    suites = [benchmark] if benchmark else everywhere if tasks else main_benchmarks(edition)
     known = {suite: _tasks(edition, suite) for suite in suites}
-    for task in tasks:
-        if not any(task in names for names in known.values()):
+    named = {suite: [parse_task(task, suite).task for task in tasks] for suite in suites}
+    for index, task in enumerate(tasks):
+        if not any(named[suite][index] in known[suite] for suite in suites):
             everything = [name for names in known.values() for name in names]
             raise UnknownNameError(f"task in edition {edition.name}:", task, everything)
 
     targets: list[Target] = []
     for suite in suites:
-        for task in [t for t in tasks if t in known[suite]] if tasks else suite.levels:
-            standard = suite.levels.get(task, DMC_LEVELS if suite.family == "dmc" else ())
+        usual = named[suite] or suite.levels or suite.tasks
+        for task in dict.fromkeys(task for task in usual if task in known[suite]):
+            # A dated edition repeats a study, which had only the lower levels.
+            higher = () if edition.until else suite.higher_levels.get(task, ())
+            standard = (*suite.levels_of(task), *higher)
             # A score means nothing across benchmarks, so alone it only picks standard levels.
             free = bool(benchmark or tasks) and not (suite.budget_frames and not benchmark)
             levels = _levels(standard, scores, free=free)
@@ -155,16 +199,14 @@ def choose_targets(
             elif standard:
                 targets += [Target(suite, task, level) for level in standard]
             else:
-                raise InputError(
-                    f"{task} has no standard level", f"Give one with {option('score')}."
-                )
+                raise InputError(f"{task} has no standard level", f"Give {option('score')}.")
     if not targets and baseline is not None:
         cause = f"the record has no curve of {baseline} on these tasks, so no level to take from it"
         raise InputError(cause, f"Give the level with {option('score')}.")
     if not targets:
         remedy = f"Say where, with {option('benchmark')} or {option('task')}."
         raise InputError("this score is no standard level", remedy)
-    return targets
+    return sorted(targets, key=lambda target: target.is_higher)
 
 
 def _in(edition: Edition, benchmark: Benchmark) -> bool:
@@ -178,6 +220,12 @@ def _tasks(edition: Edition, benchmark: Benchmark) -> list[str]:
     reported = [task for entry in edition.trends.get(benchmark.name, ()) for task in entry.tasks]
     aggregates = AGGREGATES if benchmark.budget_frames else ()
     return list(dict.fromkeys([*benchmark.levels, *aggregates, *reported]))
+
+
+def last_date(edition: Edition) -> datetime.date:
+    """The day up to which the edition speaks: its end, or that of its latest result."""
+    lists = (*edition.trends.values(), *edition.headlines.values())
+    return edition.until or max(entry.date for entries in lists for entry in entries)
 
 
 def _levels(standard: Sequence[Level], scores: Sequence[float], *, free: bool) -> list[Level]:

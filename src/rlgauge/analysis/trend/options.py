@@ -4,19 +4,40 @@ import datetime
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from rlgauge.model.arguments import as_list, one_of, split_pair
 from rlgauge.model.dates import parse_date
-from rlgauge.model.numbers import parse_number
-from rlgauge.model.options import declare
+from rlgauge.model.errors import InputError
+from rlgauge.model.numbers import parse_count, parse_number
+from rlgauge.model.options import declare, option
 from rlgauge.model.text import name_key
 from rlgauge.stats.frontier import FITS, Fit
 
+Method = Fit | Literal["ranks"]
+METHODS: tuple[Method, ...] = (*FITS, "ranks")
+MOST_FORECAST_MONTHS = 24
 
-def _fit(typed: str, where: str) -> Fit:
-    spelled = {name_key(name): name for name in FITS}
-    return one_of(spelled.get(name_key(typed), typed), FITS, "fit", where)
+
+def _fit(typed: str, where: str) -> Method:
+    spelled = {name_key(name): name for name in METHODS}
+    return one_of(spelled.get(name_key(typed), typed), METHODS, "fit", where)
+
+
+def _past_date(typed: object, where: str) -> datetime.date:
+    date, today = parse_date(typed, where), datetime.date.today()
+    if date > today:
+        cause = f"{date} lies in the future, and the results do not go that far"
+        remedy = f"Give a date up to {today}. For what to expect, use {option('forecast', 12)}."
+        raise InputError(cause, remedy, where)
+    return date
+
+
+def _horizon(typed: int | str, where: str) -> int:
+    if (months := parse_count(typed, where, least=1)) > MOST_FORECAST_MONTHS:
+        cause = f"the forecast was tested for {MOST_FORECAST_MONTHS} months at most, not {months}"
+        raise InputError(cause, f"Give 1 to {MOST_FORECAST_MONTHS}.", where)
+    return months
 
 
 def _pairs(parse: Callable[[str, str], Any], example: str, given: Any, where: str) -> Any:
@@ -35,11 +56,23 @@ class TrendOptions:
         "The level; may be repeated. By default the benchmark's standard levels.", kind="many"
     )
     baseline: str | None = declare("Take the level from the peak of a published curve, as of DQN.")
-    fit: Fit | None = declare("all-sota, jumps or continuous. By default all three.", _fit)
+    fit: Method | None = declare("all-sota, jumps, continuous or ranks. By default all.", _fit)
+    since: datetime.date | None = declare("Leave out earlier results.", _past_date)
     until: datetime.date | None = declare(
-        "Leave out later results, and end the continuous fit on this date.", parse_date
+        "Leave out later results, and end the continuous fit on this date.", _past_date
+    )
+    comparable: bool = declare(
+        "Keep only the results that follow the benchmark's reference protocol.", kind="switch"
+    )
+    forecast: int | None = declare(
+        "Say how far each record may fall in this many months, up to 24.", _horizon
     )
     edition: str | None = declare("current, or 2020 for the selection of Dorner (2021).")
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            cause = f"the period is empty: {self.since} is later than {self.until}"
+            raise InputError(cause, f"Swap {option('since')} and {option('until')}.")
 
 
 @dataclass(frozen=True, kw_only=True)

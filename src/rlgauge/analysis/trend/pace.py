@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from rlgauge.model.groups import grouped
 from rlgauge.model.history import History, Source, to_months
 from rlgauge.model.text import counted
 from rlgauge.stats.arrays import Floats
@@ -58,6 +59,11 @@ class Pace:
         return "no-evidence"
 
     @property
+    def shows_progress(self) -> bool:
+        """Whether it passes the one-sided test."""
+        return self.verdict in ("progress", "probable-progress")
+
+    @property
     def has_changed(self) -> bool:
         """Whether one pace would misdescribe the two periods."""
         return self.change_p is not None and self.change_p < ALPHA
@@ -84,6 +90,29 @@ def pace(histories: Sequence[History]) -> Pace:
     before, after = (_fitted(dates[side], lows[:, side], highs[:, side])[0] for side in sides)
     p = change_p(np.array(list(map(to_months, dates))), lows, highs, slope, to_months(CHANGE_DATE))
     return replace(whole, change_p=p, periods=(before, after))
+
+
+def benchmark_paces(histories: Sequence[History]) -> list[tuple[list[History], Pace]]:
+    """Each benchmark's histories with their joint pace. Its higher levels stand apart."""
+    groups = grouped(histories, lambda h: (h.benchmark, h.higher, h.quantity))
+    return [(own, pace(own)) for own in groups.values()]
+
+
+def typical_lines(history: History, found: Pace) -> list[tuple[Floats, Floats]]:
+    """The months and costs at the ends of a line for each period that shows progress.
+
+    Ranks give only a slope, so each line is laid through the median of the known results.
+    """
+    lines = []
+    for period in found.periods if found.periods and found.has_changed else (found,):
+        if period.shows_progress and math.isfinite(period.doubling_months):
+            ends = np.array([to_months(period.dates[0]), to_months(period.dates[-1])])
+            known = np.isfinite(history.costs) & (history.months.clip(*ends) == history.months)
+            heights = (history.costs + history.months / period.doubling_months)[known]
+            lines += (
+                [(ends, np.median(heights) - ends / period.doubling_months)] if known.any() else []
+            )
+    return lines
 
 
 def _fitted(dates: tuple[datetime.date, ...], lows: Floats, highs: Floats) -> tuple[Pace, float]:

@@ -37,7 +37,10 @@ class Paper:
     url: str
     edition: str
     until: datetime.date
-    early_atari_end: datetime.date
+    early_end: datetime.date
+    full_suite: str
+    small_suite: str
+    figures: Mapping[str, str]
     shown: tuple[Pair, ...]
     claims: Mapping[str, float]
     speed_factors: Mapping[str, float]

@@ -7,13 +7,13 @@ from typing import Any, Literal, get_args
 
 from rlgauge.analysis.trend.fits import Trend, plain_fits
 from rlgauge.analysis.trend.histories import entry_point
-from rlgauge.analysis.trend.options import WhatIf
+from rlgauge.analysis.trend.options import Method, WhatIf
 from rlgauge.catalog.entry import Entry, called
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point
 from rlgauge.model.options import option
 from rlgauge.model.text import format_count
-from rlgauge.stats.frontier import Fit
+from rlgauge.stats.frontier import FITS
 
 Kind = Literal["left out", "date", "samples", "other reading"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -33,7 +33,7 @@ def apply_changes(
     }
 
     def resolved(given: Mapping[str, Any], keyword: str) -> dict[tuple[str | None, str], Any]:
-        found = {}
+        found: dict[tuple[str | None, str], Any] = {}
         for typed, value in given.items():
             if not (keys := called(typed, present)):
                 names = (name for _, name in present)
@@ -67,25 +67,28 @@ def with_more_samples(point: Point, extra: float) -> Point:
             f"{cause} {format_count(-extra)} from", "Take fewer.", option("add_samples")
         )
     limits = point.limits and (max(point.limits[0] + extra, 1), max(point.limits[1] + extra, 1))
-    return replace(point, value=value, limits=limits)
+    budget = point.budget and max(point.budget + extra, 1)
+    return replace(point, value=value, limits=limits, budget=budget)
 
 
 @dataclass(frozen=True)
 class Variant:
-    """The three doubling times after one change to one result or publication."""
+    """The doubling times after one change to one result or publication."""
 
     kind: Kind
     name: str
     change: str
-    months: Mapping[Fit, float]
+    months: Mapping[Method, float]
 
 
-def variants(trend: Trend, entries: Iterable[Entry] = ()) -> list[Variant]:
+def variants(
+    trend: Trend, entries: Iterable[Entry] = (), fits: Sequence[Method] = FITS
+) -> list[Variant]:
     """Leave out each publication, shift each record, and swap in every other reading."""
     history = trend.history
     named = {entry.name: entry for entry in entries if entry.benchmark == history.benchmark}
     return [
-        Variant(kind, name, change, plain_fits(replace(history, results=tuple(results))))
+        Variant(kind, name, change, plain_fits(replace(history, results=tuple(results)), fits))
         for kind, name, change, results in _alternatives(trend, named)
     ]
 
@@ -116,7 +119,7 @@ def _alternatives(
     for point in history.points:
         if entry := entries.get(point.name):
             for reading, crossing in entry.crossings(history.task, history.score)[1:]:
-                other = replace(entry_point(entry, crossing), date=point.date)
+                other = replace(entry_point(entry, history.task, crossing), date=point.date)
                 value = format_count(other.value) if other.value else crossing.status.value
                 yield (
                     "other reading",

@@ -1,5 +1,6 @@
 """Where the histories of `trend` come from: the record, or a user's table."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,20 +8,21 @@ from typing import Any
 from rlgauge.analysis.trend.histories import (
     build_history,
     choose_targets,
+    last_date,
     sample_points,
     without_studies,
 )
 from rlgauge.analysis.trend.options import TrendOptions
 from rlgauge.api.question import parse_scores
 from rlgauge.catalog.entry import Entry, result_key
-from rlgauge.catalog.record import Record
+from rlgauge.catalog.record import Edition, Record
 from rlgauge.catalog.schema import task_name
-from rlgauge.model.diagnostics import Diagnostic, note
+from rlgauge.model.diagnostics import Diagnostic, note, warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
-from rlgauge.suites.suites import BENCHMARKS, get_benchmark
+from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, get_benchmark
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,7 @@ class TrendInput:
     Attributes:
         without_studies: The same histories without the results of study files.
         open_ended: No end date was given, so each history runs to its last result.
+        last_date: The day up to which the results are known, from which a forecast counts.
     """
 
     histories: Sequence[History]
@@ -38,7 +41,8 @@ class TrendInput:
     open_ended: bool
     entries: Sequence[Entry]
     inputs: Sequence[tuple[str, str]]
-    edition: str | None = None
+    last_date: datetime.date
+    edition: Edition | None = None
     diagnostics: Sequence[Diagnostic] = ()
 
 
@@ -55,11 +59,14 @@ def from_record(record: Record, choice: TrendOptions) -> TrendInput:
     """The chosen histories of one edition."""
     selection = record.edition(choice.edition)
     benchmark = get_benchmark(choice.benchmark) if choice.benchmark else None
-    tasks = [task_name(task) for task in choice.task]
+    tasks = [task.lower() if task.lower() in AGGREGATES else task for task in choice.task]
     targets = choose_targets(
         record, selection, benchmark, tasks, _scores(choice.score), choice.baseline
     )
-    bundled = without_studies(selection)
+    bundled, said, last = without_studies(selection), list(record.diagnostics), last_date(selection)
+    if choice.until and choice.until > last:
+        text = f"The results end on {last}, so the months to {choice.until} count as a standstill."
+        said.append(warning("until-after-record", text, f"Give an earlier {option('until')}."))
     return TrendInput(
         histories=[build_history(selection, target, choice.until) for target in targets],
         without_studies=[build_history(bundled, t, choice.until) for t in targets],
@@ -67,9 +74,10 @@ def from_record(record: Record, choice: TrendOptions) -> TrendInput:
         open_ended=not (choice.until or selection.until),
         entries=record.entries,
         inputs=record.inputs,
-        edition=selection.name,
+        last_date=min(choice.until or last, last),
+        edition=selection,
         diagnostics=[
-            *record.diagnostics,
+            *said,
             note("edition", f"Edition {selection.name}. {selection.description}".strip()),
         ],
     )
@@ -91,6 +99,9 @@ def from_table(
     histories, said = read_histories(table)
     histories = _select(histories, "benchmark", [choice.benchmark] if choice.benchmark else [])
     histories = _select(_select(histories, "task", choice.task), "score", _scores(choice.score))
+    if choice.comparable and not table.find("comparable"):
+        cause = "has no column 'comparable', which would say who follows the reference protocol"
+        raise InputError(cause, "Add it, with yes or no in each row.", table.name)
     histories = [replace(history, until=choice.until or history.until) for history in histories]
     own = [e for e in studies.entries if e.study and not e.excluded] if studies else []
     return TrendInput(
@@ -99,6 +110,7 @@ def from_table(
         where=table.name,
         open_ended=choice.until is None,
         entries=own,
+        last_date=max(history.until for history in histories),
         inputs=[
             *[(table.name, table.sha256)] * bool(table.sha256),
             *(studies.inputs if studies else ()),

@@ -1,65 +1,64 @@
 """What `progress` shows, and in which order."""
 
-from rlgauge.analysis.progress.atari_scale import FULL, BestScores, FramesUsed
+from collections.abc import Sequence
+
 from rlgauge.analysis.progress.drivers import rank_correlation
-from rlgauge.analysis.progress.outlook import FIT
+from rlgauge.analysis.progress.hindsight import FIT
+from rlgauge.analysis.progress.scale import FULL, BestScores, FramesUsed
 from rlgauge.analysis.progress.study import Domain, Progress
+from rlgauge.analysis.trend.cautions import cautions
+from rlgauge.analysis.trend.fits import Trend
+from rlgauge.analysis.trend.options import METHODS
 from rlgauge.model.text import counted, format_count, format_number
 from rlgauge.model.version import VERSION
 from rlgauge.stats.frontier import FITS
 from rlgauge.views.document import Cell, Plot, Table
-from rlgauge.views.progress import plots, tables
-from rlgauge.views.progress.answer import (
-    domain_summary,
-    opening,
-    stagnation_text,
-    unseen_on_atari,
-    with_additions,
-)
-from rlgauge.views.progress.page import Block, Cautions, Download, Note, Page, Section, Tab
-from rlgauge.views.progress.paper import paper_tab
-from rlgauge.views.trend.document import (
-    changed_pairs,
-    effect_table,
-    results_table,
+from rlgauge.views.progress import answer, plots, tables
+from rlgauge.views.progress.page import (
+    Block,
+    Cautions,
+    Download,
+    Page,
+    Searched,
+    Section,
+    Tab,
     retitled,
-    sensitivity_table,
-    trend_table,
-    variants_table,
 )
-from rlgauge.views.trend.plots import KEY, trend_panels
+from rlgauge.views.progress.paper import paper_tab
+from rlgauge.views.trend import tables as trend_tables
+from rlgauge.views.trend.document import changed_pairs, effect_table
+from rlgauge.views.trend.plots import key_text, trend_panels
+from rlgauge.views.trend.sentences import pace_text
 from rlgauge.views.trend.words import month_name, months_text
 
 _METHOD = (
-    "A result's sample efficiency is one over the frames at which its learning curve first"
-    " reaches a fixed score. The state of the art on a date is the lowest such number published by"
-    " then. A line is fitted to its log2 against months, and the doubling time is minus one over"
-    " the slope.",
-    "There are three fits. All-sota has one point for each publication, at the state of the art of"
-    " its date. Jumps has only the records. Continuous fits the whole step function, up to an end"
-    " date. Summaries on this page use all-sota, as the paper does, and average slopes over tasks.",
-    "Records fall by chance alone, so a doubling time is no proof of progress, and neither is its"
-    " interval, which comes from resampling publications and rebuilding the state of the art. The"
-    " chance p is the test: the share of random orders of the same results that fall as steeply."
-    " With few results it often misses real progress, so a large p does not show stagnation.",
-    "Even under a steady trend, records fall fastest at first. So the test for a change of slope"
-    " keeps one line through the results, shuffles their distances from it over the dates, and"
-    " rebuilds the state of the art. Its date is fixed in advance: the paper's last day. An early"
-    " pace that was partly luck can fail as a forecast without failing this test, and with few"
-    " results the test often misses even a halt.",
-    "Later curves are called consistent with the old pace if their gain lies within what its 95%"
-    " interval gives over the same months.",
-    "The record holds results whose curves are public. It is no systematic survey after the paper's"
-    " last day, and later papers seldom tune for these levels. A re-run counts from when it was"
-    " run. Figures are model-read, and kinds of advance are model-labelled.",
+    "A result's cost is the number of frames at which its learning curve first reaches a fixed"
+    " score. A paper counts once on each task and score, at its best result.",
+    "The verdicts come from the trend by ranks. It asks at which rate of halving the papers' ranks"
+    " no longer depend on their dates. A result known only as a bound, or one that never reached"
+    " the score, still takes part: it is ranked wherever its bound settles the order. A paper's"
+    " ranks are summed over a benchmark's tasks, so ten tasks do not count as ten papers.",
+    "Progress is clear where the 95% interval excludes no progress, and probable where only the"
+    " one-sided test passes at 5%. A change of pace is tested at one date, fixed in advance: the"
+    " last day of the 2021 study. That test misses a third to two thirds of real halts.",
+    "The study's three lines run through the records: all-sota has a point for each paper at the"
+    " record of its date, jumps has only the records, and continuous has every day. They describe"
+    " the past. Records fall by chance too, so these lines are no proof of progress.",
+    "The forecast is the standing record, with a limit: the gain that nine in ten past records did"
+    " not exceed in the same number of months. Its back-test starts at each year's end and uses"
+    " earlier results alone. The starts overlap, and the rule was chosen after lines had failed.",
+    "A task's higher level is the highest round score that a third of its papers, and at least"
+    " five, reach. The rule looks at no date and no number of frames.",
+    "A re-run counts from when it was run. Figures are model-read, and kinds of advance are"
+    " model-labelled.",
 )
 
 
 def effect_tables(study: Progress) -> list[Table]:
     """What the user's study files did, if they touched any trend."""
     domains = study.domains.values()
-    pairs = [pair for domain in domains for pair in changed_pairs(domain.now, domain.before)]
-    return [effect_table(pairs, [FIT])] if pairs else []
+    pairs = [pair for d in domains for pair in changed_pairs([*d.now, *d.higher], d.before)]
+    return [effect_table(pairs, ["ranks"])] if pairs else []
 
 
 def _additions(study: Progress, warnings: list[str]) -> list[Section]:
@@ -69,24 +68,20 @@ def _additions(study: Progress, warnings: list[str]) -> list[Section]:
     blocks: list[Block] = [
         f"This whole page includes {counted(len(own), 'result')} from your study files"
         f" ({', '.join(own)}), drawn in orange.",
-        *with_additions(study),
+        *answer.with_additions(study),
         *effect_tables(study),
-        *([Cautions(warnings)] if warnings else []),
+        Cautions(warnings),
     ]
     return [Section("What your results did", blocks)]
 
 
 def _overview(study: Progress) -> Tab:
-    summaries = [Note(d.benchmark.title, domain_summary(study, d)) for d in study.domains.values()]
-    hindsight = tables.hindsight_table(
-        study.studied, "The 2020 extrapolation against what happened"
-    )
     sections = [
-        Section("The pace, before and since", [tables.glance_table(study), *summaries]),
-        Section("What this measure cannot see", unseen_on_atari(study)),
-        Section("Pair by pair", [hindsight]),
+        Section("What to expect", answer.expectation(study)),
+        Section("What the evidence cannot show", answer.limits(study)),
+        Section("The figures", [tables.glance_table(study), tables.checks_table(study)]),
     ]
-    return Tab("overview", "Overview", [section for section in sections if section.blocks])
+    return Tab("overview", "Overview", sections)
 
 
 def _frames_text(then: FramesUsed, now: FramesUsed) -> str:
@@ -116,7 +111,7 @@ def _scores_text(then: BestScores, now: BestScores) -> str:
     )
 
 
-def _atari_scale(study: Progress) -> list[Section]:
+def _scale(study: Progress) -> list[Section]:
     then, now = study.then_scale, study.now_scale
     frames = _frames_text(then.frames, now.frames)
     scores = _scores_text(then.scores, now.scores)
@@ -151,40 +146,62 @@ def _drivers(domain: Domain) -> list[Block]:
     return [*blocks, said, plot, tables.efforts_table(domain)]
 
 
-def _benchmark_tab(study: Progress, domain: Domain) -> Tab:
-    title, fitted = domain.benchmark.title, [trend for trend in domain.now if trend.lines]
-    trends: list[Block] = [domain_summary(study, domain)]
-    limits: list[Block] = [Cautions(domain.cautions)] if domain.cautions else []
-    if fitted:
-        caption = f"Equal slopes mean equal doubling times. Black: the {FIT} fit. {KEY}"
-        caption += " Dotted: the last result on Gym v1." * (domain.benchmark.family == "gym")
-        panels = trend_panels(fitted, FIT, full_titles=False)
-        trends += [
-            Plot(f"All years: {title}", panels, caption, 3, plots.PANEL_INCHES),
-            retitled(
-                trend_table(domain.now, FITS), f"Doubling times: {title}", detail=len(fitted) > 1
-            ),
-            retitled(results_table(domain.now), f"Results: {title}", detail=len(fitted) > 1),
-        ]
-        tried = domain.now, domain.variants
-        limits += [
-            retitled(sensitivity_table(*tried, FIT), f"Sensitivity: {title}"),
-            Download(retitled(variants_table(*tried, FITS), f"Every change tried: {title}")),
-        ]
-    ahead: list[Block] = []
-    if domain.spells:
-        ahead += [stagnation_text(domain), tables.stagnation_table(domain)]
-    if fitted and fitted[0].history.quantity == "samples":
-        ahead.append(tables.absurdity_table(domain))
-    sections = [
-        Section(title, trends),
-        Section("How far to trust it", limits),
-        Section("Stagnation and extrapolation", ahead),
-        Section("Where the gains came from", _drivers(domain)),
-        *(_atari_scale(study) if domain.benchmark.name == FULL else ()),
-        Section("Sources", [tables.sources_table(title, list(domain.entries.values()))]),
+def _trend_blocks(trends: Sequence[Trend], title: str) -> list[Block]:
+    drawn = [trend for trend in trends if trend.lines]
+    caption = f"Equal slopes mean equal doubling times. {key_text('ranks')}"
+    panels = trend_panels(drawn, "ranks", full_titles=False) if drawn else []
+    return [
+        trend_tables.pace_table(trends, f"Pace and records: {title}"),
+        *[Plot(f"All years: {title}", panels, caption, 3, plots.PANEL_INCHES)] * bool(drawn),
+        Searched(retitled(trend_tables.results_table(trends), f"Results: {title}")),
+        retitled(trend_tables.trend_table(trends, METHODS), f"Every fit: {title}"),
     ]
-    return Tab(domain.benchmark.name, title, [section for section in sections if section.blocks])
+
+
+def _benchmark_tab(study: Progress, domain: Domain) -> Tab:
+    title, tried = domain.benchmark.title, (domain.now, domain.variants)
+    higher: list[Block] = []
+    if domain.higher_pace:
+        higher = [pace_text(domain.higher[0].history, domain.higher_pace)]
+        higher += _trend_blocks(domain.higher, f"{title}, higher levels")
+    limits: list[Block] = [
+        *(answer.unseen_scores(study) if domain.benchmark.name == FULL else ()),
+        Cautions(list(map(str, cautions(domain.now, "ranks")))),
+        retitled(trend_tables.sensitivity_table(*tried, FIT), f"Sensitivity: {title}"),
+        Download(
+            retitled(trend_tables.variants_table(*tried, FITS), f"Every change tried: {title}")
+        ),
+    ]
+    ahead: list[Block] = []
+    if not domain.is_score:
+        table = trend_tables.forecast_table(study.forecasts(domain), study.outlooks[0])
+        ahead.append(retitled(table, f"{table.title}: {title}", detail=False))
+    if domain.spells:
+        ahead += [answer.stagnation_text(domain), tables.stagnation_table(domain)]
+    sections = [
+        Section(title, [*answer.domain_summary(domain), *_trend_blocks(domain.now, title)]),
+        Section("At higher levels", higher),
+        Section("What to expect", ahead),
+        Section("How far to trust it", limits),
+        Section("Where the gains came from", _drivers(domain)),
+        *(_scale(study) if domain.benchmark.name == FULL else ()),
+        Section("Sources", [Searched(tables.sources_table(title, list(domain.entries.values())))]),
+    ]
+    name = answer.short_name(domain.benchmark)
+    return Tab(domain.benchmark.name, name, [section for section in sections if section.blocks])
+
+
+def _newer_tab(study: Progress) -> Tab:
+    said = (
+        "These benchmarks are young, and each paper reports other tasks. Run “rlgauge trend"
+        " --benchmark NAME” for the record on each task."
+    )
+    sources = [Searched(tables.sources_table(n.benchmark.title, n.entries)) for n in study.newer]
+    sections = [
+        Section("Newer benchmarks", [said, tables.newer_table(study)]),
+        Section("Sources", sources),
+    ]
+    return Tab("newer", "Newer", sections)
 
 
 def _method(study: Progress) -> Tab:
@@ -200,7 +217,7 @@ def _method(study: Progress) -> Tab:
     again = (
         "Run “rlgauge progress” to make this page again, and add “--study FILE” to see what a"
         " result of your own does to it. “rlgauge trend” gives any one trend, with other levels,"
-        " dates or results."
+        " dates or results, and “rlgauge catalog export” writes the whole record as one table."
     )
     return Tab(
         "method", "Method", [Section("Method", _METHOD), Section("Using this page", [again, cite])]
@@ -217,12 +234,14 @@ def progress_page(study: Progress, study_warnings: list[str]) -> Page:
     return Page(
         title="How fast is deep RL becoming more sample-efficient?",
         byline=byline,
-        sentences=opening(study),
+        verdicts=answer.verdicts(study),
+        verdict_key=answer.VERDICT_KEY,
         picture=plots.picture(study),
         additions=_additions(study, study_warnings),
         tabs=[
             _overview(study),
             *(_benchmark_tab(study, domain) for domain in study.domains.values()),
+            *[_newer_tab(study)] * bool(study.newer),
             paper_tab(study),
             _method(study),
         ],

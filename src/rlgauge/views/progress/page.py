@@ -4,11 +4,11 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from rlgauge.views.document import Document, Panel, Plot, Table
+from rlgauge.views.document import Cell, Document, Panel, Plot, Table
 from rlgauge.views.plots import house_style
 
 _MARGIN_INCHES = {"left": 0.62, "right": 0.1, "bottom": 0.45, "top": 0.45}
@@ -20,6 +20,9 @@ class Note:
 
     subject: str
     text: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}. {self.text}"
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,29 @@ class Download:
     table: Table
 
 
-Block = str | Note | Table | Plot | Cautions | Download
+@dataclass(frozen=True)
+class Searched:
+    """A table whose rows each begin with a result's name, and which the search looks through."""
+
+    table: Table
+
+
+Block = str | Note | Table | Plot | Cautions | Download | Searched
 """A table with `detail` is folded away until it is asked for."""
+
+
+def retitled(table: Table, title: str, *, detail: bool = True) -> Table:
+    """The same table as one of several in a longer report."""
+    return replace(table, title=title, detail=detail)
+
+
+def with_addresses(table: Table) -> Table:
+    """The table as it is downloaded: a link becomes a column of its own."""
+    cells = table.cells
+    linked = [i for i in range(len(table.columns)) if any(row[i].url for row in cells)]
+    columns = [*table.columns, *(f"{table.columns[i]}: source" for i in linked)]
+    rows = [[*row, *(Cell(row[i].url or "") for i in linked)] for row in cells]
+    return replace(table, columns=columns, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -63,7 +87,8 @@ class Page:
 
     title: str
     byline: str
-    sentences: Sequence[str]
+    verdicts: Sequence[Note]
+    verdict_key: str
     picture: Plot
     additions: Sequence[Section]
     tabs: Sequence[Tab]
@@ -74,16 +99,21 @@ class Page:
         for section in (*self.additions, *(s for tab in self.tabs for s in tab.sections)):
             yield from section.blocks
 
-    def as_document(self, shown: Sequence[Table]) -> Document:
+    @property
+    def sentences(self) -> list[str]:
+        """The verdicts as plain text."""
+        return list(map(str, self.verdicts))
+
+    def as_document(self, shown: Sequence[Table], more: Sequence[str]) -> Document:
         """The same for other media. The terminal prints only the `shown` tables."""
-        tables = [b.table if isinstance(b, Download) else b for b in self.blocks()]
+        tables = [b.table if isinstance(b, Download | Searched) else b for b in self.blocks()]
         rest = [
-            Table(table.title, table.columns, table.rows, table.caption, detail=True)
+            replace(with_addresses(table), detail=True)
             for table in tables
             if isinstance(table, Table) and table not in shown
         ]
         plots = [block for block in self.blocks() if isinstance(block, Plot)]
-        return Document(self.title, self.sentences, [*shown, *rest], plots)
+        return Document(self.title, [*self.sentences, *more], [*shown, *rest], plots)
 
 
 def _panel_svg(panel: Panel, inches: tuple[float, float], number: int) -> str:
@@ -129,6 +159,7 @@ def to_html(
             title=page.title,
             page=page,
             svg=svg,
+            with_addresses=with_addresses,
             kind=lambda block: type(block).__name__,
             provenance=json.dumps(provenance, indent=2),
         )

@@ -1,21 +1,19 @@
 """The tab that sets the record's figures beside those that Dorner (2021) prints."""
 
 from rlgauge.analysis.progress.claims import claims
-from rlgauge.analysis.progress.outlook import FIT
+from rlgauge.analysis.progress.hindsight import FIT
 from rlgauge.analysis.progress.study import Domain, Progress
 from rlgauge.analysis.trend.cautions import cautions
 from rlgauge.analysis.trend.paper import AGREEMENT, Agreement, agreements
 from rlgauge.model.text import counted, listing
 from rlgauge.stats.frontier import FITS
 from rlgauge.views.document import Plot, Table, number_cell, p_cell
-from rlgauge.views.progress.page import Block, Cautions, Download, Section, Tab
-from rlgauge.views.progress.plots import PANEL_INCHES
-from rlgauge.views.progress.tables import Row, entry_cell, percent_cell
-from rlgauge.views.trend.document import retitled, sensitivity_table, variants_table
-from rlgauge.views.trend.plots import KEY, trend_panels
+from rlgauge.views.progress.page import Block, Cautions, Download, Section, Tab, retitled
+from rlgauge.views.progress.plots import PANEL_INCHES, hindsight_plot
+from rlgauge.views.progress.tables import entry_cell, hindsight_table, percent_cell
+from rlgauge.views.trend.plots import key_text, trend_panels
+from rlgauge.views.trend.tables import Row, sensitivity_table, variants_table
 from rlgauge.views.trend.words import months_cell, span_text
-
-_FIGURES = {"atari-57": "2a and 4", "gym-mujoco": "3a and 5", "dmc-pixels": "3b and 6"}
 
 
 def _claims_table(study: Progress) -> Table:
@@ -23,9 +21,7 @@ def _claims_table(study: Progress) -> Table:
         [where, what, number_cell(printed, 3), number_cell(ours, 3)]
         for where, what, printed, ours in claims(study)
     ]
-    caption = (
-        "A mean of doubling times is ruled by its slowest trend; elsewhere, slopes are averaged."
-    )
+    caption = "A mean of doubling times is ruled by its slowest trend."
     return Table("The paper's other figures", ["Where", "What", "Paper", "Here"], rows, caption)
 
 
@@ -99,19 +95,15 @@ def _missing_table(study: Progress) -> Table:
     return Table("What the record lacks", ["Benchmark", "Result", "Missing"], rows, detail=True)
 
 
-def _figures(domain: Domain) -> Section:
+def _figures(study: Progress, domain: Domain) -> Section:
     title = domain.benchmark.title
-    caption = (
-        f"Figures {_FIGURES[domain.benchmark.name]} of the paper. Equal slopes mean equal doubling"
-        f" times. Black: the {FIT} fit. {KEY}"
-        + " Dotted: the last result on Gym v1."
-        * (domain.benchmark.family == "gym")
-    )
+    caption = f"Figures {study.paper.figures[domain.benchmark.name]} of the paper. {key_text(FIT)}"
     panels = trend_panels(domain.then, FIT, full_titles=False)
     tried = domain.then, domain.then_variants
     blocks: list[Block] = [
         Plot(f"To 2020: {title}", panels, caption, 3, PANEL_INCHES),
-        *[Cautions(said) for said in [list(map(str, cautions(domain.then, FIT)))] if said],
+        Cautions(list(map(str, cautions(domain.then, FIT)))),
+        hindsight_table(domain),
         retitled(sensitivity_table(*tried, FIT), f"Sensitivity to 2020: {title}"),
         Download(retitled(variants_table(*tried, FITS), f"Every change tried to 2020: {title}")),
     ]
@@ -134,7 +126,9 @@ def paper_tab(study: Progress) -> Tab:
     )
     tables = [_cells_table(cells), _differences_table(study, cells), _missing_table(study)]
     sections = [
-        Section("The study, repeated", [summary, _claims_table(study), *tables]),
-        *map(_figures, study.studied),
+        Section("The study, repeated", [summary, _claims_table(study)]),
+        Section("Did its trend hold?", [hindsight_plot(study)]),
+        Section("Cell by cell", tables),
+        *(_figures(study, domain) for domain in study.studied),
     ]
     return Tab("paper", "The 2021 study", sections)

@@ -7,25 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlgauge.analysis.progress.atari_scale import SMALL, Run
 from rlgauge.analysis.progress.drivers import Effort
-from rlgauge.analysis.progress.outlook import FIT, forecast
-from rlgauge.analysis.progress.study import Progress, Scale
+from rlgauge.analysis.progress.hindsight import FIT, extended
+from rlgauge.analysis.progress.scale import SMALL, Run
+from rlgauge.analysis.progress.study import Domain, Progress, Scale
 from rlgauge.analysis.trend.fits import Trend
+from rlgauge.analysis.trend.pace import CHANGE_DATE
 from rlgauge.model.history import to_months
 from rlgauge.model.text import format_count, format_number
 from rlgauge.views.document import Plot
 from rlgauge.views.point_labels import ABOVE_LEFT, label_points
-from rlgauge.views.style import GREY, PALETTE
+from rlgauge.views.progress.answer import short_name
+from rlgauge.views.style import GREY, PALETTE, line_style, plain
 from rlgauge.views.trend.plots import (
     ADDED,
-    OTHER,
     RECORD,
     Window,
     date_axis,
     draw_history,
     draw_line,
     equal_windows,
+    key_text,
     log_axis,
     set_title,
     years,
@@ -38,22 +40,64 @@ if TYPE_CHECKING:
 PANEL_INCHES = (3.9, 3.1)
 _WIDE_INCHES = (4.9, 3.6)
 _BITS_BELOW = 3.5  # room under the records, for the old line to leave them behind
-Legend = Mapping[str, Mapping[str, Any]]
-# The picture travels without its caption, so its key is shared out over its three panels.
-_LEGENDS: tuple[Legend, ...] = (
-    {
-        "Record": {"marker": "o", "ls": "-", "color": RECORD},
-        "Other result": {"marker": "o"},
-        "Another protocol": {"marker": "o", "mfc": "white"},
-        "Trend to 2020": {"ls": "-", "color": "black"},
-        "Extended, 95% band": {"ls": "--", "color": "black"},
-    },
-    {"Not reached": {"marker": "x"}, "No reading": {"marker": "+"}},
-    {"At most": {"marker": "v"}, "Bounds": {"marker": "|", "ms": 8, "mew": 2.5, "alpha": 0.4}},
-)
+_FASTEST_FACTOR = 16  # a year; the picture's axis ends here
 
 
 def picture(study: Progress) -> Plot:
+    """The verdict: each benchmark's pace, and what became of its records."""
+    domains = list(study.domains.values())
+    caption = (
+        "Each benchmark's pace, with its 95% interval, and its records as a mean over tasks and"
+        " scores. Records also fall by chance, so only the first panel is evidence of progress."
+    )
+    panels = [partial(draw, domains=domains) for draw in (_draw_paces, _draw_records)]
+    return Plot("The pace of progress", panels, caption, 2, _WIDE_INCHES)
+
+
+def _draw_paces(ax: "Axes", domains: Sequence[Domain]) -> None:
+    rows = []
+    for index, domain in enumerate(domains):
+        name, pace = short_name(domain.benchmark), domain.pace
+        name += " (score)" * domain.is_score
+        parts = [(name, pace)]
+        if pace.periods and pace.has_changed:
+            parts = [
+                (f"{name}, {w} {CHANGE_DATE.year}", p)
+                for w, p in zip(("to", "since"), pace.periods, strict=True)
+            ]
+        rows += [(label, part, PALETTE[index]) for label, part in parts]
+    most = np.log2(_FASTEST_FACTOR)
+    for row, (label, pace, colour) in enumerate(rows):
+        ax.text(0.04, row - 0.2, plain(label), size=8.5, va="bottom")
+        if pace.interval:
+            # Doublings a year put "no progress" at 0, and not at infinity.
+            fast, slow, middle = 12 / np.maximum([*pace.interval, pace.doubling_months], 12 / most)
+            ax.plot([slow, fast], [row, row], color=colour, lw=2, solid_capstyle="butt")
+            face = colour if pace.verdict == "progress" else "white"
+            ax.plot(middle, row, "o", color=colour, mfc=face, mew=1.5, ms=7, zorder=3)
+    months = (24, 12, 6, 4, 3)
+    ax.set_xticks([0, *(12 / month for month in months)], ["never", *map(str, months)])
+    ax.set(xlim=(-0.12, most + 0.1), ylim=(len(rows) - 0.5, -0.8), yticks=[])
+    ax.set_xlabel("Months for the frames needed to halve (faster →)")
+    ax.spines["left"].set_visible(False)
+    set_title(ax, "The typical paper\nhollow: no progress is not ruled out")
+
+
+def _draw_records(ax: "Axes", domains: Sequence[Domain]) -> None:
+    drawn = [(i, d, *d.record_path()) for i, d in enumerate(domains) if not d.is_score]
+    log_axis(
+        ax, "y", (0.7, 1.5 * 2 ** max(bits[0] for *_, bits in drawn)), "Frames needed (today = 1)"
+    )
+    date_axis(ax, min(m[0] for *_, m, _ in drawn) - 3, max(m[-1] for *_, m, _ in drawn) + 3)
+    for index, domain, months, bits in drawn:
+        style: dict[str, Any] = {**line_style(index), "color": PALETTE[index], "lw": 1.6}
+        ax.step(years(months), 2**bits, where="post", label=short_name(domain.benchmark), **style)
+    ax.axvline(years(to_months(CHANGE_DATE)), color=GREY, lw=0.7)
+    ax.legend(loc="upper right", fontsize=7.5)
+    set_title(ax, f"The records\nvertical line: {month_name(CHANGE_DATE)}")
+
+
+def hindsight_plot(study: Progress) -> Plot:
     """The paper's own three main figures, carried on."""
     pairs = [
         (then, now)
@@ -64,27 +108,24 @@ def picture(study: Progress) -> Plot:
     windows = equal_windows([now.history for _, now in pairs])
     windows = [replace(window, lowest=window.lowest - _BITS_BELOW) for window in windows]
     panels = [
-        partial(_draw_hindsight, then=then, now=now, window=window, legend=legend)
-        for (then, now), window, legend in zip(pairs, windows, _LEGENDS, strict=True)
+        partial(_draw_hindsight, then=then, now=now, window=window)
+        for (then, now), window in zip(pairs, windows, strict=True)
     ]
     caption = (
-        "The three tasks that the paper drew in its main text. Black: the trend to"
-        f" {month_name(study.paper.until)}, refitted from the record, then extended with its 95%"
-        " band. A protocol is judged against that of the first record. Hover over a point, or tap"
-        " it, for its paper; it links to the source."
+        "The three tasks in the 2021 study's main text. Its line through the records to"
+        f" {month_name(study.paper.until)} is refitted, and dashed where it is run on, with"
+        f" its 95% band. {key_text(FIT)}"
     )
-    return Plot(
-        "Did the trend hold? The records against the 2020 line", panels, caption, 3, (3.9, 3.5)
-    )
+    return Plot("Did the 2020 trend hold?", panels, caption, 3, (3.9, 3.3))
 
 
-def _draw_hindsight(ax: "Axes", then: Trend, now: Trend, window: Window, legend: Legend) -> None:
+def _draw_hindsight(ax: "Axes", then: Trend, now: Trend, window: Window) -> None:
     history, line, end = now.history, then.lines[FIT], then.history.end
     draw_history(ax, now, window)
     known = np.array([to_months(then.records[0].date), end])
     ahead = np.linspace(end, window.last, 24)
-    middle, low, high = forecast(line, ahead)
-    draw_line(ax, history, known, forecast(line, known)[0])
+    middle, low, high = extended(line, ahead)
+    draw_line(ax, history, known, extended(line, known)[0])
     draw_line(ax, history, ahead, middle, ls=(0, (4, 2.5)))
     band = history.value_at(np.clip([low, high], window.lowest - 9, window.highest))
     ax.fill_between(years(ahead), band[0], band[1], color="black", alpha=0.07, lw=0)
@@ -98,13 +139,9 @@ def _draw_hindsight(ax: "Axes", then: Trend, now: Trend, window: Window, legend:
         size=7.5,
         color=GREY,
     )
-    for label, style in legend.items():
-        ax.plot([], [], label=label, **{"ls": "", "ms": 4.5, "lw": 1.1, "color": OTHER, **style})
-    ax.legend(loc="lower left", fontsize=7, handlelength=1.6, borderaxespad=0.2)
     pace = months_text(line.doubling_months)
-    set_title(
-        ax, f"{history_title(history)}\nhalved every {pace} months to {then.history.until.year}"
-    )
+    said = f"its line halved every {pace} months to {then.history.until.year}"
+    set_title(ax, f"{history_title(history)}\n{said}")
 
 
 def _run_text(run: Run) -> str:
@@ -138,7 +175,7 @@ def scale_plot(then: Scale, now: Scale) -> Plot:
         " its results: first to largest run, and records only."
     )
     panels = [partial(draw, then=then, now=now) for draw in (_draw_frames, _draw_scores)]
-    return Plot("Frames used and best scores on Atari", panels, caption, 2, _WIDE_INCHES)
+    return Plot("Frames used and best scores", panels, caption, 2, _WIDE_INCHES)
 
 
 def _draw_frames(ax: "Axes", then: Scale, now: Scale) -> None:
@@ -172,7 +209,7 @@ def _draw_scores(ax: "Axes", then: Scale, now: Scale) -> None:
     ):
         line = old.lines["jumps"]
         span = np.array([to_months(old.records[index].date) for index in (0, -1)])
-        draw_line(ax, old.history, span, forecast(line, span)[0], color=colour)
+        draw_line(ax, old.history, span, extended(line, span)[0], color=colour)
         places = [(years(to_months(record.date)), record.value or 1) for record in new.records]
         legend = f"{name}: doubled every {months_text(line.doubling_months)} months to 2020"
         ax.plot(*zip(*places, strict=True), "o", color=colour, ms=size, zorder=4, label=legend)
@@ -193,9 +230,7 @@ def pareto_plot(fronts: Mapping[int, Sequence[Run]]) -> Plot:
         " be compared with the rest. Points come from headlines and from learning curves, under"
         " several protocols; the lines between them are only a guide."
     )
-    return Plot(
-        "The Pareto front on Atari", [partial(_draw_fronts, fronts=fronts)], caption, 1, (5.4, 4.0)
-    )
+    return Plot("The Pareto front", [partial(_draw_fronts, fronts=fronts)], caption, 1, (5.4, 4.0))
 
 
 def _places(runs: Sequence[Run]) -> tuple[list[float], list[float]]:

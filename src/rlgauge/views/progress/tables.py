@@ -1,25 +1,28 @@
 """The tables of `progress` that `trend` does not have."""
 
-import datetime
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from rlgauge.analysis.progress.atari_scale import SMALL
-from rlgauge.analysis.progress.outlook import FIT, MARGINAL_GAIN, STAGNATION_MONTHS, absurdity
+from rlgauge.analysis.progress.hindsight import MARGINAL_GAIN, STAGNATION_MONTHS
+from rlgauge.analysis.progress.scale import SMALL
 from rlgauge.analysis.progress.study import Domain, Progress
+from rlgauge.analysis.trend.pace import Pace
 from rlgauge.catalog.entry import Entry
 from rlgauge.model.text import format_count, listing
 from rlgauge.views.document import Cell, Table, count_cell, number_cell, p_cell
+from rlgauge.views.progress.answer import joined
+from rlgauge.views.trend.sentences import result_text
+from rlgauge.views.trend.tables import Row, verdict_text
 from rlgauge.views.trend.words import (
     factor_text,
     month_name,
-    months_cell,
+    months_text,
     name_cell,
+    span_cell,
     span_text,
     value_cell,
 )
 
-Row = list[Cell | str]
 _MOST_OPEN_ROWS = 8
 
 
@@ -35,101 +38,98 @@ def percent_cell(share: float, sign: str = "") -> Cell:
 
 def entry_cell(entry: Entry) -> Cell:
     """A result's name, linked to its source."""
-    return Cell(entry.name, url=entry.url)
+    whole = " (modified environment)" * entry.is_modified(None)
+    some = f" (modified {joined(entry.modified)})" * bool(entry.modified)
+    return Cell(entry.name + (whole or some), url=entry.url)
+
+
+def _pace_cell(pace: Pace | None) -> Cell:
+    """`31.3 (22.4 to 53.6)`."""
+    if pace is None or pace.interval is None:
+        return Cell("" if pace is None else "too few papers")
+    months = pace.doubling_months
+    text = f"{months_text(months)} ({span_text(pace.interval)})"
+    return Cell(text, months, interval=span_cell(pace.interval).interval)
 
 
 def glance_table(study: Progress) -> Table:
-    """One row for each benchmark."""
-    rows: list[Row] = []
-    for domain in study.domains.values():
-        then, now, change = domain.then_pace, domain.now_pace, domain.change
-        printed = domain.paper_pace_months
-        earlier = then.doubling_months if then else change and change.before_months
-        rows.append(
-            [
-                domain.benchmark.title + " (score)" * (domain.benchmark.name == SMALL),
-                months_cell(printed) if printed else "",
-                months_cell(earlier) if earlier else "",
-                months_cell(change.after_months) if change else "",
-                p_cell(change.p_value if change else None),
-                months_cell(now.doubling_months if now else math.nan),
-                span_text(now.interval if now else None),
-                p_cell(now.chance_p if now else None),
-            ]
-        )
+    """One row for each main benchmark."""
+    rows: list[Row] = [
+        [
+            domain.benchmark.title,
+            verdict_text(domain.pace),
+            _pace_cell(domain.pace),
+            *map(_pace_cell, domain.pace.periods or (None, None)),
+            p_cell(domain.pace.change_p),
+            number_cell(len(domain.pace.dates)),
+        ]
+        for domain in study.domains.values()
+    ]
     year = study.paper.until.year
-    columns = ["Benchmark", "Paper", f"To {year}", "Since", "Change p", "All years"]
+    columns = ["Benchmark", "Verdict", "All years", f"To {year}", "Since", "Change p", "Papers"]
+    scored = joined(d.benchmark.title for d in study.domains.values() if d.is_score)
     caption = (
-        "Months for the frames needed to halve (on Atari 100k, for the score to double), from the"
-        f" mean {FIT} slope over each benchmark's task and score pairs. The interval and chance p"
-        " are for all years."
+        f"Months for the frames that a typical paper needs to halve (on {scored}, for its score to"
+        " double), by ranks, with 95% intervals. Change p tests for another pace after"
+        f" {month_name(study.paper.until)}."
     )
-    return Table(
-        "Doubling times by benchmark", [*columns, "95% interval", "Chance p"], rows, caption
-    )
+    return Table("Doubling times by benchmark", columns, rows, caption)
 
 
-def hindsight_table(domains: Iterable[Domain], title: str, *, detail: bool = False) -> Table:
+def checks_table(study: Progress) -> Table:
+    """The pace over all years, on other selections of the results."""
+    rows: list[Row] = [
+        [d.benchmark.title, *map(_pace_cell, (d.higher_pace, d.comparable_pace, d.authors_pace))]
+        for d in study.domains.values()
+    ]
+    columns = ["Benchmark", "At the higher levels", "Reference protocol only", "Without re-runs"]
+    caption = "The same doubling times over all years, at other scores or on fewer results."
+    return Table("Checks of the pace", columns, rows, caption)
+
+
+def newer_table(study: Progress) -> Table:
+    """One row for each of the other benchmarks."""
+    rows: list[Row] = [
+        [
+            item.benchmark.title,
+            verdict_text(item.pace),
+            _pace_cell(item.pace),
+            number_cell(len(item.pace.dates)),
+            number_cell(len(item.entries)),
+            str(min(entry.date for entry in item.entries)),
+        ]
+        for item in study.newer
+    ]
+    columns = ["Benchmark", "Verdict", "Months to halve", "Papers", "Results", "First result"]
+    caption = "By ranks, over every task and standard level, with 95% intervals."
+    return Table("The pace on newer benchmarks", columns, rows, caption)
+
+
+def hindsight_table(domain: Domain) -> Table:
     """The 2020 extrapolation against what happened."""
     rows: list[Row] = [
         [
             item.now.history.label,
-            value_cell(item.now.history, item.standing),
-            month_name(item.date),
             value_cell(item.now.history, item.best),
             name_cell(item.best),
-            count_cell(item.forecast[0]),
-            " to ".join(map(format_count, item.forecast[1:])),
+            str(item.best.date),
+            result_text(item.now.history, item.standing),
             factor_cell(item.gain),
             factor_cell(item.promised_gain),
-            p_cell(item.change.p_value if item.change else None),
+            count_cell(item.forecast[0]),
+            " to ".join(map(format_count, item.forecast[1:])),
             listing((point.name for point in item.unresolved), most=2),
         ]
-        for domain in domains
         for item in domain.hindsights
     ]
-    columns = [
-        *(
-            "Pair",
-            "Frames in 2020",
-            "Last result",
-            "Frames then",
-            "Record",
-            "2020 line",
-            "95% band",
-        ),
-        *("Gain", "At the paper's pace", "Change p", "May hide a record"),
-    ]
+    columns = ["Pair", "Record", "Held by", "Since", "Record in 2020", "Gain"]
+    columns += ["At the study's pace", "2020 line", "95% band", "May hide a record"]
     caption = (
         "Each pair is judged at its last result with a reading. The 2020 line is refitted from the"
-        " record; the paper's pace is its printed doubling time, run on from the record of 2020."
+        " record; the study's pace is its printed doubling time, run on from the record of 2020."
     )
-    return Table(title, columns, rows, caption, detail)
-
-
-def _date_text(date: datetime.date | None) -> str:
-    return f"{date:%Y-%m}" if date else "never"
-
-
-def absurdity_table(domain: Domain) -> Table:
-    """Section 4.5: when each line reaches a single frame."""
-    earlier = {trend.history.key: trend for trend in domain.then}
-    rows: list[Row] = []
-    for now in (trend for trend in domain.now if trend.lines):
-        row: Row = [now.history.label]
-        for trend in filter(None, (earlier.get(now.history.key), now)):
-            found = absurdity(trend.lines[FIT]) if trend.lines else None
-            ends = dict.fromkeys(map(_date_text, (found.earliest, found.latest))) if found else ()
-            row += [_date_text(found.date) if found else "", " to ".join(ends)]
-        rows.append(row)
-    columns = ["Pair", *["By the 2020 line", "Its 95% interval"] * bool(earlier)]
-    return Table(
-        f"When one frame would do: {domain.benchmark.title}",
-        [*columns, "By the line of all years", "95% interval"],
-        rows,
-        "Nothing is learnt from one frame, so each line must break down well before its date.",
-        detail=len(rows) > _MOST_OPEN_ROWS,
-    )
+    title = f"The 2020 extrapolation against what happened: {domain.benchmark.title}"
+    return Table(title, columns, rows, caption, detail=True)
 
 
 def stagnation_table(domain: Domain) -> Table:
@@ -226,7 +226,7 @@ def headlines_table(study: Progress) -> Table:
         for run in study.now_scale.runs
     ]
     columns = ["Result", "Date", "Frames", "Game days", "Median (%)", "Score verified"]
-    return Table("Headline scores on Atari", columns, rows, detail=True)
+    return Table("Headline scores", columns, rows, detail=True)
 
 
 def pareto_table(study: Progress) -> Table:
@@ -273,6 +273,8 @@ def sources_table(title: str, entries: Sequence[Entry]) -> Table:
         [
             entry_cell(entry),
             str(entry.date),
+            entry.date_evidence or "",
+            ", ".join(entry.aliases),
             entry.citation,
             entry.run_by,
             ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in entry.protocol.stated().items()),
@@ -282,5 +284,14 @@ def sources_table(title: str, entries: Sequence[Entry]) -> Table:
         ]
         for entry in sorted(entries, key=lambda entry: entry.date)
     ]
-    columns = ["Result", "Date", "Publication", "Run by", "Protocol", "Read from", "Unverified"]
-    return Table(f"Sources: {title}", [*columns, "Missing or excluded"], rows, detail=True)
+    columns = [
+        "Result",
+        "Date",
+        "Date known from",
+        "Also called",
+        "Publication",
+        "Run by",
+        "Protocol",
+    ]
+    columns += ["Read from", "Unverified", "Missing or excluded"]
+    return Table(f"Sources: {title}", columns, rows, detail=True)

@@ -4,93 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rlgauge.analysis.trend.answer import TrendAnswer
 from rlgauge.analysis.trend.fits import Trend
-from rlgauge.analysis.trend.paper import load_paper
-from rlgauge.analysis.trend.sensitivity import KINDS, SHIFT_DAYS, SHIFT_FACTOR, Variant
-from rlgauge.model.history import History
-from rlgauge.model.text import counted, format_count, format_p, listing
-from rlgauge.stats.frontier import Fit
-from rlgauge.stats.significance import ALPHA
-from rlgauge.views.document import Cell, Document, Plot, Table, number_cell, p_cell
-from rlgauge.views.trend.plots import KEY, trend_panels
-from rlgauge.views.trend.words import (
-    history_title,
-    month_name,
-    months_cell,
-    months_text,
-    name_cell,
-    span_text,
-    value_cell,
-    value_text,
-)
+from rlgauge.analysis.trend.options import Method
+from rlgauge.model.text import format_count, listing
+from rlgauge.views.document import Cell, Document, Plot, Table
+from rlgauge.views.trend import tables
+from rlgauge.views.trend.plots import key_text, trend_panels
+from rlgauge.views.trend.sentences import benchmark_sentence, forecast_sentence, trend_sentence
+from rlgauge.views.trend.words import history_title, months_cell, months_text, value_text
 
 _MOST_SENTENCES = 4
 _MOST_PANELS = 48
-
-
-def _where(histories: Sequence[History]) -> tuple[list[str], list[list[str]]]:
-    """The columns that say which trend a row is of, without those that no row fills."""
-    filled = [i for i in range(3) if any(history.key[i] for history in histories)]
-    names = [("Benchmark", "Task", "Score")[i] for i in filled]
-    return names, [[history.key[i] for i in filled] for history in histories]
-
-
-def retitled(table: Table, title: str, *, detail: bool = True) -> Table:
-    """The same table as one of several in a longer report."""
-    return replace(table, title=title, detail=detail)
-
-
-def trend_table(
-    trends: Sequence[Trend], fits: Sequence[Fit], *, beside_paper: bool = False
-) -> Table:
-    """One row for each trend and fit."""
-    columns, places = _where([trend.history for trend in trends])
-    has_bounds = any(line.bounds for trend in trends for line in trend.lines.values())
-    columns += ["Fit", "Months", *["Paper"] * beside_paper, "95% interval", "Chance p", "Points"]
-    rows: list[list[Cell | str]] = []
-    for trend, place in zip(trends, places, strict=True):
-        printed = load_paper().doubling.get(trend.history.key)
-        for fit in fits:
-            line = trend.lines.get(fit)
-            rows.append(
-                [
-                    *place,
-                    fit,
-                    months_cell(trend.months(fit)),
-                    *[number_cell(printed.months[fit] if printed else None)] * beside_paper,
-                    span_text(line.interval if line else None),
-                    p_cell(line.chance_p if line else None),
-                    number_cell(line.points if line else None),
-                    *[span_text(line.bounds if line else None)] * has_bounds,
-                ]
-            )
-    caption = (
-        "Months for the samples needed to halve"
-        + (", or a score to double" if any(t.history.quantity == "score" for t in trends) else "")
-        + ". Chance p: how often the same results in a random order fall as steeply."
-        + " With jumps it seldom detects real progress." * ("jumps" in fits)
-        + " Bounds allow: the range over all values of the results known only as bounds."
-        * has_bounds
-    )
-    return Table("Doubling times", columns + ["Bounds allow"] * has_bounds, rows, caption)
-
-
-def results_table(trends: Sequence[Trend], *, detail: bool = True) -> Table:
-    """Every point behind the trends."""
-    columns, places = _where([trend.history for trend in trends])
-    rows: list[list[Cell | str]] = [
-        [
-            *place,
-            name_cell(point),
-            str(point.date),
-            value_cell(trend.history, point),
-            "record" if point in trend.records else "",
-        ]
-        for trend, place in zip(trends, places, strict=True)
-        for point in trend.history.points
-    ]
-    amount = " or ".join(dict.fromkeys(trend.history.quantity for trend in trends)).capitalize()
-    return Table("Results", [*columns, "Result", "Date", amount, "Record"], rows, detail=detail)
 
 
 def _effect(after: Trend, before: Trend) -> str:
@@ -123,7 +48,7 @@ def changed_pairs(trends: Sequence[Trend], before: Sequence[Trend]) -> list[tupl
     ]
 
 
-def effect_table(pairs: Sequence[tuple[Trend, Trend]], fits: Sequence[Fit]) -> Table:
+def effect_table(pairs: Sequence[tuple[Trend, Trend]], fits: Sequence[Method]) -> Table:
     """The doubling times without and with what the user added or changed."""
     histories = [after.history for after, _ in pairs]
     # Tasks of the Control Suite have the same names from pixels and from states.
@@ -145,73 +70,7 @@ def effect_table(pairs: Sequence[tuple[Trend, Trend]], fits: Sequence[Fit]) -> T
     return Table("With and without your changes", columns, rows, caption)
 
 
-def sensitivity_table(
-    trends: Sequence[Trend], variants: Sequence[Sequence[Variant]], fit: Fit
-) -> Table:
-    """For each trend and kind of change, the range of doubling times and who moves it most."""
-    columns, places = _where([trend.history for trend in trends])
-    rows: list[list[Cell | str]] = []
-    for trend, place, tried in zip(trends, places, variants, strict=True):
-        if not trend.lines:
-            continue
-        months = trend.months(fit)
-        cells: list[Cell | str] = []
-        for kind in KINDS:
-            # Too thin a history shows no progress, as in a replicate.
-            found = [(v.months[fit], v.name) for v in tried if v.kind == kind]
-            found = [(math.inf if math.isnan(value) else value, name) for value, name in found]
-            shift, name = max(((abs(1 / m - 1 / months), n) for m, n in found), default=(0, ""))
-            span = span_text((min(found)[0], max(found)[0])) if found else ""
-            cells.append(span + (f" ({name})" if shift > 0.01 / months else ""))
-        rows.append([*place, months_cell(months), *cells])
-    headings = [
-        "One publication left out",
-        f"A record's date ± {SHIFT_DAYS} days",
-        f"A record's value ×÷ {SHIFT_FACTOR}",
-        "Another reading",
-    ]
-    caption = f"The range of the {fit} doubling time; in brackets, the result that moves it most."
-    return Table("Sensitivity", [*columns, "Months", *headings], rows, caption)
-
-
-def variants_table(
-    trends: Sequence[Trend], variants: Sequence[Sequence[Variant]], fits: Sequence[Fit]
-) -> Table:
-    """Every change that was tried."""
-    columns, places = _where([trend.history for trend in trends])
-    rows: list[list[Cell | str]] = [
-        [*place, variant.name, variant.change, *(months_cell(variant.months[f]) for f in fits)]
-        for place, tried in zip(places, variants, strict=True)
-        for variant in tried
-    ]
-    return Table("Every change tried", [*columns, "Result", "Change", *fits], rows, detail=True)
-
-
-def trend_sentence(trend: Trend, fit: Fit) -> str:
-    """One trend, ready to cite."""
-    history, line = trend.history, trend.lines[fit]
-    first, last = trend.records[0], trend.records[-1]
-    title = history_title(history)
-    subject = "best score" if history.quantity == "score" else f"{history.unit} needed"
-    opening = f"{title}: the {subject}" if title else f"The {subject}"
-    if first is last:
-        return f"{opening} did not improve after {first.name} ({month_name(first.date)})."
-    course = " to ".join(
-        f"{value_text(history, point)} ({point.name}, {month_name(point.date)})"
-        for point in (first, last)
-    )
-    if math.isinf(line.doubling_months):
-        return f"{opening} went from {course}, on the end date, where {fit} gives it no weight."
-    verb = "doubling" if history.quantity == "score" else "halving"
-    luck = ", so chance could explain it" if line.chance_p > ALPHA else ""
-    return (
-        f"{opening} went from {course}, {verb} every {months_text(line.doubling_months)} months"
-        f" (95% interval {span_text(line.interval)}; {fit} fit of {counted(line.points, 'point')};"
-        f" chance p = {format_p(line.chance_p)}{luck})."
-    )
-
-
-def _effect_sentence(after: Trend, before: Trend, fit: Fit) -> str:
+def _effect_sentence(after: Trend, before: Trend, fit: Method) -> str:
     old, new = (months_text(trend.months(fit)) for trend in (before, after))
     title, effect = history_title(after.history), _effect(after, before)
     moved = f"from {old} to {new}" if old != new else f"nowhere: it stays at {new}"
@@ -219,37 +78,57 @@ def _effect_sentence(after: Trend, before: Trend, fit: Fit) -> str:
     return " ".join(filter(None, (title and f"{title}.", said, effect and f"{effect}.")))
 
 
-def trend_document(
-    trends: Sequence[Trend],
-    fits: Sequence[Fit],
-    before: Sequence[Trend],
-    variants: Sequence[Sequence[Variant]],
-    *,
-    beside_paper: bool,
-) -> Document:
-    """The table of fits, what the user's changes did, and a panel for each trend."""
-    fitted = [trend for trend in trends if trend.lines]
-    tables = [trend_table(trends, fits, beside_paper=beside_paper)]
-    sentences = [trend_sentence(t, fits[0]) for t in fitted if len(fitted) <= _MOST_SENTENCES]
-    if pairs := changed_pairs(trends, before):
-        tables.append(effect_table(pairs, fits))
-        sentences += [_effect_sentence(*p, fits[0]) for p in pairs if len(pairs) <= _MOST_SENTENCES]
-    if variants:
-        tables += [
-            sensitivity_table(trends, variants, fits[0]),
-            variants_table(trends, variants, fits),
-        ]
-    tables.append(results_table(trends))
+def _sentences(answer: TrendAnswer) -> list[str]:
+    fit = answer.headline
+    said = [t for t in answer.trends if t.lines or (fit == "ranks" and t.pace.interval)]
+    is_few = len(said) <= _MOST_SENTENCES
+    sentences = [
+        benchmark_sentence(own, pace) for own, pace in answer.paces if len(own) > 1 or not is_few
+    ]
+    sentences += [trend_sentence(trend, fit) for trend in said if is_few]
+    if len(pairs := changed_pairs(answer.trends, answer.before)) <= _MOST_SENTENCES:
+        sentences += [_effect_sentence(*pair, _known_fit(pair[:1], answer)) for pair in pairs]
+    if answer.outlook:
+        sentences.append(forecast_sentence(answer.forecasts, answer.outlook))
+    return sentences
 
-    caption = f"Black: the {fits[0]} fit. {KEY}"
-    if pairs:
+
+def _known_fit(trends: Sequence[Trend], answer: TrendAnswer) -> Method:
+    """The headline, unless the papers are too few for it."""
+    is_known = any(not math.isnan(trend.months(answer.headline)) for trend in trends)
+    return answer.headline if is_known else answer.fits[0]
+
+
+def _tables(answer: TrendAnswer) -> list[Table]:
+    trends, fits = answer.trends, answer.fits
+    shown = [tables.trend_table(trends, fits, beside_paper=answer.beside_paper)]
+    if "ranks" in fits and len(trends) > _MOST_SENTENCES:
+        shown = [replace(shown[0], detail=True)]
+        for higher, title in ((False, "The pace on each task"), (True, "At the higher levels")):
+            own = [trend for trend in trends if trend.history.higher == higher]
+            shown += [tables.pace_table(own, title)] if own else []
+    if pairs := changed_pairs(trends, answer.before):
+        shown.append(effect_table(pairs, fits))
+    if answer.outlook:
+        shown.append(tables.forecast_table(answer.forecasts, answer.outlook))
+    if answer.variants:
+        shown.append(tables.sensitivity_table(trends, answer.variants, _known_fit(trends, answer)))
+        shown.append(tables.variants_table(trends, answer.variants, fits))
+    return [*shown, tables.results_table(trends)]
+
+
+def trend_document(answer: TrendAnswer) -> Document:
+    """The table of fits, what the user's changes did, and a panel for each trend."""
+    drawn = [trend for trend in answer.trends if trend.lines] or answer.trends
+    caption = key_text(answer.headline)
+    if any(point.added for trend in drawn for point in trend.history.points):
         caption += " Orange: your results."
-    if len(fitted) > 1:
+    if len(drawn) > 1:
         caption += " Panels share one scale, so equal slopes mean equal doubling times."
-    if len(fitted) > _MOST_PANELS:
-        caption += f" The first {_MOST_PANELS} of {format_count(len(fitted))} trends are drawn."
-    panels = trend_panels(fitted[:_MOST_PANELS], fits[0])
+    if len(drawn) > _MOST_PANELS:
+        caption += f" The first {_MOST_PANELS} of {format_count(len(drawn))} trends are drawn."
+    panels = trend_panels(drawn[:_MOST_PANELS], answer.headline)
     size = (5.6, 3.8) if len(panels) == 1 else (3.9, 3.0)
     columns = 2 if len(panels) == 4 else 3
     plot = Plot("The state of the art over time", panels, caption, columns, size)
-    return Document("The trend in sample efficiency", sentences, tables, [plot])
+    return Document("The trend in sample efficiency", _sentences(answer), _tables(answer), [plot])

@@ -9,27 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlgauge.analysis.trend.cautions import verdicts
 from rlgauge.analysis.trend.fits import Trend
+from rlgauge.analysis.trend.options import Method
+from rlgauge.analysis.trend.pace import typical_lines
 from rlgauge.model.crossing import Status
 from rlgauge.model.history import History, Point, to_months
 from rlgauge.stats.arrays import Floats
-from rlgauge.stats.frontier import Fit
 from rlgauge.views.document import Panel
 from rlgauge.views.point_labels import ABOVE_LEFT, BELOW_LEFT, label_points
 from rlgauge.views.style import GREY, PALETTE, count_ticks, plain
+from rlgauge.views.trend.tables import verdict_text
 from rlgauge.views.trend.words import history_title, months_text, point_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 RECORD, ADDED, OTHER = PALETTE[0], PALETTE[1], "#8C8C8C"
-KEY = (
-    "Blue: records and the state of the art. Grey: other results. Hollow: another protocol than the"
-    " first record's. Triangles: upper bounds. Bars: known only between bounds. Along the top: ×"
-    " never reached the score, + has no reading."
-)
-_MARKS = {"v": "▼ at most", "_": "bar: bounds", "x": "× not reached", "+": "+ no reading"}
+_MARKS = {
+    "s": "■ modified",
+    "v": "▼ at most",
+    "_": "bar: bounds",
+    "x": "× not reached",
+    "+": "+ no reading",
+}
 _MARGIN_BITS = 0.9
 _LEAST_BITS = 3.0
 _EPOCH_MONTHS = to_months(datetime.date(2000, 1, 1))
@@ -69,7 +71,7 @@ def equal_windows(histories: Sequence[History]) -> list[Window]:
     return [Window(first, last, middle - half, middle + half) for middle in middles]
 
 
-def trend_panels(trends: Sequence[Trend], fit: Fit, *, full_titles: bool = True) -> list[Panel]:
+def trend_panels(trends: Sequence[Trend], fit: Method, *, full_titles: bool = True) -> list[Panel]:
     """One panel for each trend, all to one scale."""
     windows = equal_windows([trend.history for trend in trends])
     return [
@@ -78,17 +80,34 @@ def trend_panels(trends: Sequence[Trend], fit: Fit, *, full_titles: bool = True)
     ]
 
 
-def _draw_trend(ax: "Axes", trend: Trend, fit: Fit, window: Window, full_title: bool) -> None:
+def key_text(fit: Method) -> str:
+    """What the lines and marks of a panel mean."""
+    line = "the typical paper, where progress is shown" if fit == "ranks" else f"the {fit} fit"
+    return (
+        f"Black: {line}. Blue: records. Grey: other papers, each at its best. Hollow: not the"
+        " reference protocol. Squares: a modified environment. Triangles: upper bounds. Bars: known"
+        " only between bounds. Along the top: × never reached the score, + has no reading."
+    )
+
+
+def _draw_trend(ax: "Axes", trend: Trend, fit: Method, window: Window, full_title: bool) -> None:
     history = trend.history
     draw_history(ax, trend, window, to_end=fit == "continuous")
-    if line := trend.lines.get(fit):
+    verb = "halves" if history.quantity == "samples" else "doubles"
+    months_each = trend.months(fit)
+    pace = months_text(months_each)
+    pace = f"{verb} in {pace} months" if math.isfinite(months_each) else pace
+    if fit == "ranks":
+        for months, costs in typical_lines(history, trend.pace):
+            draw_line(ax, history, months, costs)
+        if trend.pace.has_changed or not trend.pace.shows_progress:
+            pace = verdict_text(trend.pace).replace("none", "no progress")
+        else:
+            pace = f"typical paper {'probably ' * (trend.pace.verdict != 'progress')}{pace}"
+    elif line := trend.lines.get(fit):
         last = {"jumps": to_months(trend.records[-1].date), "all-sota": history.months[-1]}
         months = np.array([to_months(trend.records[0].date), last.get(fit, history.end)])
         draw_line(ax, history, months, line.intercept + line.slope * months)
-    months_each = line.doubling_months if line else math.nan
-    verb = "halves" if history.quantity == "samples" else "doubles"
-    pace = months_text(months_each)
-    pace = f"{verb} in {pace} months" if math.isfinite(months_each) else pace
     name = history_title(history) if full_title else history.label
     if full_title:  # a saved plot has no caption to explain its marks
         ax.set_xlabel(_key(trend), size=7, color=GREY)
@@ -102,7 +121,7 @@ def _key(trend: Trend) -> str:
         "blue: record": any(not point.added for point in trend.records),
         "grey: other": any(not point.added and point not in trend.records for point in points),
         "orange: yours": any(point.added for point in points),
-        "○ other protocol": any(verdict.comparable == "no" for _, verdict in verdicts(trend)),
+        "○ other protocol": any(point.comparable == "no" for point in points),
     }
     markers = set(map(_marker, points))
     shapes = {text: marker in markers for marker, text in _MARKS.items()}
@@ -167,7 +186,6 @@ def draw_history(ax: "Axes", trend: Trend, window: Window, *, to_end: bool = Fal
     draw_line(ax, history, *steps, color=RECORD, lw=1.6, drawstyle="steps-post")
 
     edge = history.value_at(np.array(window.highest - 0.03 * (window.highest - window.lowest)))
-    unlike = {point.name for point, verdict in verdicts(trend) if verdict.comparable == "no"}
     groups: dict[tuple[str, str, str], list[tuple[float, float]]] = {}
     spots = []
     for point in history.points:
@@ -176,7 +194,7 @@ def draw_history(ax: "Axes", trend: Trend, window: Window, *, to_end: bool = Fal
         if point.value is None and point.limits:
             y = min(point.limits[1], y)
             ax.plot([x, x], [max(point.limits[0], min(ends)), y], color=colour, lw=2.5, alpha=0.3)
-        face = "white" if point.name in unlike else colour
+        face = "white" if point.comparable == "no" else colour
         groups.setdefault((_marker(point), colour, face), []).append((x, y))
         spots.append(Spot(x, y, point_text(history, point), point.url))
     for (marker, colour, face), places in groups.items():
@@ -188,7 +206,12 @@ def draw_history(ax: "Axes", trend: Trend, window: Window, *, to_end: bool = Fal
     added = [point for point in history.points if point.added and point.value]
     named = dict.fromkeys([*added, *trend.records[-1:], *trend.records])
     labels = [
-        (years(to_months(p.date)), p.value or 0, p.name, ADDED if p.added else RECORD)
+        (
+            years(to_months(p.date)),
+            p.value or 0,
+            p.name + " (modified)" * p.modified,
+            ADDED if p.added else RECORD,
+        )
         for p in named
     ]
     label_points(ax, labels, [(s.x, s.y) for s in spots], BELOW_LEFT if falls else ABOVE_LEFT)
@@ -196,7 +219,7 @@ def draw_history(ax: "Axes", trend: Trend, window: Window, *, to_end: bool = Fal
 
 def _marker(point: Point) -> str:
     if point.value is not None:
-        return "v" if point.status is Status.UPPER_BOUND else "o"
+        return "s" if point.modified else "v" if point.status is Status.UPPER_BOUND else "o"
     return "_" if point.limits else "x" if point.status else "+"
 
 

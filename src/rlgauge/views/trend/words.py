@@ -28,8 +28,15 @@ def months_cell(months: float) -> Cell:
 
 
 def span_text(ends: tuple[float, float] | None) -> str:
-    """`8.5 to 31.4`, or `7.7 to no progress`."""
+    """`8.5 to 31.4`, `7.7 to no progress`, or with an open fast end `at most 31.4`."""
+    if ends and not ends[0]:
+        return f"at most {months_text(ends[1])}" if math.isfinite(ends[1]) else "any pace or none"
     return " to ".join(dict.fromkeys(map(months_text, ends))) if ends else ""
+
+
+def span_cell(ends: tuple[float, float] | None) -> Cell:
+    """A range of doubling times, with its ends for a CSV file."""
+    return Cell(span_text(ends), interval=ends and (ends[0] or None, ends[1]))
 
 
 def factor_text(factor: float) -> str:
@@ -75,13 +82,19 @@ def value_cell(history: History, point: Point) -> Cell:
     return Cell(value_text(history, point), point.value)
 
 
+def marked_name(point: Point) -> str:
+    """A result's name, which says so if its environment is not the standard one."""
+    return point.name + " (modified environment)" * point.modified
+
+
 def name_cell(point: Point) -> Cell:
     """A result's name, linked to its source."""
-    return Cell(point.name, url=point.url)
+    return Cell(marked_name(point), url=point.url)
 
 
 def point_text(history: History, point: Point) -> str:
     """What hovering over a result says."""
     unit = f" {history.unit}" if history.quantity == "samples" and point.value else ""
     said = f"{point.name}, {point.date}: {value_text(history, point)}{unit}"
+    said += ", in a modified environment" * point.modified
     return f"{said}. {point.publication}" if point.publication else said

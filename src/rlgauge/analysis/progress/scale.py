@@ -9,6 +9,7 @@ import numpy as np
 
 from rlgauge.analysis.trend.fits import Trend, fit_trend
 from rlgauge.analysis.trend.histories import headline_point
+from rlgauge.analysis.trend.paper import load_paper
 from rlgauge.catalog.entry import Entry
 from rlgauge.catalog.record import Edition
 from rlgauge.catalog.schema import Headline
@@ -16,7 +17,7 @@ from rlgauge.model.crossing import Status
 from rlgauge.model.history import DAYS_PER_MONTH, History, to_months
 from rlgauge.stats.frontier import doubling_months, pareto_front
 
-FULL, SMALL = "atari-57", "atari-100k"
+FULL, SMALL = load_paper().full_suite, load_paper().small_suite
 STANDARD_FRAMES = 200e6
 _FRAMES_PER_DAY = 60 * 3600 * 24
 # Where the front looks at a curve. Any choice is arbitrary; this one is even on a log axis.

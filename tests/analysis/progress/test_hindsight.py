@@ -5,12 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rlgauge.analysis.progress import drivers, outlook
+from rlgauge.analysis.progress import drivers, hindsight
 from rlgauge.analysis.trend.cautions import cautions
 from rlgauge.analysis.trend.fits import fit_trend
 from rlgauge.model.crossing import Status
 from rlgauge.model.history import History, Point
-from rlgauge.model.protocol import Protocol
 from rlgauge.views.trend.plots import equal_windows
 
 
@@ -28,43 +27,24 @@ def trend(*points, **place):
 HALVING = (point("a", 2004, 1024), point("b", 2008, 512), point("c", 2012, 256))
 
 
-def test_the_pace_is_the_mean_slope_so_a_flat_task_only_dilutes_it():
-    flat = trend(point("a", 2004, 9), point("c", 2012, 10))
-    found = outlook.pace([trend(*HALVING).history, flat.history], 200, 0)
-    assert found.doubling_months == pytest.approx(96)
-
-
-def test_the_pace_of_one_task_is_its_own_trend():
-    alone = trend(*HALVING, point("d", 2013, 700), point("e", 2015, 100))
-    found, line = outlook.pace([alone.history], 200, 0), alone.lines["all-sota"]
-    assert found.interval == pytest.approx(line.interval)
-    assert found.chance_p == line.chance_p
-
-
-def test_the_line_reaches_one_frame_after_its_last_doublings():
-    found = outlook.absurdity(trend(*HALVING).lines["all-sota"])
-    assert found.date == found.earliest == datetime.date(2012 + 8 * 4, 1, 1)
-    assert found.latest is None  # a ninth of all draws are flat
-
-
 def test_hindsight_stops_at_the_last_result_with_a_reading():
     later = (
         point("d", 2016, 200),
         point("coarse", 2020, 300, status=Status.UPPER_BOUND, limits=(1, 300)),
         point("unread", 2024, None, status=None),
     )
-    found = outlook.hindsight(trend(*HALVING), trend(*HALVING, *later), 24, 200, 0)
+    found = hindsight.hindsight(trend(*HALVING), trend(*HALVING, *later), 24)
     assert found.date == datetime.date(2020, 1, 1)
     assert found.forecast[0] == pytest.approx(64)
     assert (found.gain, found.promised_gain) == pytest.approx((256 / 200, 16))
     assert found.gain_without({"d"}) == 1
     assert [item.name for item in found.unresolved] == ["coarse"]
-    assert outlook.hindsight(trend(*HALVING), trend(*HALVING, later[2]), 24, 200, 0) is None
+    assert hindsight.hindsight(trend(*HALVING), trend(*HALVING, later[2]), 24) is None
 
 
 def test_a_marginal_record_does_not_end_a_stagnation():
     points = point("a", 2004, 100), point("b", 2006, 95), point("c", 2008, 50), point("d", 2009, 60)
-    (spell,) = outlook.stagnations(trend(*points))
+    (spell,) = hindsight.stagnations(trend(*points))
     assert (spell.start.name, spell.ended_by.name, spell.publications) == ("a", "c", 2)
     assert spell.months == pytest.approx(48)
 
@@ -95,8 +75,8 @@ def test_cautions_name_who_differs_stopped_short_or_is_unread():
         for item in cautions(
             [
                 trend(
-                    point("old", 2004, 900, protocol=Protocol(env_version="v1")),
-                    point("new", 2008, 300, protocol=Protocol(env_version="v4")),
+                    point("old", 2004, 900, comparable="yes"),
+                    point("new", 2008, 300, comparable="no"),
                     point("brief", 2009, None, budget=100),
                     point("long", 2010, None, budget=5000),
                     point("unread", 2011, None, status=None),
@@ -106,9 +86,7 @@ def test_cautions_name_who_differs_stopped_short_or_is_unread():
             "all-sota",
         )
     )
-    assert (
-        "cannot be compared with the first record (env version). Records among them: new." in said
-    )
+    assert "the reference (env version v1, observation states). Records among them: new." in said
     assert "might have set one: brief." in said
     assert "as setting no record: unread." in said
     assert "Chance alone could explain this trend" in said
