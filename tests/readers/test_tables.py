@@ -175,7 +175,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("step," + "a," * 30_000 + "\n", "more than 20,000 columns"),
         (parquet(FRAME)[:-20], "not a whole Parquet"),
         (workbook(SHEET, SHEET), "several sheets: S1, S2.*sheet="),
-        (workbook(SHEET, corner="XFD1048576"), "which is the limit"),
+        (workbook(SHEET, corner="XFD1048576"), "reaches to XFD1048576.*past the limit"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

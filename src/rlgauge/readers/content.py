@@ -53,13 +53,22 @@ class Content:
             rb"\xd0\xcf\x11\xe0": "old workbook",
         }
         kind = next((kind for sign, kind in signs.items() if re.match(sign, self.head)), None)
-        return kind or ("json" if looks_like_json(self.text) else "text")
+        return kind or ("json" if looks_like_json(self.start) else "text")
+
+    @cached_property
+    def start(self) -> str:
+        """The first bytes as text, to tell a format by without decoding all of a large file."""
+        text = decode(self.head, self.name)
+        if text.startswith("version https://git-lfs"):
+            raise InputError("is a Git LFS pointer, not the data", "Run git lfs pull.", self.name)
+        return text
 
     def read_bytes(self) -> bytes:
         """The whole file."""
         try:
-            if self.path.stat().st_size > limits.TEXT_BYTES:
-                cause = f"is larger than {limits.TEXT_BYTES // 2**30} GB, the limit for its kind"
+            most = limits.TEXT_BYTES if self.kind in ("text", "npy") else limits.PARSED_BYTES
+            if self.path.stat().st_size > most:
+                cause = f"is larger than {most // 2**20:,} MB, the limit for its kind"
                 raise InputError(cause, "Split it, or save it as Parquet.", self.name)
             return self.path.read_bytes()
         except OSError as error:
@@ -69,8 +78,6 @@ class Content:
     def text(self) -> str:
         """The whole file as text; only its whole lines, if its compressed stream ended early."""
         text = decode(self.read_bytes(), self.name)
-        if text.startswith("version https://git-lfs"):
-            raise InputError("is a Git LFS pointer, not the data", "Run git lfs pull.", self.name)
         return text[: text.rfind("\n") + 1] if self.member.cut_short else text
 
     @cached_property
@@ -89,8 +96,10 @@ class Content:
             case "json":
                 table = json_table(self.json, self.name)
             case "text":
-                _refuse_wrapped_json(self.text, self.name)
-                table = parse_delimited(self.text, self.name)
+                _refuse_wrapped_json(self.start, self.name)
+                data = self.read_bytes()
+                is_plain = data.isascii() and not self.member.cut_short
+                table = parse_delimited(data if is_plain else self.text, self.name)
             case _:
                 remedy = "Save it as CSV or xlsx."
                 raise InputError(f"is not a table but a file of {self.kind}", remedy, self.name)

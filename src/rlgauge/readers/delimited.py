@@ -7,39 +7,78 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
-from rlgauge.readers import limits
+from rlgauge.readers import bulk, limits
 from rlgauge.readers.cells import is_number, may_be_cut
 from rlgauge.readers.fields import is_known_column
 from rlgauge.readers.table import Column, Table, distinct_names
 from rlgauge.readers.text import CUT_SHORT, MAY_BE_CUT
 
 Row = tuple[int, list[str]]
+Block = tuple[int, pl.DataFrame]
+"""Full rows on consecutive lines, and the number of the first."""
 _LOOK_AHEAD = 60
+_BULK_BYTES = 50_000
+_HEAD_LINES = 200
+_FIRST_LINES = re.compile(rb"(?:[^\r\n]*+\r?\n){%d}" % _HEAD_LINES)
 _BATCH_CELLS = 500_000
 _SPACES = " "
 
 
-def parse_delimited(text: str, where: str) -> Table:
+def parse_delimited(text: str | bytes, where: str) -> Table:
     """A table from text whose cells are parted by commas, semicolons, tabs, bars or spaces."""
-    text = text.rstrip("\0\x1a")
-    if (hole := text.find("\0")) >= 0:
-        place = f"{where}, line {text.count(chr(10), 0, hole) + 1}"
+    data = (text.encode(errors="replace") if isinstance(text, str) else text).rstrip(b"\0\x1a")
+    if (hole := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, hole) + 1
         cause = f"is damaged, or is not a known kind of log: a zero byte at offset {hole:,}"
-        raise InputError(cause, "Mend or delete that line; or save it as UTF-8.", place)
-    delimiter = _find_delimiter(text, where)
-    open_line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
-    table = table_from_rows(_rows(text, delimiter, where), where, delimiter, open_line)
-    return replace(table, has_commas=delimiter != "," or '"' in text)
+        raise InputError(
+            cause, "Mend or delete that line; or save it as UTF-8.", f"{where}, line {line}"
+        )
+    delimiter = _find_delimiter(data[:300_000], where)
+    open_line = data[data.rfind(b"\n") + 1 :].rpartition(b"\r")[2].decode(errors="replace")
+    rows = _in_bulk(data, delimiter, where) or _rows(data, delimiter, where)
+    table = table_from_rows(rows, where, delimiter, open_line)
+    return replace(
+        table,
+        has_commas=delimiter != "," or b'"' in data,
+        has_spaces=b" " in data
+        or not data.isascii()
+        or (delimiter != "\t" and b"\t" in data)
+        or b'"' in data,
+    )
 
 
-def _rows(text: str, delimiter: str, where: str) -> Iterator[Row]:
-    lines: Iterable[str] = io.StringIO(text, newline=None)
+def _in_bulk(data: bytes, delimiter: str, where: str) -> Iterator[Row | Block] | None:
+    """The rows of a large file, with all but its first and last lines as one block."""
+    if len(data) < _BULK_BYTES:
+        return None
+    head = _FIRST_LINES.match(data)
+    start, end = head.end() if head else 0, data.rfind(b"\n", 0, len(data) - 2000) + 1
+    if not head or end <= start or head[0].count(b'"') % 2:
+        return None
+    first, count = list(_rows(head[0], delimiter, where)), data.count(b"\n", start, end)
+    if len(first) <= _LOOK_AHEAD:
+        return None
+    limits.check_shape(len(first) + count + data.count(b"\n", end) - 1, len(first[-1][1]), where)
+    above = [cells for _, cells in first[_LOOK_AHEAD:]]
+    if (
+        delimiter == _SPACES
+        or (frame := bulk.parse_lines(data[start:end], count, delimiter, above)) is None
+    ):
+        return None
+    last = _rows(data[end:], delimiter, where, _HEAD_LINES + count)
+    return chain(first, [(_HEAD_LINES + 1, frame)], last)
+
+
+def _rows(data: bytes, delimiter: str, where: str, skipped: int = 0) -> Iterator[Row]:
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="replace")
     if delimiter == _SPACES:
         lines = (re.sub(r"\s+", " ", line.strip()) for line in lines)
     csv.field_size_limit(max(csv.field_size_limit(), 2**24))  # RLlib puts whole lists in a cell
@@ -50,19 +89,18 @@ def _rows(text: str, delimiter: str, where: str) -> Iterator[Row]:
             if "".join(cells).strip():
                 if reader.line_num > line + 1 and cells[-1].count("\n") == reader.line_num - line:
                     raise csv.Error("a quote is opened and never closed")
-                yield line + 1, cells
+                yield skipped + line + 1, cells
             line = reader.line_num
     except csv.Error as error:
-        place = f"{where}, line {line + 1}"
+        place = f"{where}, line {skipped + line + 1}"
         raise InputError(f"is damaged: {error}", "Mend or delete that line.", place) from error
 
 
-def _find_delimiter(text: str, where: str) -> str:
+def _find_delimiter(sample: bytes, where: str) -> str:
     """The delimiter that gives most rows one width. Of equals, a comma may be a decimal mark."""
-    sample = text[:300_000]
     best, best_count = ",", 0
     for delimiter in ("\t", ";", "|", ",", _SPACES):
-        if delimiter not in sample or (delimiter == _SPACES and best_count):
+        if delimiter.encode() not in sample or (delimiter == _SPACES and best_count):
             continue
         widths: Counter[int] = Counter()
         try:
@@ -101,7 +139,7 @@ def _find_header(rows: Sequence[list[str]]) -> int | None:
 
 
 def table_from_rows(
-    rows: Iterator[Row], where: str, delimiter: str | None = None, open_line: str = ""
+    rows: Iterator[Row | Block], where: str, delimiter: str | None = None, open_line: str = ""
 ) -> Table:
     """A table from numbered rows of text, none of them blank.
 
@@ -109,7 +147,7 @@ def table_from_rows(
         open_line: What follows the last line end, where a killed writer would have stopped.
     """
     word = "line" if delimiter else "row"
-    first = list(islice(rows, _LOOK_AHEAD))
+    first = cast(list[Row], list(islice(rows, _LOOK_AHEAD)))
     if not first:
         raise InputError("is empty", "Name a file that holds data.", where)
     limits.check_shape(1, max(len(cells) for _, cells in first), where)
@@ -124,28 +162,34 @@ def table_from_rows(
         header[0] = header[0].lstrip("# ") or header[0]
     body = _Body(header, where, word)
     for number, cells in chain(first[start:], rows):
-        body.add(number, cells)
+        if isinstance(cells, list):
+            body.add(number, cells)
+        else:
+            body.add_block(number, cells)
     warnings = body.finish(unterminated=bool(open_line.strip(" ")))
+    above = body.rows[-_LOOK_AHEAD:-1]
     table = Table(
         name=where,
         cells=dict(zip(distinct_names(header), body.columns(), strict=True)),
-        row_numbers=np.array(body.numbers, dtype=np.int64),
+        row_numbers=np.concatenate([*body.flushed, np.array(body.numbers, dtype=np.int64)]),
         row_word=word,
         preamble=[cells for _, cells in preamble],
         delimiter=delimiter,
         diagnostics=warnings,
     )
-    return _with_open_cell(table, body.last, open_line) if open_line and len(table) else table
+    return (
+        _with_open_cell(table, body.last, above, open_line) if open_line and len(table) else table
+    )
 
 
-def _with_open_cell(table: Table, last: Row, open_line: str) -> Table:
+def _with_open_cell(table: Table, last: Row, above: list[list[str]], open_line: str) -> Table:
     """Typed tables often lack the last line end too, so the number is doubted but kept."""
     number, cells = last
     if number != table.row_numbers[-1] or len(cells) > len(table.cells):
         return table
     column = table.columns[len(cells) - 1]
     is_closed = not open_line.endswith(cells[-1] or table.delimiter or "")  # as by a quote
-    if is_closed or not may_be_cut(cells[-1], table.cells[column][-_LOOK_AHEAD:-1]):
+    if is_closed or not may_be_cut(cells[-1], (row[len(cells) - 1] for row in above)):
         return table
     return replace(table, open_cell=(number, column), diagnostics=(*table.diagnostics, MAY_BE_CUT))
 
@@ -158,6 +202,7 @@ class _Body:
         self.width = len(header)
         self.named = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
         self.numbers: list[int] = []
+        self.flushed: list[NDArray[np.int64]] = []
         self.rows: list[list[str]] = []
         self.batches: list[list[pl.Series]] = []
         self.short: list[Row] = []
@@ -181,8 +226,23 @@ class _Body:
         self.numbers.append(number)
         self.rows.append(cells)
         if len(self.rows) * self.width >= _BATCH_CELLS:
-            limits.check_shape(len(self.numbers), self.width, self.where)
             self._flush()
+            limits.check_shape(sum(map(len, self.flushed)), self.width, self.where)
+
+    def add_block(self, first: int, frame: pl.DataFrame) -> None:
+        """As `add` for each row."""
+        is_regular = not self.short and frame.width == self.width
+        odd = bulk.odd_rows(frame, self.header) if is_regular else range(len(frame))
+        for begin, end in zip([0, *(row + 1 for row in odd)], [*odd, len(frame)], strict=True):
+            if begin < end:
+                self._flush()
+                self.batches.append(frame[begin:end].get_columns())
+                self.flushed.append(np.arange(first + begin, first + end))
+            cells = (
+                ["" if c is None else str(c) for c in frame.row(end)] if end < len(frame) else []
+            )
+            if "".join(cells).strip():
+                self.add(first + end, cells)
 
     def finish(self, unterminated: bool) -> tuple[Diagnostic, ...]:
         """Short rows at the end are a line cut off, or columns of unequal length."""
@@ -205,13 +265,14 @@ class _Body:
         if not self.batches:
             return list(zip(*self.rows, strict=True)) or [()] * self.width
         self._flush()
-        return [pl.concat(pieces) for pieces in zip(*self.batches, strict=True)]
+        return [bulk.joined(pieces) for pieces in zip(*self.batches, strict=True)]
 
     def _flush(self) -> None:
         if self.rows:
             columns = zip(*self.rows, strict=True)
             self.batches.append([pl.Series(column, dtype=pl.String) for column in columns])
-            self.rows = []
+            self.flushed.append(np.array(self.numbers, dtype=np.int64))
+            self.rows, self.numbers = [], []
 
     def _padded(self, cells: list[str]) -> list[str]:
         return (cells + [""] * self.width)[: self.width]

@@ -9,8 +9,10 @@ ARCHIVE_MEMBERS = 200_000
 ARCHIVE_DEPTH = 4
 DATA_DEPTH = 64
 COLUMNS = 20_000
-CELLS = 200_000_000
-TEXT_BYTES = 2 * 2**30
+CELLS = 100_000_000
+WORKBOOK_CELLS = 10_000_000
+TEXT_BYTES = 2**30
+PARSED_BYTES = 2**28  # JSON, a workbook or a pickle, which take ten times their size
 
 
 def unpacked_allowance(packed_bytes: int) -> int:
@@ -32,6 +34,12 @@ def check_shape(rows: int, columns: int, where: str) -> None:
     if rows * columns > CELLS:
         cause = f"has more than {CELLS:,} cells, which is the limit"
         raise InputError(cause, "Keep only the columns that you need.", where)
+
+
+def too_many_members(where: str) -> InputError:
+    """The refusal of an archive with more than `ARCHIVE_MEMBERS`."""
+    cause = f"has more than {ARCHIVE_MEMBERS:,} members, which is the limit"
+    return InputError(cause, "Pack only the logs.", where)
 
 
 def too_deep(where: str) -> InputError:

@@ -54,6 +54,7 @@ class Table:
         decimal: `point` or `comma`, where the user or the format states it.
         delimiter: What separates the cells of a text file.
         has_commas: False where no cell can hold a comma, so that a point is a decimal point.
+        has_spaces: False where no cell can have a space around it.
         open_cell: The line and column of a number that the end of the file may have cut.
     """
 
@@ -65,6 +66,7 @@ class Table:
     decimal: str | None = None
     delimiter: str | None = None
     has_commas: bool = True
+    has_spaces: bool = True
     open_cell: tuple[int, str] | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     sha256: str = ""
@@ -112,15 +114,20 @@ class Table:
     def series(self, column: str) -> pl.Series:
         """The column as Float64 if it was stored as numbers, else as stripped text."""
         if column not in self._series:
-            self._series[column] = _as_series(self.cells[column])
+            self._series[column] = _as_series(self.cells[column], self.has_spaces)
         return self._series[column]
+
+    def stored(self, column: str) -> pl.Series:
+        """As `series`, but whole numbers stay whole."""
+        cells = self.cells[column]
+        is_whole = isinstance(cells, pl.Series) and cells.dtype.is_integer()
+        return cells if isinstance(cells, pl.Series) and is_whole else self.series(column)
 
     def text_series(self, column: str) -> pl.Series:
         """The column as text, with "" for a blank and `3` for a stored 3.0."""
-        stored = self.cells[column]
-        if isinstance(stored, pl.Series) and stored.dtype.is_integer():
-            return stored.cast(pl.String).fill_null("")
-        series = self.series(column)
+        series = self.stored(column)
+        if series.dtype.is_integer():
+            return series.cast(pl.String).fill_null("")
         if series.dtype == pl.String:
             return series
         return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
@@ -137,7 +144,7 @@ class Table:
     def numbers(self, column: str) -> Floats:
         """The column as numbers, NaN where blank. Any other text is refused, with its line."""
         series, plain = self.series(column), self._cast(column)
-        values = plain.to_numpy().astype(np.float64)
+        values: Floats = plain.to_numpy(writable=series.dtype == pl.String)
         if series.dtype != pl.String:
             return values
         is_plain = not plain.has_nulls() and self.decimal != "comma"
@@ -160,7 +167,7 @@ class Table:
         """The least and the greatest of the column's plain numbers, or else of all; NaN if none."""
         plain = self._cast(column)
         values = plain if plain.count() > 0.9 * len(self) else pl.Series(self.numbers(column))
-        values = values.filter(values.is_finite())
+        values = values if (finite := values.is_finite()).all() else values.filter(finite)
         return (values.min(), values.max()) if len(values) else (np.nan, np.nan)  # type: ignore[return-value]
 
     def _cast(self, column: str) -> pl.Series:
@@ -172,9 +179,10 @@ class Table:
     def is_numeric(self, column: str) -> bool:
         """Whether most of the filled cells are numbers. An empty column counts as numeric."""
         series = self.series(column)
-        if series.dtype != pl.String or not self._cast(column).has_nulls():
+        if series.dtype != pl.String:
             return True
-        cells = series.filter(series != "").head(25).to_list()
+        cells = series.head(25).to_list()
+        cells = cells if all(cells) else series.filter(series != "").head(25).to_list()
         numeric = sum(
             cell_number(cell) is not None or cell_number(cell, "comma") is not None
             for cell in cells
@@ -207,9 +215,9 @@ class Table:
         columns = (self.series(name) for name in self.columns[:200] if self.is_numeric(name))
         return {mark for cells in columns if cells.dtype == pl.String for mark in _marks(cells)}
 
-    def take(self, rows: NDArray[np.intp]) -> Self:
-        """The rows at these indices."""
-        cells = {name: self.series(name).gather(rows) for name in self.columns}
+    def take(self, rows: NDArray[np.intp], columns: Sequence[str] = ()) -> Self:
+        """The rows at these indices, in these columns or in all."""
+        cells = {name: self.stored(name).gather(rows) for name in columns or self.columns}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
     def without_cut_row(self, *used: str) -> Self:
@@ -260,12 +268,12 @@ def _marks(series: pl.Series) -> set[str]:
     return decimal_marks([*marked.head(50), *commas.head(_EVIDENCE_ROWS)])
 
 
-def _as_series(cells: Column) -> pl.Series:
+def _as_series(cells: Column, has_spaces: bool) -> pl.Series:
     if isinstance(cells, pl.Series):
         if cells.dtype.is_numeric() or cells.dtype == pl.Null:
             return cells.cast(pl.Float64)
         if cells.dtype == pl.String:
-            return cells.fill_null("").str.strip_chars()
+            return cells.fill_null("").str.strip_chars() if has_spaces else cells.fill_null("")
         cells = cells.to_list()
     kinds = set(map(type, cells)) - {type(None)}
     if kinds <= {float} or (kinds <= {int, float} and all(abs(v or 0) < 2**53 for v in cells)):
@@ -273,6 +281,7 @@ def _as_series(cells: Column) -> pl.Series:
     if kinds != {str} or None in cells:
         cells = ["" if cell is None or cell != cell else str(cell) for cell in cells]
     try:
-        return pl.Series(cells, dtype=pl.String).str.strip_chars()
+        series = pl.Series(cells, dtype=pl.String)
+        return series.str.strip_chars() if has_spaces else series
     except (UnicodeError, TypeError):  # JSON can spell half a character
         return pl.Series([cell.encode(errors="replace").decode().strip() for cell in cells])

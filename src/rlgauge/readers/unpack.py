@@ -18,9 +18,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from rlgauge.model.errors import InputError, unreadable
 from rlgauge.readers import limits
 
+_MANY_MEMBERS = 1000
 STDIN = ("-", "/dev/stdin")
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b\x08": gzip.open,
@@ -103,8 +106,16 @@ def _spool(stream: IO[bytes], scratch: Path) -> Path:
 def zip_kind(member: Member) -> str:
     """`npz`, `workbook` or `archive`; refuses one that declares too much content."""
     try:
-        with zipfile.ZipFile(member.path) as archive:
-            items = archive.infolist()
+        with member.path.open("rb") as file:
+            file.seek(max(0, member.path.stat().st_size - 2**17))
+            # Listing so many takes seconds, but the closing record of a large zip counts them.
+            closing = file.read().rpartition(b"PK\x06\x06")
+            is_large = closing[1] and closing[2][52:56] == b"PK\x06\x07"
+            if is_large and int.from_bytes(closing[2][28:36], "little") > limits.ARCHIVE_MEMBERS:
+                raise limits.too_many_members(member.name)
+            items = zipfile.ZipFile(file).infolist()
+    except InputError:
+        raise
     except ARCHIVE_ERRORS as error:
         raise _damaged(error, member) from error
     allowance = limits.unpacked_allowance(member.path.stat().st_size)
@@ -180,7 +191,9 @@ class Unpacker:
 
     def _tar(self, member: Member, opener: Callable[..., Any]) -> Iterator[Member]:
         with opener(member.path, "rb") as whole, tarfile.open(fileobj=whole, mode="r:") as archive:
-            for item in archive:
+            for count, item in enumerate(archive):
+                if count == _MANY_MEMBERS:
+                    self._count_headers(member, opener)
                 self._spend(item.size + 512)  # skipping a member unpacks it too
                 inner = self._member(member, item.name)
                 if inner and item.isreg() and (stream := archive.extractfile(item)):
@@ -194,11 +207,21 @@ class Unpacker:
                 if rest.strip(b"\0"):
                     raise tarfile.ReadError(f"damaged at byte {archive.offset:,}")
 
+    def _count_headers(self, member: Member, opener: Callable[..., Any]) -> None:
+        """A tar has no index, but its headers can be counted far faster than they are read."""
+        headers = size = 0
+        with opener(member.path, "rb") as stream:
+            while (chunk := stream.read(2**22)) and (size := size + len(chunk)) <= self._allowance:
+                blocks = np.frombuffer(chunk, np.uint8, len(chunk) // 512 * 512).reshape(-1, 512)
+                is_header = (blocks[:, 257:262] == list(b"ustar")).all(axis=1)
+                headers += int((is_header & np.isin(blocks[:, 156], list(b"\x0005"))).sum())
+                if headers > limits.ARCHIVE_MEMBERS:
+                    raise limits.too_many_members(self._top.name)
+
     def _member(self, archive: Member, name: str) -> Member | None:
         self._members += 1
         if self._members > limits.ARCHIVE_MEMBERS:
-            cause = f"has more than {limits.ARCHIVE_MEMBERS:,} members, which is the limit"
-            raise InputError(cause, "Pack only the logs.", self._top.name)
+            raise limits.too_many_members(self._top.name)
         parts = tuple(part for part in re.split(r"[/\\]", name) if part not in ("", ".", ".."))
         if not parts or not self._wanted(parts):
             return None

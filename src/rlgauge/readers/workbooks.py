@@ -18,6 +18,8 @@ from rlgauge.readers.unpack import (
     ARCHIVE_ERRORS,
 )
 
+_FREE_CELLS = 1_000_000
+
 
 def workbook_table(data: bytes, where: str, sheet: str | None) -> Table:
     """The table on the sheet named, or on the only sheet that has one."""
@@ -54,4 +56,8 @@ def _check_extent(data: bytes, where: str) -> None:
             columns = max((int(column, 36) for column, _ in cells), default=10)
             letters = np.base_repr(columns, 36)
             width = sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(letters)))
-            limits.check_shape(max((int(row) for _, row in cells), default=0), width, where)
+            height = max((int(row) for _, row in cells), default=0)
+            if width * height > min(limits.WORKBOOK_CELLS, max(_FREE_CELLS, 20 * len(cells))):
+                size = f"{width * height:,} cells of which {len(cells):,} are filled"
+                cause = f"reaches to {letters}{height}: {size}, which is past the limit"
+                raise InputError(cause, "Delete any stray cell there, or save it as CSV.", where)

@@ -41,7 +41,7 @@ def _role_column(table: Table, role: str, settings: Settings) -> str | None:
         if role == "seed" and f"{''.join(found[:1])} (2)" in table.cells:
             continue  # seed, seed, seed: the runs of a wide table
         for name in found:
-            if (table.text_series(name) != "").any():
+            if table.filled(name).any():
                 return name
     return None
 
@@ -67,26 +67,29 @@ def group_rows(
     table: Table, settings: Settings, by: Sequence[str] = ()
 ) -> list[tuple[dict[str, str], Rows]]:
     """The rows of each algorithm, task and seed that the table names, and each value of `by`."""
-    names = {}
-    for role, column in role_columns(table, settings).items():
-        if column:
-            names[role] = series = table.text_series(column)
-            if (series == "").any():
-                place = table.place(int((series == "").arg_true()[0]))
-                raise InputError(f"column {column!r} is blank", "Fill in every row.", place)
-            if role == "task" and (domain := table.find(*_DOMAIN_COLUMNS)):
-                names[role] = table.text_series(domain) + "-" + series
-    frame = pl.DataFrame(names | {f"by {name}": table.text_series(name) for name in by})
-    if not frame.width:
+    roles = {role: column for role, column in role_columns(table, settings).items() if column}
+    domain = table.find(*_DOMAIN_COLUMNS) if "task" in roles else None
+    if not (used := list(dict.fromkeys(filter(None, (*roles.values(), *by, domain))))):
         return [({}, np.arange(len(table)))]
-    # Spellings are compared once for each stretch of rows, of which there are few.
-    starts = frame.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
-    stretches = frame.filter(starts).with_columns(pl.all().str.replace_all("\u00a0", " "))
+    # Names are read once for each stretch of rows that share them, of which there are few.
+    stored = pl.DataFrame({str(place): table.stored(name) for place, name in enumerate(used)})
+    changes = stored.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
+    starts = np.union1d([0], changes.arg_true().to_numpy()).astype(np.intp)
+    heads = table.take(starts, used)
+    names = {role: heads.text_series(column) for role, column in roles.items()}
+    for role, series in names.items():
+        if (series == "").any():
+            place = heads.place(int((series == "").arg_true()[0]))
+            raise InputError(f"column {roles[role]!r} is blank", "Fill in every row.", place)
+    if domain:
+        names["task"] = heads.text_series(domain) + "-" + names["task"]
+    frame = pl.DataFrame(names | {f"by {name}": heads.text_series(name) for name in by})
+    stretches = frame.with_columns(pl.all().str.replace_all("\u00a0", " "))
     if "seed" in names:
         stretches = stretches.with_columns(pl.col("seed").str.replace(r"^(\d+)[.,]0+$", "${1}"))
     keys = [pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in frame.columns]
     firsts = stretches.with_row_index("row").select(pl.first("row").over(keys)).to_series()
-    owner = np.repeat(firsts.to_numpy(), np.diff(starts.arg_true().to_numpy(), append=len(table)))
+    owner = np.repeat(firsts.to_numpy(), np.diff(starts, append=len(table)))
     order = np.argsort(owner, kind="stable")
     rows = np.split(order, np.flatnonzero(np.diff(owner[order])) + 1)
     named = stretches[firsts.unique().sort()].iter_rows(named=True)
@@ -136,11 +139,11 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     wanted = [x, value] if x and value else wanted
     numbers = _load(table, wanted, whole, settings)
     mixed = pooling.Mixtures(table, (*used, *roles.values(), *by), x, numbers.get(x or ""), metric)
-    logs = []
+    logs, settings_of = [], {name: table.text_series(name) for name in by}
     for names_of_run, rows in groups:
         log = replace(whole, facts=dict(whole.facts), rows=len(rows))
         log.name({role: name for role, name in names_of_run.items() if not getattr(whole, role)})
-        log.config = {name: table.text_series(name)[int(rows[0])] for name in by}
+        log.config = {name: texts[int(rows[0])] for name, texts in settings_of.items()}
         if metric and x and value:
             metrics = table.text_series(metric).gather(rows)
             _by_metric(log, metrics, rows, _raised(numbers[x]), _raised(numbers[value]))
@@ -169,7 +172,11 @@ def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
     log.counters = columns.x_columns(table, log, settings)
     if fields.LOG_CALLS in table.cells:
         log.say(*columns.sampling_warnings(len(table), (500, 1000)))
-    cells = {name: table.texts(name)[0] for name in table.columns if re.match("config", name)}
+    cells = {
+        name: table.take(rows[:1], [name]).texts(name)[0]
+        for name in table.columns
+        if re.match("config", name)
+    }
     log.config = {
         name[7:].replace("/", "."): cell for name, cell in cells.items() if name[7:]
     } | dict(re.findall(r"""['"](env)['"]: ['"]([^'"]+)""", cells.get("config", "")))
@@ -196,6 +203,10 @@ def _series(column: Column, rows: Rows) -> Series | InputError:
     if isinstance(column, InputError):
         return column
     values, filled = column
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:  # a view is enough
+        own = slice(rows[0], rows[-1] + 1)
+        if filled[own].all():
+            return Series(np.arange(len(rows), dtype=np.float64), values[own])
     (at,) = filled[rows].nonzero()
     return Series(at.astype(np.float64), values[rows[at]]) if len(at) else EMPTY
 

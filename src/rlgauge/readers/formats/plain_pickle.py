@@ -1,4 +1,4 @@
-"""Pickles of dictionaries, lists, text and numbers. Nothing that one names is imported or called."""
+"""Pickles of dictionaries, lists, text and numbers. Nothing in one is imported or called."""
 
 import io
 import pickle
