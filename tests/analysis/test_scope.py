@@ -101,3 +101,7 @@ def test_a_task_added_to_a_suite_of_one_scale_has_that_scale():
     assert resolve(runs, MEAN).table_for() is None
     table = resolve(runs, MEAN, in_percent=True).table_for()
     assert (table.name, table.scores["cheetah-jump"]) == ("dmc-1000", (0, 1000))
+
+
+def test_a_point_that_strays_does_not_cost_a_suite_its_scale():
+    assert resolve(on("walker-walk", "dog-run", top=1003)).shared_scale().high == 1000

@@ -21,8 +21,8 @@ from rlgauge.suites.tasks import match_task, parse_task
 
 SUCCESS_RATE = "success rate"
 _RATE_FIELD = re.compile(r"success|solved|win.?rate|battle.?won", re.IGNORECASE)
-# A traced line may stray a little beyond what the score can be.
-_STRAY_SHARE = 0.05
+# A traced or smoothed line may stray beyond what the score can be. Another score lies far out.
+_STRAY_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -346,11 +346,8 @@ def _is_rate(run: Curve) -> bool:
 
 
 def _lies_within(runs: Iterable[Curve], low: float, high: float) -> bool:
-    def fits(run: Curve) -> bool:
-        margin = (_STRAY_SHARE if run.precision else 1e-6) * (high - low)
-        return bool(low - margin <= run.score.min() and run.score.max() <= high + margin)
-
-    return all(map(fits, runs))
+    margin = _STRAY_SHARE * (high - low)
+    return all(low - margin <= run.score.min() and run.score.max() <= high + margin for run in runs)
 
 
 def _respelled(table: Reference, tasks: list[str]) -> Reference:
