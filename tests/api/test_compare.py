@@ -1,8 +1,11 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
-from made_up import curve, ramps, together, write_table
+from made_up import curve, ramps, runs, together, write_table
 
 import rlgauge
-from rlgauge.model.curves import Precision
+from rlgauge.model.curves import Origin, Precision
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
 
@@ -178,3 +181,114 @@ def test_many_rivals_get_one_warning_and_the_flag_that_chooses():
     assert "choose with `against_algorithm`;" in repr(result)
     keys = ("runs", "against_runs", "interval", "against_interval")
     assert [result.results[0][key] for key in keys] == [3, 3, "runs", "runs"]
+
+
+def test_evaluating_more_often_gives_no_advantage():
+    generator, x = np.random.default_rng(0), np.arange(1001)
+    dense = runs(*(x / 5 + generator.normal(0, 40, (3, x.size))), x=x)
+    sparse = [
+        curve(run.x[::50] / 5 + shift, run.x[::50], run=shift)
+        for shift, run in enumerate(dense, -1)
+    ]
+    assert compared(dense, sparse, score=100, rule="first")[0]["ratio"] > 1.3
+    for score in (100, None):
+        row, _ = compared(dense, sparse, score=score)
+        assert row["ratio"] == pytest.approx(1, abs=0.05) and row["low"] < 1 < row["high"]
+
+
+@pytest.mark.parametrize("score", [100, None])
+def test_a_lone_curve_is_not_taken_for_exact(score):
+    row, said = compared(ramps([248, 250, 252]), ramps([300], algorithm="B"), score=score)
+    assert row["low"] < 1 < row["ratio"] and "B: the spread over seeds is unknown" in said
+
+
+@pytest.mark.parametrize("score", [100, None])
+def test_identical_runs_give_no_interval(score):
+    row, said = compared(ramps([250] * 5), ramps([300] * 5, algorithm="B"), score=score)
+    assert (row["ratio"], row["low"], row["high"]) == (pytest.approx(1.2, rel=0.01), None, None)
+    assert "the runs are identical" in said
+
+
+def test_falling_curves_are_ranked_only_once_lower_is_better():
+    x = np.arange(5) * 1000
+    ours, theirs = (
+        runs(*(100 + shift - x * slope for shift in (0, 0.1, 0.2)), x=x, algorithm=name)
+        for name, slope in (("A", 0.024), ("B", 0.012))
+    )
+    row, said = compared(ours, theirs)
+    assert "cannot be ranked" in row["sentence"] and "lower_is_better=True" in said
+    row, _ = compared(ours, theirs, lower_is_better=True)
+    assert row["low"] < 2 < row["high"] < 2.1
+
+
+def test_unknown_counters_agree_only_if_their_fields_do():
+    def logged(our_field, their_field):
+        sides = (
+            ramps(crossings, algorithm=name, unit=Unit.AS_LOGGED, origin=Origin(x_field=field))
+            for name, crossings, field in (("A", FAST, our_field), ("B", SLOW, their_field))
+        )
+        return rlgauge.compare(together(*sides), against="B", score=100).results[0]
+
+    assert logged("step", "step")["ratio"] == pytest.approx(3)
+    with pytest.raises(rlgauge.RlgaugeError, match=r"'global_step' and B counts .* 'env_steps'"):
+        logged("global_step", "env_steps")
+
+
+@pytest.mark.parametrize(("score", "aggregate"), [(100, "median"), (100, "mean"), (None, None)])
+def test_an_aggregate_is_judged_on_its_tasks_fields(score, aggregate):
+    def side(name, version):
+        protocol = Protocol(env_version=version)
+        return [r for t in "ab" for r in ramps(FAST, algorithm=name, task=t, protocol=protocol)]
+
+    verdicts = [
+        compared(side("A", "v4"), side("B", version), score=score, aggregate=aggregate)[0]
+        for version in ("v4", "v2")
+    ]
+    assert [row["comparable"] for row in verdicts] == ["yes", "no"]
+
+
+def test_several_baselines(cli, tmp_path):
+    ours = write_table(tmp_path / "a.csv", ramps(FAST), ramps(SLOW, algorithm="slow"))
+    files = [
+        write_table(tmp_path / f"{n}.csv", ramps([n - 10, n + 10], algorithm="SAC"))
+        for n in (400, 800)
+    ]
+    flags = [word for other in ("slow", *files) for word in ("--against", other)]
+    rows = cli("compare", ours, *flags, "--json").json["results"]
+    assert [row["against"] for row in rows] == ["slow", "SAC", "SAC (other)"]
+    assert [row["ratio"] for row in rows] == pytest.approx([3, 2, 4], rel=0.01)
+
+
+def test_a_list_of_files_is_one_source_in_python(tmp_path):
+    seeds = [replace(run, algorithm="B") for run in ramps(SLOW)]
+    files = [write_table(tmp_path / f"seed{run.run}.csv", [run]) for run in seeds]
+    (row,) = rlgauge.compare(together(ramps(FAST)), against=files).results
+    assert row["against_runs"] == 3
+
+
+def test_no_baseline_gives_a_ranking_on_the_tasks_that_all_have(cli, tmp_path):
+    paces = {"slow": SLOW, "best": FAST, "near": [195, 205, 225]}
+    groups = [ramps(at, algorithm=name, task=task) for name, at in paces.items() for task in "ab"]
+    path = write_table(tmp_path / "a.csv", *groups, ramps([10], algorithm="slow", task="own"))
+    whole = cli("compare", path, "--json", "--report", tmp_path / "r.html").json
+    assert [(r["algorithm"], r["rank"], r["tied_with_best"]) for r in whole["ranking"]] == [
+        ("best", 1, True), ("near", 2, True), ("slow", 3, False),
+    ]  # fmt: skip
+    assert whole["ranking"][2]["ratio"] == pytest.approx(1 / 3, rel=0.01)
+    assert [(r["against"], r["tasks"]) for r in whole["results"][:2]] == [("near", 2), ("slow", 2)]
+    assert "near cannot be told from it" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "nothing to compare best with" in cli("compare", path, "--algorithm", "best").error
+
+
+def test_a_result_with_no_curve_is_compared_at_its_levels_by_first_crossings():
+    ours = [curve([0, 1e3, 2e4], [0, 1e4, 1e6], task="HalfCheetah")]
+    rows = rlgauge.compare(together(ours), against="MR.Q").results
+    assert {2000, 6000} <= {row["score"] for row in rows}
+    assert {row["rule"] for row in rows} == {"first"}
+
+
+def test_the_budget_cuts_a_published_result_too():
+    ours = [curve([0, 1e3, 2e4], [0, 1e3, 1e4], task="HalfCheetah")]
+    for name in ("MR.Q", "TD3"):
+        row, _ = compared(ours, name, score=6000, budget="20k")
+        assert (row["against_status"], row["against_budget"]) == ("not-reached", 20_000)

@@ -3,7 +3,8 @@ import pytest
 from made_up import curve, ramps, runs, together, write_table
 
 import rlgauge
-from rlgauge.model.curves import Precision
+from rlgauge.analysis.series import make_series
+from rlgauge.model.curves import Origin, Precision
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
 
@@ -186,6 +187,8 @@ def test_training_returns_and_unknown_units_are_flagged():
         ([curve([0, 1])], {"score": 1, "rule": "monotonic"}, "Did you mean 'monotone'"),
         ([curve([0, 1])], {"score": 1, "window": 5}, "rule='sustained'"),
         ([curve([0, 1])], {"score": 1, "benchmark": "atari-5"}, "Did you mean 'atari-57'"),
+        ([curve([0, 1])], {"score": 1e308}, "too large"),
+        ([curve([0, 1], task="walker-walk")], {"score": ["50%", 600]}, "some are raw"),
         (GAMES, {"baseline": "Rainbwo"}, "Did you mean 'Rainbow'"),
     ],
 )
@@ -241,3 +244,77 @@ def test_the_protocol_chooses_the_same_table_as_in_scores(protocol, table, level
     suite = rlgauge.measure(pong, protocol=protocol, aggregate="median", score=50)
     for result in (suite, rlgauge.scores(pong, protocol=protocol)):
         assert result.results[0]["reference"] == table
+
+
+def test_a_lucky_evaluation_is_no_crossing_but_a_collapse_keeps_one():
+    assert measured([curve([0, 0, 8, 0, 4, 8, 10])], score=6)[0]["samples"] == 450
+    row, said = measured([curve([0, 2, 4, 6, 6, 6, 6, 1, 1, 1, 1])], score=5)
+    assert (row["rule"], row["samples"]) == ("steady", 250) and "monotone" not in said
+
+
+def test_one_run_that_goes_on_longer_cannot_make_a_crossing():
+    survivor = curve([0, 600, 600, 600], [0, 100, 200, 201], run=2)
+    row, _ = measured(runs([0, 100, 100], [0, 100, 100]), [survivor], score=500)
+    assert (row["status"], row["budget"]) == ("not-reached", 200)
+
+
+def test_a_task_that_ends_keeps_its_last_score():
+    tasks = [curve([0, 900], task="walker-walk"), curve([0, 100, 300, 500], task="cheetah-run")]
+    row, said = measured(tasks, score=600, aggregate="mean")
+    assert (row["samples"], row["runs_held"]) == (200, 1) and "walker-walk: these tasks end" in said
+
+
+def test_the_interval_spans_holding_and_dropping_a_crashed_run():
+    crashed = curve([0, 2], [0, 10], run="crashed")
+    row, said = measured(ramps([396, 398, 402, 404]), [crashed], score=100)
+    assert row["samples"] == pytest.approx(497.5, abs=0.1) and row["low"] < 400
+    assert "run crashed (at 10)" in said
+
+
+def test_the_interval_spans_the_gap_between_evaluations():
+    steps = runs(*([shift, 100 + shift, 900 + shift, 900] for shift in (-20, -10, 0, 10, 20)))
+    row, said = measured(steps, score=500)
+    assert (row["low"], row["samples"], row["high"]) == pytest.approx((100, 150, 200)) and not said
+
+
+def test_no_end_lies_where_the_curves_rule_it_out():
+    wide = runs([0, 25, 90, 60, 80, 90], [0, 0, 17, 43, 80, 85], [0, 55, 40, 60, 90, 70])
+    row, _ = measured(wide, score=80)
+    assert row["low"] >= 100 and row["high"] is None
+    # All three are there from 100 on, however much they differ above it.
+    above = runs(*([0, 0, *[top] * 9] for top in (81, 100, 200)))
+    assert measured(above, score=80)[0]["high"] <= 300
+
+
+def test_a_mean_is_given_the_usual_spread_over_seeds():
+    few, many = (measured(ramps([305], summary_runs=n), score=100)[0] for n in (3, 30))
+    assert few["low"] < many["low"] < 305 < many["high"] < few["high"]
+    assert few["interval"] == "usual spread"
+
+
+def test_lower_is_better_mirrors_the_scores():
+    plain, _ = measured(rising := ramps([300, 350, 400]), score=100)
+    costs = [curve(-run.score, run.x, run=run.run) for run in rising]
+    mirrored, said = measured(costs, score=-100, lower_is_better=True)
+    assert [mirrored[key] for key in ("samples", "low", "high")] == pytest.approx(
+        [plain[key] for key in ("samples", "low", "high")]
+    )
+    assert "curves" not in said and "the curves fall" in measured(costs, score=-100)[1]
+
+
+def test_the_band_of_a_success_rate_stays_within_0_and_1():
+    rates = runs([0, 0, 1, 1], [0, 0.9, 0.2, 1], [0, 0, 1, 0.7], origin=Origin(y_field="success"))
+    ax = rlgauge.measure(together(rates), score=0.5).plot()
+    heights = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (0, 1)
+
+
+def test_the_budget_cuts_every_run():
+    row, _ = measured(ramps([490, 510]), score=100, budget=400)
+    assert (row["status"], row["budget"]) == ("not-reached", 400)
+
+
+def test_runs_logged_at_their_own_x_share_a_grid_of_bounded_size():
+    many = [curve(np.arange(100), 1000 * np.arange(100) + run + 1, run=run) for run in range(500)]
+    assert make_series(many).x.size <= 1000
+    assert measured(many, score=50, reps=100)[0]["samples"] == pytest.approx(50_250.5)

@@ -5,6 +5,7 @@ Each kind has one text, and the particulars are its subjects, so that it takes o
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from rlgauge.analysis.compare import Comparison, Rival, rival_from
 from rlgauge.analysis.measure import Measurement, evaluation_gap
@@ -13,6 +14,7 @@ from rlgauge.analysis.speedup import SpeedUp
 from rlgauge.model.crossing import Status
 from rlgauge.model.diagnostics import (
     Diagnostic,
+    Severity,
     choice,
     note,
     serious,
@@ -73,7 +75,11 @@ def speed_up_cautions(found: Sequence[SpeedUp]) -> Iterator[Diagnostic]:
             yield warning("one-seed", text).about(item.algorithm, item.against)
         for part in item.per_task or (item,):
             for series in part.pairs[0] if part.ending_matters else ():
-                yield from _ended(series, series.x[-1])
+                if not series.without_ended_runs:
+                    continue
+                named = _ended(series, series.x[-1])
+                # It may move one task's ratio and leave the whole as it is.
+                yield named if item.ending_matters else replace(named, severity=Severity.NOTE)
 
 
 def _usual_spread(name: str) -> Diagnostic:
@@ -113,21 +119,23 @@ def _of_curves(selected: Iterable[Series]) -> Iterator[Diagnostic]:
             yield warning("x-is-time", text).about(name)
 
 
-def _ended(series: Series, samples: float) -> Iterator[Diagnostic]:
-    for run in series.curves:
-        if run.x[-1] < samples:
-            yield serious(
-                "runs-end-early",
-                "ended early, and it matters: the estimate holds a run's last score, and the"
-                " interval also spans dropping it",
-            ).about(f"{run.algorithm} on {run.task}, run {run.run} (at {format_count(run.x[-1])})")
+def _ended(series: Series, samples: float) -> Diagnostic:
+    """Names the runs that end well before `samples`, earliest first."""
+    ended = sorted((run for run in series.curves if run.x[-1] < samples), key=lambda run: run.x[-1])
+    named = [run for run in ended if run.x[-1] < (1 - _NEARLY_SHARE) * samples] or ended
+    return serious(
+        "runs-end-early",
+        "ended early. The estimate holds a run's last score; the interval also spans dropping it",
+    ).about(
+        *(f"{r.algorithm} on {r.task}, run {r.run} (at {format_count(r.x[-1])})" for r in named)
+    )
 
 
 def _of_crossing(item: Measurement) -> Iterator[Diagnostic]:
     series, crossing, samples = item.series, item.crossing, item.crossing.samples
     at = f"{series.label} at {format_number(crossing.score, 5)}"
     if item.dropped is not None:
-        yield from _ended(series, min(max(item.dropped, samples or math.inf), series.x[-1]))
+        yield _ended(series, min(max(item.dropped, samples or math.inf), series.x[-1]))
     if crossing.status is Status.CANNOT_TELL:
         yield warning("plot-cut-off", "the plot is cut off short of the score").about(at)
     untrained = float(series.score[0]) if series.x[0] == 0 else -series.sign * math.inf

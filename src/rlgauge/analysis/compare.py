@@ -44,6 +44,7 @@ class Rival:
     series: Series | None = None
     readings: Mapping[float, Crossing] = field(default_factory=dict)
     readings_have_seeds: bool = False
+    peak: float | None = None
     is_figure: bool = False
     reference: str | None = None
     tasks: int | None = None
@@ -127,7 +128,9 @@ def compare_series(
     method = method.for_budget(min(side.x[-1] for side in (series, rival.series) if side))
     if rival.series is None and method.rule == "steady":
         method = replace(method, rule="first")  # as their readings are
-    scores = scores or sorted(rival.readings) or [peak(rival.series or series, method)]
+    # A curve's peak is reached once and by luck, so it is a level only for want of others.
+    stated = sorted(rival.readings.keys() - {rival.peak}) or list(rival.readings)
+    scores = scores or stated or [peak(rival.series or series, method)]
     verdict, needed = verdict_on(series, rival), has_interval(series, rival.series)
     measured, others = (
         measure_series(side, scores, method, needs_interval=needed) if side else []
@@ -163,7 +166,7 @@ def compare_series(
 def _with_usual_spread(reading: Crossing, rival: Rival) -> Crossing:
     if not (centre := reading.samples or reading.budget):
         return reading
-    runs = typical.effective_runs(rival.series.runs if rival.series else None, rival.tasks)
+    runs = typical.effective_runs(rival.series.seeds if rival.series else None, rival.tasks)
     factor = math.exp(t_quantile(typical.FREEDOM) * typical.SPEED_SD / math.sqrt(runs))
     read = reading.low or centre, reading.high or centre
     low, high = combined(centre, read, (centre / factor, centre * factor))

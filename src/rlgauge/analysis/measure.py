@@ -190,7 +190,7 @@ def _spreads(series: Series, scores: Floats, estimates: Floats, method: Method) 
 
 def assumed_runs(series: Series) -> float:
     """How many runs on one task a curve is as steady as."""
-    return typical.effective_runs(series.distinct_runs, series.tasks)
+    return typical.effective_runs(series.seeds, series.tasks)
 
 
 def stated_freedom(series: Series) -> float:

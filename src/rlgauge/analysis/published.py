@@ -118,8 +118,8 @@ def match_entry(
         for series in alike:
             if reading := _best_reading(entry, series.task, scores, needs_curve or not scores):
                 pairs.append((series, _rival(entry, reading, series, scope)))
-                text = f"{entry.name} is {entry.id} in the record, from {reading.label}"
-                said.append(choice("from-record", text))
+                source = f"{entry.id} ({reading.label})"
+                said.append(choice("from-record", "taken from the record").about(source))
             else:
                 text = "not compared, as the record has no curve of the other side there"
                 said.append(warning("not-in-record", text).about(series.task))
@@ -151,7 +151,7 @@ def _best_reading(
 def _rival(entry: Entry, reading: Reading, ours: Series, scope: Scope) -> Rival:
     task, returns, table = ours.task, reading.spec.returns or entry.returns, _table_of(entry)
     reference = (table.name if table else None) if task in AGGREGATES else ours.reference
-    series = None
+    series, peak = None, reading.peak(task)
     if curve := reading.summary.curves.get(task):
         stated = reference if task in AGGREGATES else None
         curve = replace(
@@ -172,6 +172,7 @@ def _rival(entry: Entry, reading: Reading, ours: Series, scope: Scope) -> Rival:
         readings=readings,
         readings_have_seeds=reading.how == "runs"
         and any(c.low is not None for c in readings.values()),
+        peak=peak and _on_our_scale(peak, ours, scope),
         is_figure=reading.how in ("vector", "pixels", "model-read"),
         reference=reference,
         tasks=series.tasks if series else None,

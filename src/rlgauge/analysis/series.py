@@ -24,8 +24,7 @@ from rlgauge.stats.smoothing import centred_mean
 from rlgauge.suites.references import Reference
 
 # Runs that are each logged at their own x would otherwise cost the square of their number.
-_MOST_POINTS_TASK = 5_000
-_MOST_POINTS_SUITE = 1_000
+_GRID_VALUES, _LEAST_POINTS = 50_000, 1_000
 _PLAINLY = 0.2
 _UNLIMITED = (-math.inf, math.inf)
 
@@ -84,6 +83,12 @@ class Series:
     def distinct_runs(self) -> int | None:
         """The same, counting copies once."""
         return len(self.blocks) if self.has_copies_only else self.runs
+
+    @property
+    def seeds(self) -> int | None:
+        """Distinct runs for each task, on average. A figure's caption states just that."""
+        runs, tasks = self.distinct_runs, self.tasks or 1
+        return runs and (round(runs / tasks) if runs >= tasks else runs)
 
     @property
     def tasks(self) -> int | None:
@@ -236,9 +241,8 @@ def make_series(
     for name, runs in by_task.items():
         require_one_protocol(runs, f"{first.algorithm} on {name}")
     curves = [run for runs in by_task.values() for run in runs]
-    grid, _ = common_grid(
-        [curve.x for curve in curves], _MOST_POINTS_SUITE if len(by_task) > 1 else _MOST_POINTS_TASK
-    )
+    points = max(_GRID_VALUES // len(curves), _LEAST_POINTS)
+    grid, _ = common_grid([curve.x for curve in curves], points)
     x = grid[_covered(list(by_task.values()), grid, label)]
     if x[-1] <= 0:
         raise InputError(

@@ -357,9 +357,7 @@ def _interval(
 def _seed_plan(
     sides: Sequence[Series], shifts: Floats, leads: Sequence[Lead], p: float
 ) -> SeedPlan | None:
-    counts = [
-        (side.distinct_runs or 1) // len(side.blocks) for side in sides if not side.is_summary
-    ]
+    counts = [side.seeds or 1 for side in sides if not side.is_summary]
     if not counts:
         return None
     at = int(np.abs(shifts).argmin())

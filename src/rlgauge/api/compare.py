@@ -189,6 +189,7 @@ def compare(
             "page": against_page,
         },
         published=look_up,
+        final={"compared": True},
         smooth=smooth,
         aggregate=aggregate,
         per_task=per_task,

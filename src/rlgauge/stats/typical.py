@@ -13,11 +13,6 @@ _UNSTATED_RUNS = 3  # the fewest that papers commonly average
 _TASKS_POWER = 0.2
 
 
-def effective_runs(runs: int | None, tasks: int | None) -> float:
-    """How many runs on one task would give a mean as steady as this one.
-
-    `runs` counts all tasks' runs, unless it is less than `tasks`.
-    """
-    tasks = tasks or 1
-    each = _UNSTATED_RUNS if not runs else runs / tasks if runs >= tasks else runs
-    return each * float(tasks**_TASKS_POWER)
+def effective_runs(seeds: int | None, tasks: int | None) -> float:
+    """How many runs on one task would give a mean as steady as one with these seeds a task."""
+    return (seeds or _UNSTATED_RUNS) * float((tasks or 1) ** _TASKS_POWER)

@@ -39,10 +39,10 @@ def ratio_cell(ratio: Ratio) -> Cell:
     return Cell("cannot tell")
 
 
-def interval_cell(low: float | None, high: float | None) -> Cell:
-    """A ratio's interval, whose ends may be open."""
+def interval_cell(low: float | None, high: float | None, *, exists: bool = False) -> Cell:
+    """A ratio's interval, whose ends may be open; both of them, if it `exists`."""
     text = crossings.range_text(*(times(end) if end else None for end in (low, high)))
-    return Cell(text, interval=(low, high))
+    return Cell(text or "unbounded" * exists, interval=(low, high))
 
 
 def amount_text(ratio: Ratio) -> str:
@@ -57,9 +57,7 @@ def span_text(low: float | None, high: float | None, *, inverted: bool) -> str:
     """An interval within a sentence; `inverted` where that says "times more"."""
     if inverted:
         low, high = (1 / end if end else None for end in (high, low))
-    if low and not high:
-        return f"from {times(low)}, with no upper end"
-    return interval_cell(low, high).text or "unbounded"
+    return interval_cell(low, high, exists=True).text
 
 
 def verdict_text(verdict: Verdict, series: Series, rival: Rival) -> str:
@@ -155,10 +153,20 @@ def compare_document(
         panels.append(partial(_draw_curves, items, band_of, looks))
     sentences = [sentence(item) for item in comparisons[:MOST_SENTENCES]]
     if len(comparisons) > MOST_SENTENCES:
-        sentences = [
-            f"For a sentence, choose with {_choosing(comparisons)}; the JSON has them all."
-        ]
+        by_pair = grouped(comparisons, lambda item: (item.ours.series.algorithm, item.rival.name))
+        sentences = [_tally(items) for items in by_pair.values() if len(items) > 1][:MOST_SENTENCES]
+        sentences.append(f"For a sentence, choose with {_choosing(comparisons)}; the JSON has all.")
     return Document("Sample efficiency compared", sentences, [table], [profile_plot(panels)])
+
+
+def _tally(items: Sequence[Comparison]) -> str:
+    ours = items[0].ours.series
+    fewer = sum((item.ratio.low or 0) > 1 for item in items)
+    more = sum((item.ratio.high or math.inf) < 1 for item in items)
+    return (
+        f"Of {len(items)} levels, {ours.algorithm} needs fewer {ours.unit.noun} than"
+        f" {items[0].rival.name} at {fewer} and more at {more}; the rest are undecided."
+    )
 
 
 def _choosing(comparisons: Sequence[Comparison]) -> str:
@@ -184,7 +192,7 @@ def _row(item: Comparison) -> list[Cell | str]:
         crossings.samples_cell(item.ours.crossing),
         crossings.samples_cell(item.theirs),
         ratio_cell(item.ratio),
-        interval_cell(*ends),
+        interval_cell(*ends, exists=bool(item.ours.seeds and item.ratio.value)),
         ", ".join(str(count or "?") for count in runs) if any(runs) else "",
         item.verdict.comparable + " (returns differ)" * returns_differ(series, item.rival),
     ]

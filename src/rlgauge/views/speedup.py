@@ -77,7 +77,7 @@ def seed_plan_sentence(item: SpeedUp) -> str | None:
         )
     (total, below), *later = plan.looks
     fewest = {
-        side[0].algorithm: min(series.distinct_runs or total for series in side)
+        side[0].algorithm: min(series.seeds or total for series in side)
         for side in item.sides
         if not side[0].is_summary
     }
@@ -87,7 +87,7 @@ def seed_plan_sentence(item: SpeedUp) -> str | None:
         if count < total
     )
     text = (
-        f"To decide, add {added}{' on each task' * (item.task is None)} ({total} in all), and stop"
+        f"To decide, add {added}{' on each task' * (item.tasks > 1)} ({total} in all), and stop"
         f" if p is below {below:g}."
     )
     if later:
@@ -137,9 +137,7 @@ def _spread(values: Iterable[float], text: Callable[[float], str]) -> str:
 
 
 def _seeds_text(side: Sequence[Series]) -> str:
-    counts = ((series.distinct_runs, series.tasks or 1) for series in side)
-    each = (runs / tasks if runs >= tasks else runs for runs, tasks in counts if runs)
-    return _spread(each, lambda count: f"{count:.0f}")
+    return _spread((series.seeds for series in side if series.seeds), str)
 
 
 def _conditions(sides: Sequence[Sequence[Series]]) -> list[str]:
@@ -164,8 +162,9 @@ def speed_up_table(
             item.against,
             item.task or counted(item.tasks, "task"),
             ratio_cell(item.ratio),
-            interval_cell(item.ratio.low, item.ratio.high),
-            *[interval_cell(item.task_low, item.task_high)] * over_tasks,
+            interval_cell(item.ratio.low, item.ratio.high, exists=item.p is not None),
+            *[interval_cell(item.task_low, item.task_high, exists=item.task_p is not None)]
+            * over_tasks,
             p_cell(item.p),
             ", ".join(_seeds_text(side) or "?" for side in item.sides),
             item.verdict.comparable,
