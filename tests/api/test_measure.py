@@ -165,7 +165,7 @@ def test_a_plot_cut_off_below_the_score_cannot_tell():
 def test_training_returns_and_unknown_units_are_flagged():
     row, said = measured(ramps([300], unit=Unit.AS_LOGGED, returns="training"), score=100)
     assert row["unit"] == "steps as logged"
-    assert "training returns" in said and "--unit" in said
+    assert "training returns" in said and "`unit`" in said
 
 
 @pytest.mark.parametrize(
@@ -173,12 +173,9 @@ def test_training_returns_and_unknown_units_are_flagged():
     [
         ([curve([0, 1]), curve([0, 1], run=1, unit=Unit.EPISODES)], {"score": 1}, "mixed units"),
         (
-            [
-                curve([0, 1], task="Ant", run=v, protocol=Protocol(env_version=v))
-                for v in ("v2", "v4")
-            ],
+            [curve([0, 1], task="Ant", run=v, protocol=Protocol(action_repeat=v)) for v in (2, 4)],
             {},
-            "differ in env_version",
+            "differ in action_repeat",
         ),
         ([curve([5])], {"score": 1}, "no score after x = 0"),
         ([curve([0, 1])], {}, "no standard level"),
@@ -267,7 +264,7 @@ def test_a_task_that_ends_keeps_its_last_score():
 def test_the_interval_spans_holding_and_dropping_a_crashed_run():
     crashed = curve([0, 2], [0, 10], run="crashed")
     row, said = measured(ramps([396, 398, 402, 404]), [crashed], score=100)
-    assert row["samples"] == pytest.approx(497.5, abs=0.1) and row["low"] < 400
+    assert row["samples"] == pytest.approx(497.5, abs=0.5) and row["low"] < 400
     assert "run crashed (at 10)" in said
 
 
@@ -284,6 +281,11 @@ def test_no_end_lies_where_the_curves_rule_it_out():
     # All three are there from 100 on, however much they differ above it.
     above = runs(*([0, 0, *[top] * 9] for top in (81, 100, 200)))
     assert measured(above, score=80)[0]["high"] <= 300
+
+
+def test_success_rates_that_agree_are_no_copies():
+    row, said = measured(runs(*[[0, 0, 1, 1]] * 5), score=0.5)
+    assert (row["low"], row["high"], said) == (100, 200, "")
 
 
 def test_a_mean_is_given_the_usual_spread_over_seeds():

@@ -117,16 +117,18 @@ def _suite_series(by_task: Mapping[str, Sequence[Curve]], scope: Scope) -> Serie
             text = f"left out, as not in {suite.name}: {listing(outside)}"
             remarks.append(warning("outside-suite", text))
         tasks = [task for task in tasks if task in suite.members]
+    poolable = set(scope.poolable(tasks))
+    if apart := [task for task in tasks if task not in poolable]:
+        text = f"left out, as they are not on the suite's scale: {listing(apart, most=12)}"
+        remarks.append(serious("no-reference-score", text))
+        tasks = [task for task in tasks if task not in apart]
     runs = [run for task in tasks for run in by_task[task]]
-    table = _table(runs, scope)
-    known, scaling = [task for task in tasks if task in scope.scales], table
-    unscored = [task for task in tasks if table and task not in table.scores]
-    if table and not (scope.reference or scope.in_percent) and scope.shared_scale(known):
-        # A few tasks of no known scale do not put the others into percent.
-        table, unscored = None, [task for task in unscored if scope.suite_of(task)]
-    if scaling and unscored:
-        _require_known(unscored, scaling, scope)
-        text = f"left out, as {scaling.name} has no score for them: {listing(unscored, most=12)}"
+    table, known = _table(runs, scope), [task for task in tasks if task in scope.scales]
+    if not (scope.reference or scope.in_percent) and scope.shared_scale(known):
+        table = None  # a few tasks of no known scale do not put the others into percent
+    if table and (unscored := [task for task in tasks if task not in table.scores]):
+        _require_known(unscored, table, scope)
+        text = f"left out, as {table.name} has no score for them: {listing(unscored, most=12)}"
         remarks.append(serious("no-reference-score", text))
         tasks = [task for task in tasks if task not in unscored]
     if not (table or scope.shared_scale(tasks) or all(run.reference for run in runs)):

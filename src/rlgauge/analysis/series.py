@@ -25,6 +25,7 @@ from rlgauge.suites.references import Reference
 
 # Runs that are each logged at their own x would otherwise cost the square of their number.
 _GRID_VALUES, _LEAST_POINTS = 50_000, 1_000
+_TELLING_VALUES = 4
 _PLAINLY = 0.2
 _UNLIMITED = (-math.inf, math.inf)
 
@@ -120,10 +121,10 @@ class Series:
 
     @cached_property
     def has_copies_only(self) -> bool:
-        """Whether every task's runs are copies of one. Runs that all stay flat may truly agree."""
+        """Whether every task's runs are copies of one. Runs of few values may truly agree."""
         repeated = [block for block in self.blocks if len(block) > 1]
         alike = all((block == block[0]).all() for block in repeated)
-        return alike and any(np.ptp(block) for block in repeated)
+        return alike and any(np.unique(block[0]).size >= _TELLING_VALUES for block in repeated)
 
     @property
     def can_resample(self) -> bool:
