@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pytest
 
 import rlgauge
 from rlgauge.model.errors import InputError
+from rlgauge.suites.atari import SUBSETS
 from rlgauge.suites.references import choose_reference
-from rlgauge.suites.subsets import SUBSETS
 
 TABLE = choose_reference(None).scores
 
@@ -97,10 +98,7 @@ def test_a_weak_baseline_in_a_users_table_is_flagged_unless_its_budget_differs()
 
 def test_a_published_baseline_is_cut_to_the_users_games():
     result = whole({"mine": noisy(50, 0)}, against="rainbow", benchmark="atari-100k")
-    assert {row["algorithm"]: row["tasks"] for row in result["results"]} == {
-        "mine": 26,
-        "Rainbow": 24,
-    }
+    assert {row["tasks"] for row in result["results"]} == {24}
     (pair,) = result["comparisons"]
     assert (pair["tasks"], pair["test"], pair["low"]) == (24, "tasks", None)
     assert any("Rainbow: one number a task, so its IQM" in text for text in result["warnings"])
@@ -159,8 +157,10 @@ def test_tests_are_corrected_and_say_how_many_more_runs_a_claim_needs():
     assert clear["probability_low"] > 0.5
 
 
-def test_a_lead_that_loses_most_games_is_warned_of():
-    assert "loses 39 of 57 tasks" in whole(["laser no sweep (200M)", "laser"])["warnings"][0]
+def test_a_lead_that_loses_most_games_is_not_claimed():
+    (pair,) = whole(["laser no sweep (200M)", "laser"])["comparisons"]
+    assert pair["difference"] > 0
+    assert re.search("loses most tasks against.*wins 15 and loses 39", pair["claim"])
 
 
 def test_a_seed_fixes_the_result_and_another_algorithm_does_not_change_it():
@@ -173,11 +173,11 @@ def test_a_seed_fixes_the_result_and_another_algorithm_does_not_change_it():
 def test_ragged_seeds_and_missing_games():
     first = raw({"pong": [0, 20, 40], "alien": [50, 70], "qbert": [900, 900]})
     both = {"a": first, "b": raw({"pong": [10, 10], "alien": [30, 40, 50]})}
-    result = whole(both, aggregate="mean")
+    result = whole(both, aggregate="mean", subset="all")
     assert values(result, "mean") == pytest.approx({"a": 980 / 3, "b": 25})
     assert result["comparisons"][0]["difference"] == pytest.approx(15)
-    assert any("b: no score for qbert" in warning for warning in result["warnings"])
-    for options in ({"subset": "shared"}, {"exclude": "Qbert"}):
+    assert any("b: some tasks are missing" in warning for warning in result["warnings"])
+    for options in ({}, {"subset": "shared"}, {"exclude": "Qbert"}):
         assert values(whole(both, **options), "mean") == pytest.approx({"a": 40, "b": 25})
 
 
@@ -220,7 +220,7 @@ def test_a_run_that_stopped_early_is_named():
 
 
 def test_raw_scores_have_no_optimality_gap():
-    result = whole({"Hopper-v4": [1, 2, 3], "Ant-v4": [4, 5, 6]})
+    result = whole({"Hopper-v4": [1, 2, 3], "Ant-v4": [4, 5, 6]}, reference="none")
     assert [row["aggregate"] for row in result["results"]] == ["median", "mean", "iqm"]
     assert "raw scores" in result["warnings"][0]
     control = whole({"walker-walk": [900], "cheetah-run": [500]}, reference="dmc-1000")

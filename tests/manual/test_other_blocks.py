@@ -62,7 +62,7 @@ def check_entry_point(block, run):
 
 def check_published_scores(block, run):
     Path("paper.toml").write_text(block.code)
-    read = [list(column.scores.runs) for column in read_paper(Path("paper.toml"))]
+    read = [list(column.scores) for column in read_paper(Path("paper.toml"))]
     assert read == [list(result["scores"]) for result in tomllib.loads(block.code)["result"]]
 
 

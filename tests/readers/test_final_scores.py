@@ -8,9 +8,10 @@ import pytest
 
 import rlgauge
 from rlgauge.model.errors import InputError
+from rlgauge.suites.atari import SUBSETS
 from rlgauge.suites.references import choose_reference
-from rlgauge.suites.tasks import ATARI_26
 
+ATARI_26 = SUBSETS["26"]
 MEANS = {("DQN", "alien"): 3069, ("DQN", "pong"): -18.9, ("DQN", "qbert"): 10596}
 TABLE = choose_reference(None).scores
 # Three runs at 40, 50 and 60% of human on every game.
@@ -95,18 +96,17 @@ def test_runs_in_memory(source):
 
 
 def test_files_name_their_algorithms_unless_one_name_pools_them(write, tmp_path):
-    paths = [write(GAMES, name) for name in ("a/scores.json", "a/run.json", "b/run.json")]
-    assert {row["algorithm"] for row in read(paths)["results"]} == {"a", "a/run", "b/run"}
-    assert read(tmp_path)["results"] != [] != read(str(tmp_path / "*" / "run.json"))["results"]
+    paths = [write(GAMES, name) for name in ("a/scores.json", "b/big.json", "b/small.json")]
+    assert {row["algorithm"] for row in read(paths)["results"]} == {"a", "b/big", "b/small"}
+    assert read(tmp_path)["results"] != [] != read(str(tmp_path / "*" / "big.json"))["results"]
     assert set(column(read(paths, algorithm="DQN"), "count").values()) == {6}
     twice = read([paths[0], paths[0]])
     assert set(column(twice, "count").values()) == {2}
-    assert "given twice" in twice["warnings"][0]
 
 
 def test_one_name_in_two_papers_tables_stays_two_results(write):
-    paths = [write(f"Game,X\nPong,{score}\n", f"{score}.csv") for score in (1, 2)]
-    assert column(read(paths)) == {("X@1", "pong"): 1, ("X@2", "pong"): 2}
+    paths = [write(f"Game,X\nPong,{score}\n", f"{name}.csv") for score, name in enumerate("pq", 1)]
+    assert column(read(paths)) == {("X@p", "pong"): 1, ("X@q", "pong"): 2}
 
 
 def test_arrays_take_their_games_from_the_flags(tmp_path):
@@ -138,18 +138,18 @@ def test_an_array_with_checkpoints_gives_a_learning_curve():
     [
         (ARRAY.T, {"benchmark": "atari-100k"}, "26 rows and 3 columns.*transposed.*Transpose it"),
         (FRACTIONS.T, {"normalised": "fraction"}, "transposed"),
-        (ARRAY, {}, "which task each column is.*--benchmark"),
-        (ARRAY, {"benchmark": "atari-57"}, "26 columns, but atari-57 names 57"),
-        (FRACTIONS, {"subset": 26}, "already normalised.*--normalised fraction"),
+        (ARRAY, {}, "which task each column is.*`benchmark`"),
+        (ARRAY, {"benchmark": "atari-57"}, "26 columns, but there are 57 tasks"),
+        (FRACTIONS, {"subset": 26}, "already normalised.*normalised='fraction'"),
         (100 * FRACTIONS, {"subset": 26}, "already normalised"),
         ({"Pong": [112.0], "Alien": [900]}, {}, "pong has 112, but pays at most 21"),
-        ({"Pong": [1], "Breakot": [2]}, {}, "'Breakot'. Did you mean 'breakout'.*--exclude"),
+        ({"Pong": [1], "Breakot": [2]}, {}, "'Breakot'. Did you mean 'breakout'.*exclude="),
         ({"Pong": [1], "Breakot": [2]}, {"subset": 26}, "Did you mean 'breakout'"),
         ({"Pong": [1, "oops"], "Alien": [900]}, {}, "Pong, run 2: 'oops' is not a score"),
         ({"Pong": [float("inf")]}, {}, "not a score"),
         ({"Pong": [None]}, {}, "no score"),
-        ({"AirRaid": [5]}, {}, "no reference score for air_raid.*--reference"),
-        ({"Hopper-v4": [5], "Hopper-v5": [6]}, {}, "different versions"),
+        ({"AirRaid": [5]}, {"reference": "noop-30min"}, "no reference score for air_raid"),
+        ({"Hopper": [0.93], "Ant": [1.21], "Walker2d": [1.04]}, {}, "already normalised"),
         ({"Pong": [1], "pong": [2]}, {}, "duplicated"),
     ],
 )
@@ -170,7 +170,7 @@ def test_an_agent_that_scores_nothing_does_not_look_normalised():
 
 def test_a_duplicated_row_is_refused_with_both_lines_and_remedies_that_work(write):
     path = write("Game,A\nPong,1\nAlien,900\nQbert,900\npong,3\n")
-    with pytest.raises(InputError, match=r"line 5: a duplicated row: A on pong.*line 2.*--repeats"):
+    with pytest.raises(InputError, match=r"line 5: a duplicated row: A on pong.*line 2.*repeats"):
         read(path)
     assert column(read(path, repeats="mean"), "count")["A", "pong"] is None
     assert column(read(path, repeats="runs"), "count")["A", "pong"] == 2
@@ -209,7 +209,7 @@ def test_a_users_own_reference_table(write):
     result = read(scores, reference=own)
     assert list(column(result, "normalised").values()) == pytest.approx([50, 25])
     assert result["results"][0]["reference"] == "own.csv"
-    assert result["provenance"]["inputs"][0]["path"] == str(own)
+    assert result["provenance"]["inputs"][0]["path"] == "own.csv"
     for text, message in [
         ("task,random,human\nMaze,1,1\n", "line 2.*equal"),
         ("task,random,human\nMaze,0,1\nMaze,0,2\n", "line 3: a second row"),
@@ -221,7 +221,7 @@ def test_a_users_own_reference_table(write):
 
 def test_rows_that_another_column_tells_apart_are_not_pooled_as_runs(write):
     path = write("game,variant,score\nPong,big,1\nPong,small,2\nAlien,big,900\nAlien,small,800\n")
-    with pytest.raises(InputError, match=r"\(variant\) tells them apart.*--columns"):
+    with pytest.raises(InputError, match=r"\(variant\) tells them apart.*`by`"):
         read(path)
     assert column(read(path, columns="algorithm=variant"))["small", "alien"] == 800
     assert column(read(path, where="variant=big"))["table", "alien"] == 900

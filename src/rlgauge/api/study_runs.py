@@ -1,20 +1,19 @@
 """The runs in the files that a study names: logs, or final scores after given budgets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from rlgauge.api.read import read
 from rlgauge.catalog.schema import ReadingSpec
-from rlgauge.model.curves import Curve, Curves
-from rlgauge.model.diagnostics import uncoded
+from rlgauge.model.curves import Curve, Curves, group_curves, merge_curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers.options import parse_options
-from rlgauge.readers.scores.arrays import TaskNames
-from rlgauge.readers.scores.assemble import assemble
-from rlgauge.readers.scores.load import find_scores
+from rlgauge.readers.scores.columns import is_normalised
+from rlgauge.sources.load import load
 
 
 def read_runs(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
@@ -24,23 +23,19 @@ def read_runs(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
 
 def _final_scores(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
     """One point for each file. The runs of different files are independent, and pair by place."""
-    settings = parse_options(spec.options())
+    settings = replace(parse_options(spec.options()), final=True)
     points: dict[tuple[str, int], dict[float, float]] = {}
-    warnings, inputs = [], []
+    files = []
     for frames, path in sorted(zip(spec.at, paths, strict=True)):
-        found = find_scores(path, settings, TaskNames()) or []
-        assembled = assemble(found, settings) if found else None
-        if assembled is None or len(assembled.scores) != 1:
+        files.append(found := load(path, settings))
+        if len(found.algorithms) != 1 or any(run.unit is not Unit.NONE for run in found):
             remedy = "Choose one with algorithm, or delete at if these are logs."
             raise InputError("does not hold the final scores of one algorithm", remedy, path)
-        (scores,) = assembled.scores
-        if scores.reference or scores.called_normalised:
+        if any(is_normalised(run.origin.y_field or "") for run in found):
             raise InputError("its scores are normalised already", "Name the raw ones with y.", path)
-        warnings += assembled.warnings
-        inputs += [(item.name, item.sha256) for item in found]
-        for task, runs in scores.runs.items():
-            for run, score in enumerate(runs):
-                points.setdefault((task, run), {})[frames] = score
+        for task, runs in group_curves(found)[found.algorithms[0]].items():
+            for place, run in enumerate(runs):
+                points.setdefault((task, place), {})[frames] = run.score[0]
     curves = [
         Curve(
             algorithm=paths[0].stem,
@@ -52,4 +47,4 @@ def _final_scores(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
         )
         for (task, run), by_frames in points.items()
     ]
-    return Curves(curves, uncoded(warnings), inputs=tuple(inputs))
+    return replace(merge_curves(files), curves=curves)

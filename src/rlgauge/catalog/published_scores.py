@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from rlgauge.catalog.entry import result_key
-from rlgauge.model.curves import Spread
+from rlgauge.model.curves import Curve, Curves, Origin, Spread
+from rlgauge.model.diagnostics import note
 from rlgauge.model.errors import InputError, UnknownNameError, VersionError
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.scores import Scores, label_of, split_label
+from rlgauge.model.scores import PUBLISHED, label_of, split_label
 from rlgauge.model.text import listing
+from rlgauge.model.units import Unit
 from rlgauge.protocols.presets import get_protocol
 from rlgauge.suites.references import choose_reference
 
@@ -60,7 +62,35 @@ class PublishedScores:
     papers: tuple[str, ...]
     introduced: bool
     note: str
-    scores: Scores
+    scores: Mapping[str, float]
+    spreads: Mapping[str, Spread]
+    protocol: Protocol
+    frames: float | None
+    citation: str
+
+    @property
+    def label(self) -> str:
+        """Its name in results, such as `DQN@Nature`."""
+        return label_of(self.algorithm, self.papers[0], self.protocol.starts)
+
+    def curves(self) -> Curves:
+        """One point for each game, with a note of where they come from."""
+        curves = [
+            Curve(
+                algorithm=self.label,
+                task=game,
+                run="published",
+                x=np.array([self.frames or 0]),
+                score=np.array([score]),
+                unit=Unit.FRAMES if self.frames else Unit.NONE,
+                protocol=self.protocol,
+                origin=Origin(path=self.citation, format=PUBLISHED),
+                spread=self.spreads.get(game),
+            )
+            for game, score in self.scores.items()
+        ]
+        text = f"from {self.citation}. {self.note}".strip()
+        return Curves(curves, (note("published-source", text).about(self.label),))
 
     def is_called(self, algorithm: str) -> bool:
         """Whether this is one of the algorithm's names, whatever the case and punctuation."""
@@ -83,10 +113,10 @@ def read_paper(path: Path) -> list[PublishedScores]:
 def _column(paper: Mapping[str, Any], result: Mapping[str, Any]) -> PublishedScores:
     protocol = get_protocol(result["protocol"]) if "protocol" in result else Protocol()
     over = result.get("sd_over")
-    runs, spreads = {}, {}
+    scores, spreads = {}, {}
     for game, value in result["scores"].items():
         score, *spread = value if isinstance(value, list) else [value]
-        runs[game] = np.array([score], dtype=float)
+        scores[game] = float(score)
         if spread:
             count = spread[1] if spread[1:] else protocol.episodes if over == "episodes" else None
             spreads[game] = Spread(float(spread[0]), count, over)
@@ -96,14 +126,11 @@ def _column(paper: Mapping[str, Any], result: Mapping[str, Any]) -> PublishedSco
         papers=(paper["paper"], *paper.get("aliases", ())),
         introduced=result.get("introduced", False),
         note=result.get("note", ""),
-        scores=Scores(
-            algorithm=label_of(result["algorithm"], paper["paper"], protocol.starts),
-            runs=runs,
-            spreads=spreads,
-            protocol=protocol,
-            frames=result.get("frames"),
-            citation=f"{paper['citation']}{arxiv}; {result['source']}",
-        ),
+        scores=scores,
+        spreads=spreads,
+        protocol=protocol,
+        frames=result.get("frames"),
+        citation=f"{paper['citation']}{arxiv}; {result['source']}",
     )
 
 
@@ -132,11 +159,11 @@ def find_published(label: str, like: Protocol | None = None) -> list[PublishedSc
             aliases = [alias for name in names for alias in _ALIASES.get(name, ())]
             raise UnknownNameError("published per-game result", algorithm, names + aliases)
     human = (starts or (like and like.starts)) == "human"
-    alike = [column for column in found if (column.scores.protocol.starts == "human") == human]
+    alike = [column for column in found if (column.protocol.starts == "human") == human]
     if starts and not alike:
         raise InputError(
             f"the record has no scores for {label}",
-            f"It has {listing(column.scores.algorithm for column in found)}.",
+            f"It has {listing(column.label for column in found)}.",
         )
     if not algorithm:
         return alike or found
@@ -144,10 +171,10 @@ def find_published(label: str, like: Protocol | None = None) -> list[PublishedSc
 
     def preference(column: PublishedScores) -> tuple[bool, bool, bool, int]:
         return (
-            choose_reference(None, column.scores.protocol) is table,
+            choose_reference(None, column.protocol) is table,
             column.introduced,
             result_key(column.algorithm) == result_key(algorithm),
-            len(column.scores.runs),
+            len(column.scores),
         )
 
     return [max(alike or found, key=preference)]

@@ -9,6 +9,7 @@ from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol, filled
+from rlgauge.model.scores import PUBLISHED
 from rlgauge.model.text import format_count, format_number
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import fields
@@ -94,6 +95,10 @@ def make_curve(trace: Trace, run: str, settings: Settings, remarks: Remarks) -> 
 
 def restate(curve: Curve, settings: Settings, remarks: Remarks) -> Curve:
     """A finished curve, from a figure or a meter, with what the user says of it applied."""
+    if curve.origin.format == PUBLISHED:
+        return curve
+    if curve.unit is Unit.NONE:
+        return with_protocol(curve, settings, remarks)
     x_field, where = curve.origin.x_field or "x", curve.origin.path
     trace = Trace(x=curve.x, y=curve.score, x_field=x_field, y_field="score", unit=curve.unit)
     trace = scaled(replace(trace, task=curve.task, source=where), settings, remarks)

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
@@ -41,10 +42,12 @@ from rlgauge.readers.names import (
 )
 from rlgauge.readers.options import ReadOptions, Settings, parse_options
 from rlgauge.readers.order import split_runs
-from rlgauge.readers.registry import listed
+from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import place_of
 from rlgauge.readers.runs import join_continuations, join_pieces, mark_views, one_view_of_each_run
+from rlgauge.readers.scores.layouts import final_in_object
+from rlgauge.readers.scores.runs import FinalScores, apart_from_logs, final_curves
 from rlgauge.readers.selection import select, with_typed_version
 from rlgauge.readers.trace import Named, Parts, Trace
 from rlgauge.storage import evaluation_folder
@@ -65,7 +68,9 @@ def as_sources(source: Any) -> list[Any]:
         return [source]
     if not source:
         raise InputError("there is nothing to read", "Name a file or a folder.")
-    return list(source)
+    firsts = (row[0] if isinstance(row, list | tuple) and row else row for row in source)
+    is_matrix = all(isinstance(first, int | float | np.number) for first in firsts)
+    return [source] if is_matrix else list(source)
 
 
 def load_sources(
@@ -92,7 +97,7 @@ def load_sources(
         settings = settings.without(batch.ignored)
         items, failures = join_pieces(batch.items), batch.failures
         add_configs(items, Configs(found.configs))
-        runs = _with_a_return(items, settings, failures)
+        runs = apart_from_logs(_with_a_return(items, settings, failures), failures, remarks)
         stop_at_damage(failures, bool(runs or ready), settings)
         if not (runs or ready):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
@@ -102,7 +107,11 @@ def load_sources(
         ready = _name_finished(ready, settings)
         wanted = select([*chain(*ready), *runs], settings, remarks)
         finished = [item for item in wanted if isinstance(item, Curve)]
-        traces, more = load_chosen([i for i in wanted if isinstance(i, Named)], settings, progress)
+        finished += final_curves(
+            [i for i in wanted if isinstance(i, FinalScores)], settings, remarks
+        )
+        logs = [i for i in wanted if isinstance(i, Named) and not isinstance(i, FinalScores)]
+        traces, more = load_chosen(logs, settings, progress)
         stop_at_damage(more, bool(traces or finished), settings)
     failures += more
     report_left_out(failures, {t.place for t in traces if _stands_for_a_run(t)}, remarks)
@@ -126,11 +135,16 @@ def _add_objects(batch: Batch, objects: list[Any], settings: Settings) -> None:
             batch.items.append(replace(source, place=source.place or source.parts))
             continue
         where = f"input {number}" if len(objects) > 1 else "the input"
-        (_, items), ignored = listed(lambda own: ("", read_object(source, own, where)), settings)  # noqa: B023
+        (_, items), ignored = listed(partial(_in_object, source, where), settings)
         batch.ignored.update(ignored)
         for item in items:
             item.source, item.format = where, "table in memory"
             batch.items.append(item)
+
+
+def _in_object(source: Any, where: str, settings: Settings) -> Listing:
+    final = settings.final and final_in_object(source, settings, where)
+    return "", final or read_object(source, settings, where)
 
 
 def _with_a_return(

@@ -168,7 +168,10 @@ class Settings:
     # Not options. `also` are algorithms to keep too, if they are there. `optional` are options that
     # were meant for another source, and are ignored where they do not fit.
     # `compared` says that the algorithms will be ranked, and so need the same return.
+    # `final` reads final scores too; `array_tasks` then names an array's columns (None: no need).
     also: tuple[str, ...] = ()
+    final: bool = False
+    array_tasks: tuple[str, ...] | None = ()
     compared: bool = False
     optional: frozenset[str] = frozenset()
 

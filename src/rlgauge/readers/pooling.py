@@ -142,11 +142,3 @@ class Mixtures:
                 if all(is_one_run(x[values == value]) for value in np.unique(values)):
                     return name
         return None
-
-
-def pooling_warnings(
-    table: Table, roles: Mapping[str, str | None], used: Collection[str | None], settings: Settings
-) -> list[str]:
-    """For final scores: a warning for each column that sorts the runs."""
-    found = setting_columns(table, roles, None, used, settings)
-    return [f"runs that differ in {name!r} were pooled as seeds" for name in found]

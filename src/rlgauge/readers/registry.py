@@ -34,6 +34,7 @@ from rlgauge.readers.library import any_library
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.run_paths import metric_name, place_of
+from rlgauge.readers.scores.layouts import final_in_file
 from rlgauge.readers.text import CUT_SHORT, decode
 from rlgauge.readers.trace import Trace
 from rlgauge.storage.files import sha256_of
@@ -121,8 +122,18 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
         return "", []
     if not file.head:
         raise fields.CutShortError("is empty", "Name a file that holds data.", file.name)
+    is_open = settings.final and not _has_own_format(file)
+    if is_open and (final := final_in_file(file, is_named, settings)):
+        return "final scores", final
     kind = next(kind for kind in FORMATS.values() if kind.claims(file))
     return kind.name, kind.read(file, settings)
+
+
+def _has_own_format(file: Content) -> bool:
+    with suppress(InputError):
+        kind = next(kind for kind in FORMATS.values() if kind.claims(file))
+        return kind not in (arrays.FORMAT, long_table.FORMAT)
+    return False
 
 
 def _looks_like_a_log(file: Content) -> bool:

@@ -8,6 +8,7 @@ from rlgauge.model.curves import Curve
 from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
+from rlgauge.model.scores import is_meant
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.options import Settings
 from rlgauge.readers.remarks import Remarks
@@ -44,6 +45,7 @@ def called(typed: str, algorithms: Collection[str]) -> set[str]:
         lambda name: is_same_name(typed, name),
         lambda name: is_same_name(typed, name.partition(" (")[0]),
         lambda name: "=" in typed and name.casefold().endswith(f"({typed.casefold()})"),
+        lambda name: is_meant(name, typed),
     )
     return next(filter(None, (set(filter(fits, algorithms)) for fits in tests)), set())
 

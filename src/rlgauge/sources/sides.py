@@ -10,9 +10,9 @@ from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.options import declared_in, option, parse_group, prefixed
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.scores import is_meant
 from rlgauge.model.text import listing
 from rlgauge.readers.options import Settings
-from rlgauge.readers.scores.assemble import is_meant
 from rlgauge.sources.config import Config
 from rlgauge.sources.load import Progress, Source, is_name, is_path, load
 

@@ -70,6 +70,8 @@ def median(rows: Floats, layout: Layout) -> Floats:
 
 def mean(rows: Floats, layout: Layout) -> Floats:
     """The mean over tasks of each task's mean."""
+    if rows.ndim == 1:  # the estimate itself, which round scores should leave round
+        return np.asarray(layout.task_means(rows).mean())
     return np.asarray(rows @ layout.weights)
 
 

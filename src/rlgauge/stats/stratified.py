@@ -119,7 +119,7 @@ def small_sample_terms(variances: Floats, sizes: Ints) -> tuple[float, float]:
     variances, sizes = variances[sizes > 1], sizes[sizes > 1]
     unbiased = variances * sizes / (sizes - 1)
     factor = math.sqrt(unbiased.sum() / variances.sum()) if variances.any() else 1.0
-    return factor, satterthwaite(unbiased, sizes - 1.0)
+    return factor, satterthwaite(unbiased, sizes.astype(float) - 1)
 
 
 def mean_variances(row: Floats, layout: Layout) -> Floats:

@@ -1,6 +1,6 @@
 import pytest
 
-from rlgauge.analysis.scores.selection import parse_subset
+from rlgauge.analysis.scores.alike import parse_subset
 from rlgauge.model.errors import InputError
 
 
@@ -12,5 +12,5 @@ def test_a_subset_is_named_by_size_or_as_evaluate_names_it(typed, name):
 
 
 def test_the_55_games_of_evaluate_never_stand_for_the_other_55():
-    with pytest.raises(InputError, match="atari-55 is not among the subsets"):
+    with pytest.raises(InputError, match="unknown subset 'atari-55'"):
         parse_subset("atari-55")

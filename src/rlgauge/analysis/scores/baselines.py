@@ -1,17 +1,19 @@
 """Whether a baseline scores as the same algorithm does in other papers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.analysis.scores.finals import Scores
 from rlgauge.analysis.scores.findings import NOTABLE, Finding, moved, score_text
-from rlgauge.analysis.scores.normalised import Normalised
 from rlgauge.catalog.entry import result_key
-from rlgauge.catalog.published_scores import published_scores
-from rlgauge.model.scores import Scores, split_label
+from rlgauge.catalog.published_scores import PublishedScores, published_scores
+from rlgauge.model.scores import split_label
 from rlgauge.model.text import format_number
+from rlgauge.model.units import Axis, Unit
 from rlgauge.stats.improvement import improvement_percent
-from rlgauge.suites.tasks import ATARI_26
+from rlgauge.suites.suites import BENCHMARKS
 
 # Re-runs that agree, such as C51 in its own paper and in Rainbow's, are this far apart on under
 # an eighth of the games, and their medians are within an eighth of each other.
@@ -21,25 +23,38 @@ _FAR_MEDIANS = 0.25
 _LEAST_GAMES = 3
 
 
-def baseline_findings(scores: Normalised, everyone: Sequence[Normalised]) -> Iterator[Finding]:
+def as_published(column: PublishedScores, like: Scores) -> Scores:
+    """A paper's column, on the scale of other scores."""
+    return Scores(
+        algorithm=column.label,
+        given={game: np.array([score]) for game, score in column.scores.items()},
+        protocol=column.protocol,
+        scope=like.scope,
+        budgets=dict.fromkeys(column.scores, column.frames) if column.frames else {},
+        axis=Axis(Unit.FRAMES),
+        table=like.table,
+    )
+
+
+def baseline_findings(scores: Scores, everyone: Sequence[Scores]) -> Iterator[Finding]:
     """Set the scores beside the closest other printing of the same algorithm."""
-    if scores.table is None:
+    if scores.table is None or not scores.has_goal:
         return
     name = split_label(scores.algorithm)[0]
-    published = [column for column in published_scores() if column.is_called(name)]
-    copied = [column for column in published if _is_copy(scores.source, column.scores)]
+    printed = {c: as_published(c, scores) for c in published_scores() if c.is_called(name)}
+    copied = [column for column, other in printed.items() if _is_copy(scores, other)]
     if any(column.introduced for column in copied):
         return  # the original, not a baseline
-    exact = [column for column in published if column.algorithm in {c.algorithm for c in copied}]
-    others = [column.scores for column in exact or published] + [
-        other.source
+    exact = [column for column in printed if column.algorithm in {c.algorithm for c in copied}]
+    others = [printed[column] for column in exact or printed] + [
+        replace(other, table=scores.table)
         for other in everyone
         if other.table and result_key(split_label(other.algorithm)[0]) == result_key(name)
     ]
     findings = [
-        _finding(scores, Normalised(other, scores.table))
+        _finding(scores, other)
         for other in others
-        if _is_rival(scores.source, other) and len(scores.among(other.runs)) >= _LEAST_GAMES
+        if _is_rival(scores, other) and len(scores.among(other.runs)) >= _LEAST_GAMES
     ]
     if findings:
         yield min(findings, key=lambda finding: finding.weight)
@@ -48,16 +63,17 @@ def baseline_findings(scores: Normalised, everyone: Sequence[Normalised]) -> Ite
 def _is_copy(ours: Scores, theirs: Scores) -> bool:
     """The same numbers, apart from rounding and the odd slip."""
     same = [
-        abs(runs.mean() - theirs.runs[task].mean()) <= max(0.051, 1e-3 * abs(runs.mean()))
-        for task, runs in ours.runs.items()
-        if task in theirs.runs
+        abs(runs.mean() - theirs.given[task].mean()) <= max(0.051, 1e-3 * abs(runs.mean()))
+        for task, runs in ours.given.items()
+        if task in theirs.given
     ]
     return bool(same) and sum(same) >= 0.9 * len(same)
 
 
 def _is_rival(ours: Scores, theirs: Scores) -> bool:
     """Other numbers that ought to agree: the same kind of start, and a like budget."""
-    frames = ours.frames or (400_000 if ours.runs.keys() == set(ATARI_26) else None)
+    usual = (s.budget_frames for s in BENCHMARKS.values() if ours.given.keys() == set(s.tasks))
+    frames = ours.frames or next(usual, None)
     return (
         not _is_copy(ours, theirs)
         and (ours.protocol.starts == "human") == (theirs.protocol.starts == "human")
@@ -65,7 +81,7 @@ def _is_rival(ours: Scores, theirs: Scores) -> bool:
     )
 
 
-def _finding(ours: Normalised, theirs: Normalised) -> Finding:
+def _finding(ours: Scores, theirs: Scores) -> Finding:
     games = ours.among(theirs.runs)
     left, right = (np.array([side.means[game] for game in games]) for side in (ours, theirs))
     shortfall = improvement_percent(np.minimum(left, right), np.maximum(left, right))
@@ -78,7 +94,7 @@ def _finding(ours: Normalised, theirs: Normalised) -> Finding:
         f" median {score_text(medians[0])} against {score_text(medians[1])} on {len(games)} games"
     )
     if far and weight >= NOTABLE:
-        raw = [format_number(side.source.runs[far[0]].mean()) for side in (ours, theirs)]
+        raw = [format_number(side.given[far[0]].mean()) for side in (ours, theirs)]
         text += f", {len(far)} of them over twofold apart ({far[0]}: {raw[0]} against {raw[1]})"
     facts = {
         "tasks": len(games),

@@ -5,14 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, better_sign
-from rlgauge.analysis.scores.normalised import AS_GIVEN, Normalised
-from rlgauge.analysis.scores.summary import Resampling, Standing, Value
-from rlgauge.model.protocol import Verdict, judge
-from rlgauge.model.remarks import Remarks
+from rlgauge.analysis.scores.budgets import SAME_BUDGET
+from rlgauge.analysis.scores.finals import Scores
+from rlgauge.analysis.scores.stated import AS_GIVEN
+from rlgauge.analysis.scores.summary import GAP, Resampling, Standing, Value, aggregate_names
+from rlgauge.model.diagnostics import Diagnostic, serious
+from rlgauge.model.protocol import Verdict
+from rlgauge.protocols.verdict import judge
 from rlgauge.stats import improvement, significance
-from rlgauge.stats.stratified import Resampled, Sample, estimate_aggregates
-from rlgauge.suites.suites import DECIDING_FIELDS
+from rlgauge.stats.significance import ALPHA
+from rlgauge.stats.stratified import Resampled, Sample
+
+
+def better_sign(aggregate: str, scores: Scores) -> int:
+    """+1 where more is better."""
+    return -1 if aggregate == GAP else scores.sign
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -20,7 +27,10 @@ class Comparison:
     """Ours against theirs.
 
     Attributes:
-        difference: In the leading aggregate, ours minus theirs.
+        values: The leading aggregate of each side on these tasks.
+        difference: Ours minus theirs, with the interval that agrees with `p_value`.
+        corrected: The same with the wider interval that agrees with `p_holm`.
+        in_mean: The corrected difference in the mean, which sees every task.
         probability: That a run of ours beats a run of theirs on a random task.
         test: `runs` asks whether new seeds would agree. Without runs on both sides, `tasks` asks
             whether ours wins more tasks than a coin would.
@@ -29,16 +39,19 @@ class Comparison:
         improvement: For each task, the Dueling paper's measure, in percent.
     """
 
-    ours: Normalised
-    theirs: Normalised
+    ours: Scores
+    theirs: Scores
     tasks: Sequence[str]
+    values: tuple[float, float]
     difference: Value
+    corrected: Value
+    in_mean: Value
     probability: Value
     wins: int
     losses: int
     test: str
     p_value: float | None
-    p_holm: float | None = None
+    p_holm: float | None
     runs: int
     runs_needed: int | None
     improvement: Mapping[str, float]
@@ -47,7 +60,7 @@ class Comparison:
     @property
     def significant(self) -> bool:
         """Whether the corrected test passes at 5%."""
-        return self.p_holm is not None and self.p_holm < significance.ALPHA
+        return self.p_holm is not None and self.p_holm < ALPHA
 
     @property
     def more_runs(self) -> int | None:
@@ -56,114 +69,112 @@ class Comparison:
             return 0 if self.test == "runs" else None
         return None if self.runs_needed is None else max(self.runs_needed - self.runs, 1)
 
-    def gain_percent(self, aggregate: str, tasks: Sequence[str] | None = None) -> float | None:
+    @property
+    def budgets_differ(self) -> bool:
+        """Whether both budgets are known, and are not the same."""
+        ours, theirs = self.ours.budgets, self.theirs.budgets
+        pairs = [(ours[t], theirs[t]) for t in self.tasks if t in ours and t in theirs]
+        is_apart = any(max(pair) > min(pair) * SAME_BUDGET**5 for pair in pairs)
+        return bool(pairs) and (is_apart or self.ours.axis != self.theirs.axis)
+
+    def gain_percent(self, aggregate: str) -> float | None:
         """How far our aggregate is above theirs; None unless theirs is positive."""
-        ours, theirs = (
-            s.aggregate(aggregate, tasks or self.tasks) for s in (self.ours, self.theirs)
-        )
+        ours, theirs = (side.aggregate(aggregate, self.tasks) for side in (self.ours, self.theirs))
         return 100 * (ours / theirs - 1) if theirs > 0 else None
 
 
-def on_one_scale(ours: Normalised, theirs: Normalised) -> Normalised | None:
-    """Theirs on our scale, if it can be put there."""
-    if ours.reference == theirs.reference:
-        return theirs
-    if ours.table and theirs.table:
-        return Normalised(theirs.source, ours.table)
-    references = (ours.reference, theirs.reference)
-    return theirs if AS_GIVEN in references and None not in references else None
-
-
 def compare_pairs(
-    pairs: Sequence[tuple[Standing, Standing]], leading: str, how: Resampling, remarks: Remarks
+    pairs: Sequence[tuple[Standing, Standing]],
+    leading: str,
+    how: Resampling,
+    said: list[Diagnostic],
 ) -> list[Comparison]:
     """Compare each pair, and correct the tests for their number."""
     found = []
     for ours, theirs in pairs:
-        rescaled = on_one_scale(ours.scores, theirs.scores)
+        rescaled = _on_one_scale(ours.scores, theirs.scores)
         if rescaled and ours.scores.among(rescaled.runs):
             found.append(_compare(ours, theirs, rescaled, leading, how, len(pairs)))
         else:
             why = "share no task" if rescaled else "are on different scales"
-            text = f"not compared with {theirs.scores.algorithm}, as they {why}."
-            remarks.warn(ours.scores.algorithm, text)
-    for pair in found:
-        _warn_of_contradiction(pair, leading, remarks)
-    p_values = np.array([1.0 if c.p_value is None else c.p_value for c in found])
+            text = f"not compared with {theirs.scores.algorithm}, as they {why}"
+            said.append(serious("not-compared", text).about(ours.scores.algorithm))
+    p_values = np.array([1.0 if pair.p_value is None else pair.p_value for pair, _ in found])
     return [
-        c if c.p_value is None else replace(c, p_holm=float(p))
-        for c, p in zip(found, significance.holm(p_values), strict=True)
+        replace(
+            pair,
+            p_holm=None if pair.p_value is None else min(pair.p_value * factor, 1.0),
+            corrected=_gap(gap, pair.ours, how.interval, ALPHA / factor),
+        )
+        for (pair, gap), factor in zip(
+            found, significance.holm_factors(p_values).tolist(), strict=True
+        )
     ]
 
 
-def _warn_of_contradiction(pair: Comparison, leading: str, remarks: Remarks) -> None:
-    """A small p beside a lead would otherwise be read as support for that lead."""
-    lead = better_sign(leading) * pair.difference.value
-    is_small = pair.p_value is not None and pair.p_value < significance.ALPHA
-    if pair.test == "tasks" and is_small and lead * (pair.wins - pair.losses) < 0:
-        ahead, behind = (pair.ours, pair.theirs) if lead > 0 else (pair.theirs, pair.ours)
-        remarks.warn(
-            ahead.algorithm,
-            f"it leads {behind.algorithm} in {AGGREGATE_WORDS[leading]} but loses"
-            f" {max(pair.wins, pair.losses)} of {len(pair.tasks)} tasks; p speaks for the losses.",
-        )
+def _on_one_scale(ours: Scores, theirs: Scores) -> Scores | None:
+    """Theirs on our scale, if it can be put there."""
+    references = (ours.reference, theirs.reference)
+    if ours.reference == theirs.reference or (AS_GIVEN in references and None not in references):
+        return theirs
+    return replace(theirs, table=ours.table) if ours.table and theirs.table else None
 
 
-def _for_ranking(scores: Normalised, tasks: Sequence[str], other: Normalised) -> Sample:
+def _gap(gap: Resampled, scores: Scores, kind: str, alpha: float = ALPHA) -> Value:
+    most = scores.limits[1] - scores.limits[0]
+    return Value.within(gap.value, gap.interval(kind, alpha), (-most, most))
+
+
+def _for_ranking(scores: Scores, tasks: Sequence[str], other: Scores) -> Sample:
     """Fractions, as rliable ranks them: times 100, scores a rounding error apart may tie."""
-    sample, table = scores.sample(tasks), scores.table
-    if table is None or other.table is None:
-        return sample
-    return replace(sample, runs=[table.fraction(task, scores.source.runs[task]) for task in tasks])
+    table = scores.table if other.table else None
+    runs = [table.fraction(t, scores.given[t]) if table else scores.runs[t] for t in tasks]
+    return replace(scores.sample(tasks), runs=[scores.sign * task for task in runs])
 
 
 def _compare(
-    first: Standing, second: Standing, theirs: Normalised, leading: str, how: Resampling, tests: int
-) -> Comparison:
+    first: Standing, second: Standing, theirs: Scores, leading: str, how: Resampling, tests: int
+) -> tuple[Comparison, Resampled]:
     ours = first.scores
     tasks = ours.among(theirs.runs)
-    samples = ours.sample(tasks), theirs.sample(tasks)
-
-    def estimate(scores: Normalised, summary: Standing) -> Resampled:
-        if scores is summary.scores and len(tasks) == len(scores.runs):
-            return summary.estimate
-        generator = how.generator(scores.algorithm)
-        return estimate_aggregates(scores.sample(tasks), [leading], how.reps, generator)[leading]
-
-    difference = significance.difference(estimate(ours, first), estimate(theirs, second))
-    chance = improvement.probability_of_improvement(
-        _for_ranking(ours, tasks, theirs),
-        _for_ranking(theirs, tasks, ours),
-        how.reps,
-        how.generator(ours.algorithm, theirs.algorithm) if how.interval != "t" else None,
+    samples = _for_ranking(ours, tasks, theirs), _for_ranking(theirs, tasks, ours)
+    left, right = (
+        standing.estimates
+        if scores is standing.scores and len(tasks) == len(scores.runs)
+        else how.estimates(scores.algorithm, scores.sample(tasks), aggregate_names(scores))
+        for scores, standing in ((ours, first), (theirs, second))
     )
+    gap, in_mean = (significance.difference(left[name], right[name]) for name in (leading, "mean"))
+    generator = how.generator(ours.algorithm, theirs.algorithm) if how.interval != "t" else None
+    chance = improvement.probability_of_improvement(*samples, how.reps, generator)
     paired = np.minimum(samples[0].sizes, samples[1].sizes)
     means = [np.array([side.means[task] for task in tasks]) for side in (ours, theirs)]
-    wins, losses = int((means[0] > means[1]).sum()), int((means[0] < means[1]).sum())
-    has_runs = difference.replicates is not None
-    runs = max(2, round(float(np.median(paired)))) if has_runs else 1
-    gains = improvement.improvement_percent(*means) if ours.reference else ()
+    leads = ours.sign * (means[0] - means[1])
+    wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
+    runs = max(2, round(float(np.median(paired)))) if gap.has_error else 1
+    gains = improvement.improvement_percent(*means).tolist() if ours.has_goal else ()
+    difference = _gap(gap, ours, how.interval)
     return Comparison(
         ours=ours,
         theirs=theirs,
         tasks=tasks,
-        difference=Value.within(difference.value, difference.interval(how.interval)),
+        values=(left[leading].value, right[leading].value),
+        difference=difference,
+        corrected=difference,
+        # The strictest level that Holm's correction can ask for.
+        in_mean=_gap(in_mean, ours, how.interval, ALPHA / tests),
+        runs_needed=significance.runs_needed(gap, runs, ALPHA / tests),
         probability=Value.within(
             chance.value, improvement.probability_interval(chance, int(paired.sum()), how.interval)
         ),
         wins=wins,
         losses=losses,
-        test="runs" if has_runs else "tasks",
-        p_value=significance.p_value(difference)
-        if has_runs
+        test="runs" if gap.has_error else "tasks",
+        p_value=significance.p_value(gap, how.interval)
+        if gap.has_error
         else significance.sign_test(wins, losses),
+        p_holm=None,
         runs=runs,
-        # The strictest level that Holm's correction can ask for.
-        runs_needed=significance.runs_needed(difference, runs, significance.ALPHA / tests),
-        improvement={task: float(gain) for task, gain in zip(tasks, gains, strict=False)},
-        verdict=judge(
-            ours.source.protocol,
-            theirs.source.protocol,
-            DECIDING_FIELDS[ours.family] if ours.family else (),
-        ),
-    )
+        improvement=dict(zip(tasks, gains, strict=False)),
+        verdict=judge(ours.protocol, theirs.protocol, ours.scope.deciding_fields(tasks)),
+    ), gap

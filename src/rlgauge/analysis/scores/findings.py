@@ -46,11 +46,6 @@ def score_text(value: float) -> str:
     return format_number(value, 2)
 
 
-def better_sign(aggregate: str) -> int:
-    """+1 where more is better."""
-    return -1 if aggregate == "optimality-gap" else 1
-
-
 def moved(*values: float) -> float:
     """The range of these values, as a share of the largest."""
     largest = max(map(abs, values))

@@ -1,49 +1,37 @@
 """`scores`: what final scores say, and how fragile that is."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from typing import Any, Unpack
 
-from rlgauge.analysis.scores import selection
-from rlgauge.analysis.scores.normalised import SCALES, apply_scale
+from rlgauge.analysis.scores.alike import parse_subset
 from rlgauge.analysis.scores.report import report_scores
 from rlgauge.analysis.scores.rules import Rule, parse_rule
+from rlgauge.analysis.scores.stated import SCALES, in_percent, with_counts
 from rlgauge.analysis.scores.summary import Resampling
-from rlgauge.api.read import ReadOptions, Source
-from rlgauge.api.references import open_reference
-from rlgauge.api.result import Result
-from rlgauge.api.scores import baselines as score_baselines
-from rlgauge.api.scores import sources
-from rlgauge.api.scores.rows import extra_rows, result_rows
-from rlgauge.model.arguments import as_list, one_of, parse_sampling
-from rlgauge.model.curves import Over
+from rlgauge.api.ask import ConfigFile, ask, configurable
+from rlgauge.api.scores.result import ScoresResult
+from rlgauge.model.arguments import parse_sampling
+from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
-from rlgauge.model.numbers import parse_count
+from rlgauge.model.options import option, parse_group
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.remarks import Remarks
-from rlgauge.model.scores import Scores
-from rlgauge.readers.options import Settings, parse_options
-from rlgauge.readers.scores.arrays import TaskNames
-from rlgauge.stats.aggregates import AGGREGATES
-from rlgauge.stats.stratified import INTERVALS
+from rlgauge.model.scores import PUBLISHED, Scoring
+from rlgauge.model.text import listing
+from rlgauge.model.units import Unit
+from rlgauge.readers.load import as_sources
+from rlgauge.readers.options import ReadOptions, parse_options
+from rlgauge.readers.scores.references import OWN_REFERENCE
+from rlgauge.sources.load import Source, is_name
+from rlgauge.sources.published_scores import all_sides, published_baseline, with_published
 from rlgauge.storage.files import PathLike
-from rlgauge.suites.subsets import SUBSETS
-from rlgauge.views.scores.document import INTERVALS_TITLE, VIEWS, scores_document
+from rlgauge.suites.atari import SUBSETS
+from rlgauge.views.style import Looks
 
 
-class _ScoresResult(Result[dict[str, Any]]):
-    """The main table holds an interval in each cell; a CSV file needs them in columns."""
-
-    _main_is_aggregates = True
-
-    def save(self, path: PathLike, *, name: str | None = None) -> None:
-        is_csv = Path(path).suffix.lower() == ".csv"
-        wanted = INTERVALS_TITLE if is_csv and self._main_is_aggregates else None
-        super().save(path, name=name or wanted)
-
-
+@configurable
 def scores(
-    source: Source,
+    source: "Source | None" = None,
     *,
     against: "Source | None" = None,
     against_protocol: Protocol | PathLike | None = None,
@@ -57,14 +45,19 @@ def scores(
     last: int | str | None = None,
     window: float | str | None = None,
     budget: float | str | None = None,
+    lower_is_better: bool = False,
     aggregate: str | None = None,
+    statistic: Callable[[Floats], Any] | None = None,
     interval: str = "t",
     view: str | None = None,
     seed: int = 0,
     reps: int | str = 2000,
+    config: ConfigFile = None,
     **options: Unpack[ReadOptions],
-) -> Result[dict[str, Any]]:
+) -> ScoresResult:
     """Aggregate final scores, compare algorithms, and audit how fragile the result is.
+
+    Several algorithms are scored on the tasks that all have, at the budget that all reached.
 
     Args:
         source: Paths, frames, `Curves`, `{game: [scores]}`, arrays of runs by games (alone or by
@@ -73,114 +66,101 @@ def scores(
         against_protocol: The protocol of the other sources; `protocol` never applies to them.
         reference: A bundled table's name; a file or frame of task, random and human; or "none".
         normalised: The scores are already normalised, as a "fraction" or in "percent"; or "no".
-        subset: Count only the 26, 42, 49, 55 or 57 Atari games, or the "shared" tasks.
-        exclude: Tasks to leave out.
+        subset: Count only the 26, 42, 49, 55 or 57 Atari games; or "all" of each one's tasks.
+        exclude: Tasks, globs or groups to leave out.
         episodes: A printed ± is a standard deviation over this many episodes.
         runs: A printed ± is a standard deviation over this many runs.
         rule: How a curve becomes a score: "final", "last", "best" or "best-window".
         last: Episodes or evaluations that the rule "last" averages; 100 by default.
         window: Samples in the window of the rule "best-window".
-        budget: Cut each curve here first.
-        aggregate: The one that ranks, is tested and is followed along the learning curve. By
-            default "iqm" where there are runs, else "median".
+        budget: Cut each curve here first; "none" scores each at its own end.
+        lower_is_better: The score is a cost or an error.
+        aggregate: The one that ranks and is tested: "median", "mean", "iqm" or "optimality-gap".
+        statistic: Your own function of an array of runs by tasks, on the scale of the result.
+            It ranks and is tested, unless `aggregate` is given.
         interval: "t", which corrects for few runs, or rliable's "percentile".
         view: The main table and plot: "aggregates", "tasks", "profile", "probability",
             "improvement", "curves" or "audit".
         seed: Seed of every random draw.
         reps: Replicates behind each interval.
+        config: A TOML file of these options, with labels, colours and order.
         options: What the files do not say, as for `rlgauge.read`.
 
     Returns:
-        One row for each algorithm and aggregate; its JSON also holds the comparisons and audit.
+        One row for each algorithm and aggregate, beside the `comparisons` and the `audit`.
+
+    Example:
+        >>> runs = {"a": {"walker-walk": [900, 950, 970], "cheetah-run": [500, 620, 560]}}
+        >>> [(row["aggregate"], row["value"]) for row in scores(runs).results]
+        [('median', 750.0), ('mean', 750.0), ('iqm', 757.5)]
     """
-    given = {name: value for name, value in locals().items() if name not in ("source", "options")}
-    settings, remarks = parse_options(options), Remarks()
-    how = Resampling(*parse_sampling(seed, reps), _choice(interval, INTERVALS, "interval") or "t")
-    reporting = parse_rule(rule, last, window, budget)
-    normalised = _choice(normalised, [*SCALES, "no"], "normalised")
-    aggregate, view = _choice(aggregate, AGGREGATES, "aggregate"), _choice(view, VIEWS, "view")
-    subset, counts = selection.parse_subset(subset), _counts(episodes, runs)
-    is_raw = isinstance(reference, str) and reference.lower() == "none"
-    table, inputs, doubts = open_reference(None if is_raw else reference)
-
-    tasks = _task_names(settings, subset, is_raw or normalised in SCALES)
-    given_sources = sources.several(source)
-    gathered = sources.gather(given_sources, options, reporting, tasks, remarks)
-    if not gathered.scores:
-        raise InputError("there is no score in the input", "Check the files, --y and --where.")
-    baselines = [] if against is None else sources.several(against)
-    if settings.algorithms:
-        score_baselines.add_unselected(
-            baselines, given_sources, options, reporting, tasks, gathered, remarks
-        )
-    own = len(gathered.scores)
-    theirs: ReadOptions = {"protocol": against_protocol}
-    among = score_baselines.add_baselines(
-        baselines, gathered, options, theirs, reporting, tasks, remarks
+    typed = {name: value for name, value in locals().items() if name in Scoring.__annotations__}
+    scoring, reporting = parse_group(Scoring, typed), parse_rule(rule, last, window)
+    if statistic is not None and not callable(statistic):
+        raise InputError("it is no function", "Give one of runs by tasks.", option("statistic"))
+    how = Resampling(*parse_sampling(seed, reps), scoring.interval, statistic)
+    subset, is_raw = (
+        parse_subset(subset),
+        isinstance(reference, str) and reference.lower() == "none",
     )
-    everyone, added = sources.with_distinct_names(gathered.scores), len(gathered.scores) - own
-    names = {everyone[index].algorithm for index in (*among, *range(own, own + added))}
-
-    if reporting != Rule() and not any(item.curves for item in everyone):
+    # What names the columns of a bare array; scores that need no table need no names.
+    columns = SUBSETS.get(subset or "", None if is_raw or scoring.normalised in SCALES else ())
+    final: dict[str, Any] = {"final": True, "compared": True, "array_tasks": columns}
+    if reporting.name in ("last", "best-window") and not options.get("episode_window"):
+        final["episode_window"] = 1  # the rule averages the episodes itself
+    asked = ask(
+        with_published(as_sources(source), parse_options(options).protocol),
+        options,
+        config=config,
+        against=_baselines(against),
+        theirs={"protocol": against_protocol},
+        published=published_baseline,
+        final=final,
+        reference=reference,
+        budget=budget,
+        lower_is_better=lower_is_better,
+    )
+    curves, baselines = all_sides(asked.sides)
+    is_cut = asked.question.budget not in (None, float("inf"))
+    if (reporting != Rule() or is_cut) and not any(
+        c.unit is not Unit.NONE and c.origin.format != PUBLISHED for c in curves
+    ):
         raise InputError(
             "these are final scores, so there is no curve to cut or to choose a point of",
-            "Drop --rule, --last, --window and --budget, or give learning curves.",
+            f"Drop {listing(map(option, ('rule', 'last', 'window', 'budget')))}, or give curves.",
         )
-    everyone = selection.without_tasks(everyone, as_list(exclude))
-    if counts:
-        everyone = _with_counts(everyone, *counts)
-    everyone = apply_scale(everyone, normalised or ("no" if is_raw else None), table, remarks)
-    tables = [table] * len(everyone)
-    if reference is None:
-        tables = selection.choose_tables(everyone, added, remarks)
-        for path, printed in gathered.own_references.items():
-            selection.check_own_reference(path, printed, tables[0], remarks)
-    selected = selection.select(everyone, tables, added, subset, settings.benchmark, remarks)
-    report = report_scores(selected, names, aggregate, reporting, how, remarks)
-    if view:
-        scores_document(report, view)  # refuses a view of what is not there, before any output
-    result = _ScoresResult(
-        "scores",
-        result_rows(report),
-        lambda: scores_document(report, view),
-        options={**given, "seed": None, "reps": how.reps, "exclude": exclude or None, **options},
-        seed=how.seed,
-        inputs=[*gathered.inputs, *inputs],
-        warnings=[*doubts, *remarks.warnings],
-        notes=remarks.notes,
-        extra=extra_rows(report),
+    if count := scoring.runs or scoring.episodes:
+        curves = with_counts(curves, count, "runs" if scoring.runs else "episodes")
+    table = asked.reference.table
+    curves = in_percent(
+        curves, scoring.normalised or ("no" if is_raw else None), table.name if table else None
     )
-    result._main_is_aggregates = view in (None, "aggregates")
-    return result
+    scope = replace(asked, sides=replace(asked.sides, ours=curves, baselines=())).scope()
+    report = report_scores(
+        curves,
+        scope,
+        against=baselines,
+        aggregate=scoring.aggregate,
+        subset=subset,
+        exclude=scoring.exclude,
+        rule=reporting,
+        how=how,
+    )
+    said = [item for item in curves.diagnostics if reference is None or item.code != OWN_REFERENCE]
+    said += [item for item in scope.diagnostics if item.code == "suite-unclear"]
+    given = {"against": against, "statistic": statistic and report.leading, "reps": how.reps}
+    return ScoresResult(
+        report,
+        scoring.view,
+        Looks(asked.sides.algorithms, asked.sides.colours),
+        options={**asdict(scoring), "exclude": exclude or None, **given, **asked.options},
+        inputs=curves.inputs,
+        diagnostics=[*said, *report.diagnostics],
+    )
 
 
-def _choice(typed: str | None, valid: Iterable[str], flag: str) -> str | None:
-    return None if typed is None else one_of(typed, valid, "choice", f"--{flag}")
-
-
-def _counts(episodes: int | str | None, runs: int | str | None) -> tuple[int, Over] | None:
-    if episodes is not None and runs is not None:
-        raise InputError(
-            "a ± is over episodes or over runs", "Give --episodes or --runs, not both."
-        )
-    if episodes is not None:
-        return parse_count(episodes, "--episodes", least=2), "episodes"
-    return None if runs is None else (parse_count(runs, "--runs", least=2), "runs")
-
-
-def _with_counts(everyone: Sequence[Scores], count: int, over: Over) -> list[Scores]:
-    if not any(item.spreads for item in everyone if item.citation is None):
-        cause = "it says what a ± is over, but the input has no standard deviations"
-        raise InputError(cause, "Drop it, or give cells such as 3069 ± 1093.", f"--{over}")
-    return [selection.with_counts(item, count, over) for item in everyone]
-
-
-def _task_names(settings: Settings, subset: str | None, optional: bool) -> TaskNames:
-    """What the flags say of the columns of an unlabelled array."""
-    if settings.tasks:
-        return TaskNames(settings.tasks, "--task")
-    if settings.benchmark:
-        return TaskNames(sorted(settings.benchmark.tasks), settings.benchmark.name)
-    if subset in SUBSETS:
-        return TaskNames(SUBSETS[subset], f"--subset {subset}")
-    return TaskNames(optional=optional)
+def _baselines(against: "Source | None") -> list[Any]:
+    """Each name alone; and the other sources as one, so that their paths name them apart."""
+    items = [] if against is None else as_sources(against)
+    others = [item for item in items if not is_name(item)]
+    return [*filter(is_name, items), others] if len(others) > 1 else items

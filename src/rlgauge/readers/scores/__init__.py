@@ -1,1 +1,1 @@
-"""Final scores: tables as papers print them, JSON of runs by game, and arrays."""
+"""Layouts of final scores. Finding, naming and selecting them is done as for any log."""

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from fnmatch import fnmatch
 
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.fields import ROLE_NAMES, tokens, x_candidates
 from rlgauge.readers.options import Settings
@@ -18,11 +19,13 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_RETURN = _words("score scores return returns reward rewards hns")
+_RETURN = _words("score scores return returns reward rewards hns success")
 _NORMALISED = _words("hns normalized normalised norm percent pct")
 _PICKED = _words("max best min median")
 _PLAIN = _RETURN | _NORMALISED | _PICKED
-_PLAIN |= _words("game human average avg mean value final last eval evaluation test raw episode")
+_PLAIN |= _words(
+    "game human average avg mean value final last eval evaluation test raw episode rate"
+)
 _DEVIATION = _words("sd std stdev stddev deviation")
 _OTHER_SPREAD = _words("sem se stderr err error var variance ci low high lower upper")
 _BOOKKEEPING = _words("index id rank year date frames") | {"arxivid", "actions", "numactions"}
@@ -96,15 +99,19 @@ def is_deviation(name: str) -> bool:
 
 def is_normalised(name: str) -> bool:
     """Whether a column's name says that it is normalised."""
-    return "%" in name or bool(_NORMALISED.intersection(tokens(name)))
+    words = set(tokens(name))
+    # "SAC + layer norm" is an algorithm.
+    return (
+        "%" in name or bool(words & _NORMALISED - {"norm"}) or ("norm" in words and words <= _PLAIN)
+    )
 
 
-def number_columns(table: Table, roles: Roles) -> list[str]:
+def number_columns(table: Table, roles: Roles, by: Sequence[str]) -> list[str]:
     """The columns that may hold scores."""
     return [
         name
         for place, name in enumerate(table.columns)
-        if name not in astuple(roles)
+        if name not in (*astuple(roles), *map(table.find, by))
         and name_key(name) not in _BOOKKEEPING
         and not (place == 0 and re.fullmatch(r"column 1|Unnamed: 0|#|No\.?", name))
         and not is_deviation(name)
@@ -142,14 +149,17 @@ def choose_scores(
     scores = [name for name in plain if _RETURN.intersection(tokens(name))]
     if roles.algorithm or scores or (plain and len(plain) == len(candidates)):
         pool = scores or plain or list(candidates)
+        suite = roles.task and parse_task(table.text_series(roles.task)[0]).suite
+        are_rates = bool(suite and suite.score_name == "success rate")
 
-        def demerit(name: str) -> tuple[bool, bool]:
-            return is_normalised(name), bool(_PICKED.intersection(tokens(name)))
+        def demerit(name: str) -> tuple[bool, bool, bool]:
+            words = set(tokens(name))
+            return is_normalised(name), bool(_PICKED & words), ("success" in words) != are_rates
 
         best = [name for name in pool if demerit(name) == min(map(demerit, pool))]
         if len(best) > 1:
             cause = f"any of {listing(best)} could be the score"
-            raise InputError(cause, f"Choose one, as in --y {best[0]!r}.", table.name)
+            raise InputError(cause, f"Choose one, as in {option('y', best[0])}.", table.name)
         return best, False
     agents = [name for name in candidates if name_key(name) not in RANDOM | HUMAN]
     raw = [name for name in agents if not is_normalised(name)]

@@ -23,6 +23,7 @@ _MARKUP = re.compile(r"\\(?!pm)[a-zA-Z]+|\\[,;! ]|[${}†‡]|\*\*|^\*|\*$|\\(?=
 _SUMMARY_WORDS = frozenset(
     "mean median average avg iqm total superhuman gap hns normalized normalised overall".split()  # noqa: SIM905
 )
+_BESIDE_SUMMARY = frozenset("score scores return human optimality all tasks games".split())  # noqa: SIM905
 
 
 def unmarked(cell: str) -> str:
@@ -32,7 +33,10 @@ def unmarked(cell: str) -> str:
 
 def is_summary_row(label: str) -> bool:
     """Whether a row under the tasks holds their mean or the like."""
-    is_summary = bool(_SUMMARY_WORDS.intersection(tokens(label))) or label.startswith(("#", ">"))
+    words = {word for word in tokens(label) if not word.isdigit()}
+    # "gap-jump" and "MeanField-v0" are tasks.
+    is_name = " " not in label and not words <= _SUMMARY_WORDS | _BESIDE_SUMMARY
+    is_summary = (bool(words & _SUMMARY_WORDS) and not is_name) or label.startswith(("#", ">"))
     return is_summary and parse_task(label).family is None
 
 

@@ -4,13 +4,18 @@ from collections import Counter
 
 import numpy as np
 
+from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.readers.fields import ROLE_NAMES
+from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.columns import HUMAN, RANDOM
 from rlgauge.readers.scores.printed import finite_numbers, is_summary_row, split_cells
 from rlgauge.readers.table import Table
-from rlgauge.suites.references import Reference
+from rlgauge.suites.references import Reference, choose_reference, reference_tables
 from rlgauge.suites.tasks import parse_task
+
+OWN_REFERENCE = "own-reference"
 
 
 def reference_from_table(table: Table, name: str) -> Reference:
@@ -40,3 +45,27 @@ def reference_from_table(table: Table, name: str) -> Reference:
     if not scores:
         raise InputError("no task has both a random and a human score", "Add them.", table.name)
     return Reference(name, f"{len(scores)} tasks, from your own table", table.name, scores)
+
+
+def remark_on_own_reference(table: Table, task: str | None, settings: Settings) -> list[Diagnostic]:
+    """Say so if a table of scores prints other human scores than those that would normalise it."""
+    random, human = table.find(*sorted(RANDOM)), table.find(*sorted(HUMAN))
+    if not (task and random and human and table.is_numeric(random) and table.is_numeric(human)):
+        return []
+    rows = zip(table.texts(task), table.numbers(random), table.numbers(human), strict=True)
+    own = {
+        parse_task(name).task: (low, high) for name, low, high in rows if np.isfinite(low + high)
+    }
+
+    def agrees(reference: Reference) -> bool:
+        return all(
+            name in reference.scores
+            and abs(high - reference.scores[name][1]) <= abs(high - low) / 100
+            for name, (low, high) in own.items()
+        )
+
+    if agrees(choose_reference(None, settings.protocol)):
+        return []
+    name = next((item.name for item in reference_tables().values() if agrees(item)), table.name)
+    text = "its own random and human scores are not those that normalise it"
+    return [warning(OWN_REFERENCE, text, f"To use them, add {option('reference', name)}.")]

@@ -8,129 +8,132 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.model.curves import Over, Spread
+from rlgauge.model.diagnostics import Diagnostic, choice, note, serious
 from rlgauge.model.errors import InputError
+from rlgauge.model.options import option
 from rlgauge.model.scores import label_of
 from rlgauge.model.text import listing, name_key
-from rlgauge.readers.fields import IDENTITY_ROLES
+from rlgauge.readers.fields import IDENTITY_ROLES, ROLE_NAMES, doubts
 from rlgauge.readers.options import Settings
-from rlgauge.readers.pooling import pooling_warnings
+from rlgauge.readers.pooling import setting_columns
 from rlgauge.readers.scores import columns
-from rlgauge.readers.scores.columns import HUMAN, RANDOM, Roles
-from rlgauge.readers.scores.found import Found, Item
+from rlgauge.readers.scores.columns import Roles
 from rlgauge.readers.scores.printed import finite_numbers, is_summary_row, split_cells, unmarked
+from rlgauge.readers.scores.references import remark_on_own_reference
+from rlgauge.readers.scores.runs import Item, as_traces
 from rlgauge.readers.table import Table
-from rlgauge.suites.tasks import parse_task
+from rlgauge.readers.trace import Trace
 
 _STARTS = {"noop": "noop", "noops": "noop", "human": "human", "none": "none"}
 
 
-def scores_in_table(table: Table, settings: Settings) -> Found | None:
+def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     """The table's final scores; None if it is some other kind of table, such as a log."""
     roles = columns.find_roles(table, settings)
-    if not len(table) or columns.holds_curves(table, roles):
+    if columns.holds_curves(table, roles):
         return None
     tasks_across = roles.task is None and columns.mostly_tasks(table.columns[1:] or table.columns)
     first = table.columns[0]
-    is_free = roles.task is None and first not in vars(roles).values()
+    is_free = roles.task is None and first not in (
+        *vars(roles).values(),
+        *map(table.find, settings.by),
+    )
     if is_free and not split_cells(table.take(np.arange(min(len(table), 25)))).is_numeric(first):
         roles = replace(roles, **{"algorithm" if tasks_across else "task": first})
-    if not (roles.task or tasks_across or roles.seed or roles.algorithm):
+    # With episode lengths but no tasks, it is a log whose x is their sum.
+    if not (roles.task or tasks_across) and (
+        not (roles.seed or roles.algorithm) or table.find(*ROLE_NAMES["length"])
+    ):
         return None
-    found = Found(table.name, has_seeds=bool(roles.seed), sha256=table.sha256)
-    found.add_warnings_of(table)
-    table = _data_rows(table.where(settings.where), roles, found)
+    said = list(table.diagnostics)
+    table = _data_rows(table.where(settings.where), roles, said)
     in_percent = {name for name in table.columns if any("%" in c for c in table.texts(name)[:20])}
     table = split_cells(table)
-    candidates = columns.number_columns(table, roles)
-    if tasks_across:
-        chosen = [name for name in candidates if not is_summary_row(name)]
-        across = "task"
-    elif candidates or settings.y:
-        chosen, named = columns.choose_scores(table, roles, candidates, settings.y)
-        across = "algorithm" if named else ""
-        if chosen == ["0"]:  # what pandas calls the values of an unnamed series
-            across = ""
-        elif named and len(chosen) > 1 and all(map(columns.is_position, chosen)):
-            across, found.has_seeds = "run", True
-            found.notes.append(f"{table.name}: columns {listing(chosen, 3)} are taken as runs.")
-    elif roles.task:
+    candidates = columns.number_columns(table, roles, settings.by)
+    if not (tasks_across or candidates or settings.y):
+        if not roles.task:
+            return None
         cause = f"has tasks in column {roles.task!r}, but no column of scores"
-        raise InputError(cause, "Name it with --y, or mend its cells.", table.name)
+        raise InputError(cause, f"Name it with {option('y')}, or mend its cells.", table.name)
+    if tasks_across:
+        chosen, across = [name for name in candidates if not is_summary_row(name)], "task"
     else:
-        return None
-    if across == "algorithm":
-        wanted = {name_key(name) for name in settings.algorithms}
-        chosen = [name for name in candidates if name in chosen or name_key(name) in wanted]
-        _warn_of_text_columns(table, roles, found)
+        chosen, across = _score_columns(table, roles, candidates, settings, said)
     if unused := [name for name in candidates if name not in chosen]:
-        taken = "" if across else f"the score is {chosen[0]!r} (--y chooses another); "
-        found.notes.append(f"{table.name}: {taken}columns not scored: {listing(unused, 4)}.")
-    for column in chosen:
-        is_normalised = column in in_percent or columns.is_normalised(column)
-        items = _items(table, roles, column, across, len(chosen) == 1, settings)
-        found.items += [replace(item, called_normalised=is_normalised) for item in items]
-    found.other_labels = [
+        taken = "" if across else f"the score is {chosen[0]!r}; "
+        text = f"{taken}columns not scored: {listing(unused, 4)}"
+        said.append(note("columns-not-scored", text, f"{option('y')} chooses others."))
+    used = (*chosen, *vars(roles).values())
+    identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
+    by = setting_columns(table, identity, None, used, settings)
+    said += remark_on_own_reference(table, roles.task, settings)
+    labels = [
         name
         for name in table.columns
-        if name not in (*chosen, *vars(roles).values())
+        if name not in (*used, *by)
         and not columns.is_deviation(name)
-        and 1 < len(set(table.texts(name))) <= len(table) / 2
+        and 1 < table.series(name).n_unique() <= len(table) / 2
     ]
-    identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
-    pooled = pooling_warnings(table, identity, (*chosen, *vars(roles).values()), settings)
-    found.warnings += [f"{table.name}: {warning}." for warning in pooled]
-    found.own_reference = _own_reference(table, roles)
-    # Without tasks, many rows for one seed are a log that leaves x to the row number.
-    runs = {(item.algorithm, item.run) for item in found.items}
-    is_log = roles.seed and not (roles.task or tasks_across) and 2 * len(runs) < len(found.items)
-    return None if is_log else found
+    traces = []
+    for column in chosen:
+        items = _items(table, roles, column, across, len(chosen) == 1, by, labels)
+        lives = [item for item in doubts(column) if item.code == "per-life" and not across]
+        traces += as_traces(items, column + " (%)" * (column in in_percent), said + lives)
+    return traces
 
 
-def _warn_of_text_columns(table: Table, roles: Roles, found: Found) -> None:
-    """An algorithm whose cells are in an unknown form must not vanish."""
+def _score_columns(
+    table: Table, roles: Roles, candidates: list[str], settings: Settings, said: list[Diagnostic]
+) -> tuple[list[str], str]:
+    """The columns to read, and what their headers name: `algorithm`, `run` or nothing."""
+    chosen, named = columns.choose_scores(table, roles, candidates, settings.y)
+    if not named or chosen == ["0"]:  # what pandas calls the values of an unnamed series
+        return chosen, ""
+    if len(chosen) > 1 and all(map(columns.is_position, chosen)):
+        said.append(note("columns-as-runs", f"columns {listing(chosen, 3)} are taken as runs"))
+        return chosen, "run"
+    # An algorithm whose cells are in an unknown form must not vanish.
     for name in table.columns:
-        cells = table.texts(name)
-        is_label = name in vars(roles).values()
-        if (
-            not is_label
-            and not table.is_numeric(name)
-            and sum(map(_has_digit, cells)) > len(cells) / 2
-        ):
-            example = next(filter(_has_digit, cells))
-            found.warnings.append(
-                f"{table.name}: left out column {name!r}: {example!r} is no number."
-            )
+        if name not in vars(roles).values() and not table.is_numeric(name):
+            odd = [cell for cell in table.texts(name) if re.match(r"\W*\d", cell)]
+            if len(odd) > len(table) / 2:
+                text = f"left out column {name!r}: {odd[0]!r} is no number"
+                said.append(serious("column-not-numbers", text))
+    wanted = {name_key(name) for name in settings.algorithms}
+    return [n for n in candidates if n in chosen or name_key(n) in wanted] or chosen, "algorithm"
 
 
-def _has_digit(cell: str) -> bool:
-    return bool(re.match(r"\W*\d", cell))
-
-
-def _data_rows(table: Table, roles: Roles, found: Found) -> Table:
+def _data_rows(table: Table, roles: Roles, said: list[Diagnostic]) -> Table:
     """Without Markdown's rule under the header, and without the mean under the games."""
-    labels = [unmarked(label) for label in table.texts(roles.task or table.columns[0])]
-    summaries = [bool(roles.task) and is_summary_row(label) for label in labels]
-    rules = [bool(re.fullmatch(r":?-{2,}:?", label)) for label in labels]
-    if any(summaries):
-        names = dict.fromkeys(label for label, skip in zip(labels, summaries, strict=True) if skip)
-        found.notes.append(f"{table.name}: rows that are not tasks: {listing(names, 4)}.")
-    return table.take(np.flatnonzero(~(np.array(summaries) | np.array(rules))))
+    labels = table.texts(roles.task or table.columns[0])
+    distinct = dict.fromkeys(labels)
+    summaries = [label for label in distinct if roles.task and is_summary_row(unmarked(label))]
+    if summaries:
+        text = f"rows that are not tasks: {listing(map(unmarked, summaries), 4)}"
+        said.append(choice("summary-rows", text))
+    dropped = {*summaries, *(label for label in distinct if re.fullmatch(r":?-{2,}:?", label))}
+    return table.take(np.flatnonzero([label not in dropped for label in labels]))
 
 
 def _items(
-    table: Table, roles: Roles, column: str, across: str, alone: bool, settings: Settings
+    table: Table,
+    roles: Roles,
+    column: str,
+    across: str,
+    alone: bool,
+    by: Sequence[str],
+    labels: Sequence[str],
 ) -> Iterator[Item]:
-    def labels(role: str | None) -> Sequence[str]:
-        return table.texts(role) if role else [""] * len(table)
-
-    tasks, algorithms, seeds = labels(roles.task), labels(roles.algorithm), labels(roles.seed)
-    papers, starts = labels(roles.paper), labels(roles.starts)
-    spreads = _spreads(table, roles, columns.deviation_of(table, column, alone))
-    header = unmarked(column)
-    if columns.deviation_of(table, column, alone):
+    tasks, algorithms, seeds, papers, starts = (
+        table.texts(name) if name else [""] * len(table)
+        for name in (roles.task, roles.algorithm, roles.seed, roles.paper, roles.starts)
+    )
+    deviations, header = columns.deviation_of(table, column, alone), unmarked(column)
+    spreads = _spreads(table, roles, deviations) if deviations else [None] * len(table)
+    if deviations:
         header = re.sub(r"[ _(]+(mean|avg)\)?$", "", header, flags=re.IGNORECASE)
-    sole_task = settings.tasks[0] if len(settings.tasks) == 1 else "task"
-    for row, score in enumerate(finite_numbers(table, column)):
+    settings = {name: table.texts(name) for name in by}
+    for row, score in enumerate(finite_numbers(table, column).tolist()):
         for role, cell in ((roles.task, tasks[row]), (roles.algorithm, algorithms[row])):
             if role and not cell and not math.isnan(score):
                 raise InputError(f"this row has no {role!r}", "Fill it in.", table.place(row))
@@ -139,22 +142,22 @@ def _items(
         algorithm = header if across == "algorithm" else algorithms[row]
         start = _STARTS.get(name_key(starts[row]))
         run = header if across == "run" else seeds[row].removesuffix(".0") or None
-        if across == "task" and not (roles.algorithm or roles.seed):
-            run = str(row + 1)
+        is_listed = across == "task" and not (roles.algorithm or roles.seed)
         yield Item(
             algorithm=label_of(algorithm, papers[row], start) if algorithm else None,
-            task=header if across == "task" else tasks[row] or sole_task,
-            run=run,
-            score=float(score),
+            task=header if across == "task" else tasks[row] or None,
+            run=str(row + 1) if is_listed else run,
+            score=score,
             place=table.place(row),
+            is_seed=run is not None,
             spread=spreads[row],
             starts=start,
+            config=tuple((name, cells[row]) for name, cells in settings.items()),
+            labels=labels,
         )
 
 
-def _spreads(table: Table, roles: Roles, column: str | None) -> list[Spread | None]:
-    if column is None:
-        return [None] * len(table)
+def _spreads(table: Table, roles: Roles, column: str) -> Sequence[Spread | None]:
     deviations = finite_numbers(table, column)
     if (deviations < 0).any():
         place = table.place(int((deviations < 0).argmax()))
@@ -167,18 +170,3 @@ def _spreads(table: Table, roles: Roles, column: str | None) -> list[Spread | No
         None if math.isnan(sd) else Spread(sd, int(count), over) if count >= 1 else Spread(sd)
         for sd, count in zip(deviations.tolist(), counts, strict=True)
     ]
-
-
-def _own_reference(table: Table, roles: Roles) -> dict[str, tuple[float, float]]:
-    """Each task's random and human score, if the table has both columns."""
-    random, human = table.find(*sorted(RANDOM)), table.find(*sorted(HUMAN))
-    if not (
-        roles.task and random and human and table.is_numeric(random) and table.is_numeric(human)
-    ):
-        return {}
-    rows = zip(table.texts(roles.task), table.numbers(random), table.numbers(human), strict=True)
-    return {
-        parse_task(task).task: (float(low), float(high))
-        for task, low, high in rows
-        if np.isfinite(low) and np.isfinite(high)
-    }

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from rlgauge.analysis.scores.comparison import Comparison
 from rlgauge.analysis.scores.report import ScoreReport
 from rlgauge.analysis.scores.summary import Line, Standing, Value
+from rlgauge.views.curves import draw_line
 from rlgauge.views.document import Plot
-from rlgauge.views.scores.tables import HEADINGS, scale_of, shown_aggregates
-from rlgauge.views.style import GREY, PALETTE, count_ticks, line_style, plain
+from rlgauge.views.scores.tables import heading, scale_of, shown_aggregates
+from rlgauge.views.style import GREY, PALETTE, Looks, count_ticks, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,13 +19,9 @@ _MOST_LINES = 14
 _MOST_BAR_CHARTS = 6
 
 
-def _style(report: ScoreReport, summary: Standing) -> dict[str, str]:
-    return line_style(report.summaries.index(summary))
-
-
 def _label(report: ScoreReport) -> str:
     scale = scale_of(report)
-    return plain("Raw score" if scale == "raw score" else f"Score ({scale})")
+    return plain(f"Score ({scale})" if "%" in scale else scale.capitalize())
 
 
 def _intervals(ax: "Axes", values: Sequence[Value | None], colours: Sequence[str]) -> None:
@@ -40,17 +37,17 @@ def _intervals(ax: "Axes", values: Sequence[Value | None], colours: Sequence[str
     ax.locator_params(axis="x", nbins=4)
 
 
-def aggregates_plot(report: ScoreReport) -> Plot:
+def aggregates_plot(report: ScoreReport, looks: Looks) -> Plot:
     """One panel for each aggregate, with a bar for each interval."""
     summaries = report.ranking
     names = shown_aggregates(report)
     labels = [plain(summary.scores.algorithm) for summary in summaries]
 
     def panel(name: str, ax: "Axes") -> None:
-        colours = [_style(report, summary)["color"] for summary in summaries]
+        colours = [looks[summary.scores.algorithm]["color"] for summary in summaries]
         _intervals(ax, [summary.aggregates.get(name) for summary in summaries], colours)
         ax.set_yticks(range(len(labels)), labels if name == names[0] else [""] * len(labels))
-        ax.set(title=HEADINGS[name], xlabel=_label(report))
+        ax.set(title=plain(heading(name)), xlabel=_label(report))
 
     width = 2.2 + 0.07 * max(map(len, labels)) / len(names)
     return Plot(
@@ -62,51 +59,44 @@ def aggregates_plot(report: ScoreReport) -> Plot:
     )
 
 
-def _lines(ax: "Axes", report: ScoreReport, lines: Sequence[tuple[Standing, Line]]) -> None:
+def _lines(ax: "Axes", looks: Looks, lines: Sequence[tuple[Standing, Line]]) -> None:
     for summary, line in lines[:_MOST_LINES]:
-        style = _style(report, summary)
-        ax.plot(line.x, line.y, label=plain(summary.scores.algorithm), linewidth=1.4, **style)  # type: ignore[arg-type]
-        if line.band:
-            ax.fill_between(line.x, *line.band, color=style["color"], alpha=0.18, linewidth=0)
-    title = f"The best {_MOST_LINES} of {len(lines)}" if len(lines) > _MOST_LINES else None
-    if len(lines) > 4:
-        ax.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1))
-    else:
-        ax.legend()
+        draw_line(ax, summary.scores.algorithm, line.x, line.y, line.band, looks)
+    ax.legend()
 
 
-def _line_inches(lines: Sequence[tuple[Standing, Line]]) -> tuple[float, float]:
-    longest = max(len(summary.scores.algorithm) for summary, _ in lines[:_MOST_LINES])
-    return 5.2 + (0.5 + 0.06 * longest) * (len(lines) > 4), 3.5
+def _bands(report: ScoreReport) -> str:
+    count = len(report.summaries)
+    more = f" The best {_MOST_LINES} of {count} algorithms." * (count > _MOST_LINES)
+    return f"Bands are pointwise 95% intervals over seeds.{more}"
 
 
-def profile_plot(report: ScoreReport) -> Plot:
+def profile_plot(report: ScoreReport, looks: Looks) -> Plot:
     """The share of runs above each score."""
     lines = [(summary, summary.profile) for summary in report.ranking]
 
     def panel(ax: "Axes") -> None:
-        _lines(ax, report, lines)
+        _lines(ax, looks, lines)
         ax.set(xlabel=_label(report), ylabel="Share of runs above this score", ylim=(0, 1.02))
         ax.margins(x=0)
 
-    caption = "Every task weighs the same. Bands are pointwise 95% intervals."
-    return Plot("Performance profiles", [panel], caption, panel_inches=_line_inches(lines))
+    caption = f"Every task weighs the same. {_bands(report)}"
+    return Plot("Performance profiles", [panel], caption)
 
 
-def curves_plot(report: ScoreReport) -> Plot:
+def curves_plot(report: ScoreReport, looks: Looks) -> Plot:
     """The leading aggregate along training; a panel for each unit of x."""
     lines = [(summary, summary.curve) for summary in report.ranking if summary.curve]
     units = list(dict.fromkeys(line.unit for _, line in lines if line.unit))
 
     def panel(index: int, ax: "Axes") -> None:
-        _lines(ax, report, [item for item in lines if item[1].unit is units[index]])
-        ylabel = plain(f"{HEADINGS[report.leading]} ({scale_of(report)})")
+        _lines(ax, looks, [item for item in lines if item[1].unit is units[index]])
+        ylabel = plain(f"{heading(report.followed)} ({scale_of(report)})")
         ax.set(xlabel=units[index].noun.capitalize(), ylabel=ylabel)
         count_ticks(ax.xaxis)
 
     panels = [partial(panel, index) for index in range(len(units))]
-    caption = "Bands are pointwise 95% intervals, from resampling whole runs."
-    return Plot("Learning curves", panels, caption, panel_inches=_line_inches(lines))
+    return Plot("Learning curves", panels, _bands(report))
 
 
 def probability_plot(pairs: Sequence[Comparison]) -> Plot:
@@ -153,7 +143,7 @@ def improvement_plot(pairs: Sequence[Comparison]) -> Plot:
     )
 
 
-def tasks_plot(report: ScoreReport) -> Plot:
+def tasks_plot(report: ScoreReport, looks: Looks) -> Plot:
     """Each algorithm's mean on each task."""
     summaries = report.ranking[:_MOST_LINES]
     first = summaries[0].scores.means
@@ -166,30 +156,31 @@ def tasks_plot(report: ScoreReport) -> Plot:
             ax.set_xscale("symlog", linthresh=100)
             ax.xaxis.set_major_formatter("{x:,.0f}")
         for summary in summaries:
-            means, place = summary.scores.means, report.summaries.index(summary)
+            means, place = summary.scores.means, looks.place(summary.scores.algorithm)
             ax.scatter(
                 list(means.values()),
                 [tasks.index(task) for task in means],
                 s=14,
-                color=_style(report, summary)["color"],
+                color=looks[summary.scores.algorithm]["color"],
                 marker="os^Dv"[place % 5],
                 label=plain(summary.scores.algorithm),
             )
-        if summaries[0].scores.reference:
+        if summaries[0].scores.has_goal:
             ax.axvline(100, color=GREY, linestyle="--", linewidth=1)
         ax.set_yticks(range(len(tasks)), [plain(task) for task in tasks], fontsize=7)
         ax.set(xlabel=_label(report), ylim=(-0.8, len(tasks) - 0.2))
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend()
 
-    longest = max(len(summary.scores.algorithm) for summary in summaries)
-    inches = (5.6 + 0.06 * longest, 1.2 + 0.14 * max(len(tasks), len(summaries) + 2))
+    inches = (5.6, 1.4 + 0.14 * len(tasks))
     return Plot("Scores by task", [panel], "The mean over runs.", panel_inches=inches)
 
 
-def sensitivity_plot(report: ScoreReport) -> Plot:
+def sensitivity_plot(report: ScoreReport, looks: Looks) -> Plot | None:
     """The leading aggregate under each subset, table and kind of game."""
-    titles = {"subset": "Subset of games", "reference": "Reference table", "kinds": "Kind of game"}
+    titles = {"subset": "Subset of games", "reference": "Reference table", "kinds": "Kind of task"}
     checks = [c for c in titles if len({v.name for v in report.variants if v.check == c}) > 1]
+
+    unit = "%" if report.summaries[0].scores.reference else scale_of(report)
 
     def panel(check: str, ax: "Axes") -> None:
         variants = [variant for variant in report.variants if variant.check == check]
@@ -198,19 +189,19 @@ def sensitivity_plot(report: ScoreReport) -> Plot:
         for summary in report.ranking[:_MOST_LINES]:
             name = summary.scores.algorithm
             own = sorted(
-                (names.index(v.name), v.values[report.leading])
+                (names.index(v.name), v.values[report.followed])
                 for v in variants
                 if v.algorithm == name
             )
             x, y = [point[0] for point in own], [point[1] for point in own]
-            ax.plot(x, y, marker="o", markersize=4, label=plain(name), **_style(report, summary))  # type: ignore[arg-type]
+            ax.plot(
+                x, y, marker="o", markersize=4, label=plain(name), **looks[summary.scores.algorithm]
+            )
         ax.set_xticks(range(len(names)), [plain(name) for name in names], fontsize=8)
-        ax.set(xlabel=titles[check], ylabel=f"{HEADINGS[report.leading]} (%)")
+        ax.set(xlabel=titles[check], ylabel=plain(f"{heading(report.followed)} ({unit})"))
         ax.set_xlim(-0.4, len(names) - 0.6)
-        if check == checks[-1]:
-            ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend()
 
+    panels = [partial(panel, check) for check in checks]
     caption = "Where lines cross, the ranking changes."
-    return Plot(
-        "Sensitivity", [partial(panel, c) for c in checks], caption, panel_inches=(4.2, 3.2)
-    )
+    return Plot("Sensitivity", panels, caption, panel_inches=(3.8, 3.2)) if panels else None

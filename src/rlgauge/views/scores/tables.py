@@ -1,115 +1,191 @@
-"""The tables of a report on scores."""
+"""The tables of a report on scores. In each, ± and brackets are a 95% interval."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rlgauge.analysis.scores.comparison import Comparison
-from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, Finding, score_text
+from rlgauge.analysis.scores.finals import RANGE
+from rlgauge.analysis.scores.findings import AGGREGATE_WORDS, NOTABLE, Finding, score_text
 from rlgauge.analysis.scores.report import ScoreReport
-from rlgauge.analysis.scores.summary import Line, Standing, TaskScore, Value
-from rlgauge.model.text import counted, format_count, format_number
-from rlgauge.views.document import Cell, Table, number_cell, p_cell, whole_cell
+from rlgauge.analysis.scores.stated import AS_GIVEN
+from rlgauge.analysis.scores.summary import Line, Standing, Value
+from rlgauge.model.text import counted, format_count
+from rlgauge.suites.references import top_name
+from rlgauge.views.document import Cell, Table, even_numbers, number_cell, p_cell, whole_cell
+from rlgauge.views.scores.claims import budget_of, even_scores, score_name, seeds_of
 
-HEADINGS = {"median": "Median", "mean": "Mean", "iqm": "IQM", "optimality-gap": "Optimality gap"}
-_MOST_BASELINES = 3
+Row = list[Cell | str]
+_MOST_FINDINGS = 3
+
+
+def heading(aggregate: str) -> str:
+    """An aggregate as a column names it."""
+    word = AGGREGATE_WORDS.get(aggregate, "")
+    return word[:1].upper() + word[1:] or aggregate
 
 
 def _score(value: float | None) -> Cell:
     return Cell("" if value is None else score_text(value), value)
 
 
-def _with_interval(value: Value | None, *, chance: bool = False) -> Cell:
-    """`39.6 ±2.8` where the interval is symmetric, else `39.6 [36.5, 42.0]`."""
+def _is_even(value: Value | None) -> bool:
+    if value is None or value.low is None or value.high is None:
+        return True
+    return math.isclose(value.high - value.value, value.value - value.low, abs_tol=1e-9)
+
+
+def _cell(
+    value: Value | None, text: Callable[[float], str], even: bool, bold: bool = False
+) -> Cell:
+    """`39.6 ± 2.8` if all intervals of its table are symmetric, else `39.6 [36.5, 42.0]`."""
     if value is None:
         return Cell("")
-    rough = abs(value.value) >= 100 and abs((value.high or 0) - (value.low or 0)) >= 20
-
-    def text(number: float) -> str:
-        return f"{number:.2f}" if chance else f"{number:z,.0f}" if rough else score_text(number)
-
     if value.low is None or value.high is None:
-        return Cell(text(value.value), value.value)
-    reach = value.high - value.value
-    if not chance and math.isclose(reach, value.value - value.low, abs_tol=1e-9):
-        half = f"{reach:.1f}" if 0.1 <= reach < 1 <= abs(value.value) else text(reach)
-        return Cell(f"{text(value.value)} ±{half}", value.value)
+        return Cell(text(value.value), value.value, bold=bold)
     low, high = (text(end).replace(",", "") for end in (value.low, value.high))
-    return Cell(f"{text(value.value)} [{low}, {high}]", value.value)
+    spread = f"± {text(value.high - value.value)}" if even else f"[{low}, {high}]"
+    return Cell(f"{text(value.value)} {spread}", value.value, None, (value.low, value.high), bold)
+
+
+def _interval_is(even: bool) -> str:
+    return "± is a 95% interval" if even else "Brackets hold a 95% interval"
 
 
 def shown_aggregates(report: ScoreReport) -> list[str]:
-    """The median over one task is its mean, and would pass for the median of its runs."""
-    names = [name for name in HEADINGS if any(name in s.aggregates for s in report.summaries)]
-    has_suite = any(len(summary.tasks) > 1 for summary in report.summaries)
-    return [name for name in names if has_suite or name != "median"]
+    """Every aggregate that some algorithm has."""
+    return list(dict.fromkeys(name for summary in report.summaries for name in summary.aggregates))
 
 
 def scale_of(report: ScoreReport) -> str:
-    """What the numbers are."""
+    """What the aggregates are."""
     references = list(dict.fromkeys(summary.scores.reference for summary in report.summaries))
     if references == [None]:
-        return "raw score"
-    return f"% of {references[0]}" if len(references) == 1 else "% of each reference"
+        return score_name(report.summaries[0].scores)
+    if references == [RANGE]:
+        return "% of each task's range"
+    if len(references) > 1:
+        return "% of each reference"
+    table, suite = report.summaries[0].scores.table, report.summaries[0].scores.scope.benchmark
+    if table and suite and suite.references == (table,):
+        return f"% of the {table.top.removesuffix(' score')} score"
+    return "%, as given" if references == [AS_GIVEN] else f"% of {references[0]}"
 
 
-def _interval_caption(report: ScoreReport) -> str:
+def _bootstrap(report: ScoreReport) -> str:
     kind = "corrected for few runs" if report.how.interval == "t" else "percentile"
-    return f"95% intervals from a stratified bootstrap ({kind})."
+    return f"a stratified bootstrap ({kind})"
+
+
+def _behind(report: ScoreReport) -> str:
+    """The seeds, budget and rule of the whole result."""
+    sides = [summary.scores for summary in report.summaries]
+    rule = f", by each run's {report.rule.description}" * (report.rule.name != "final")
+    return f"From {seeds_of(sides)} a task, {budget_of(sides)}{rule}."
 
 
 def aggregates_table(report: ScoreReport) -> Table:
     """One row for each algorithm, the best first."""
-    summaries = report.ranking
-    names = shown_aggregates(report)
+    summaries, names = report.ranking, shown_aggregates(report)
     mixed = len({summary.scores.reference for summary in summaries}) > 1
-    resampled = any(summary.aggregates["mean"].low is not None for summary in summaries)
+    values = {name: [summary.aggregates.get(name) for summary in summaries] for name in names}
+    every = [value for column in values.values() for value in column if value]
+    resampled, even = any(value.low is not None for value in every), all(map(_is_even, every))
+    formats = {name: even_scores(v.value for v in values[name] if v) for name in names}
+    best = {name: report.best_in(name) for name in names}
 
-    def row(summary: Standing) -> list[Cell | str]:
-        scores = summary.scores
-        sizes = scores.sample().sizes
+    def row(summary: Standing) -> Row:
+        scores, sizes = summary.scores, summary.scores.whole.sizes
         runs = f"{sizes.min()}" if sizes.min() == sizes.max() else f"{sizes.min()}-{sizes.max()}"
         return [
             scores.algorithm,
             whole_cell(len(scores.runs)),
-            *([Cell(runs, float(sizes.min()))] if resampled else []),
-            *(_with_interval(summary.aggregates.get(name)) for name in names),
-            *([scores.reference or "raw"] if mixed else []),
+            *[Cell(runs, float(sizes.min()))] * resampled,
+            *(
+                _cell(summary.aggregates.get(n), formats[n], even, scores.algorithm in best[n])
+                for n in names
+            ),
+            *[scores.reference or "raw"] * mixed,
         ]
 
-    headings = ["Algorithm", "Tasks", *(["Runs"] * resampled), *map(HEADINGS.__getitem__, names)]
-    tasks = {task for summary in summaries for task in summary.scores.runs}
+    tasks = {task for summary in summaries for task in summary.tasks}
     where = f" on {tasks.pop()}" if len(tasks) == 1 else ""
     return Table(
         f"Aggregate scores{where}, {scale_of(report)}",
-        headings + ["Reference"] * mixed,
-        [row(summary) for summary in summaries],
-        _interval_caption(report) if resampled else "",
+        ["Algorithm", "Tasks", *["Runs"] * resampled, *map(heading, names), *["Reference"] * mixed],
+        [row(summary) for summary in summaries if names],
+        _behind(report) + f" {_interval_is(even)}, by {_bootstrap(report)}." * resampled,
+    )
+
+
+def tasks_table(report: ScoreReport) -> Table:
+    """Tasks by algorithms, as papers print it, with the aggregates underneath."""
+    summaries, scope = report.summaries, report.summaries[0].scores.scope
+    tasks = sorted({task for summary in summaries for task in summary.tasks})
+    means = {t: [s.tasks[t].mean if t in s.tasks else None for s in summaries] for t in tasks}
+    names = shown_aggregates(report) if len(tasks) > 1 else []
+    totals = {name: [summary.aggregates.get(name) for summary in summaries] for name in names}
+    every = [value for row in (*means.values(), *totals.values()) for value in row if value]
+    even, scale = all(map(_is_even, every)), scope.shared_scale()
+    is_relative = any(summary.scores.reference for summary in summaries)
+
+    def row(label: str, values: Sequence[Value | None], best: set[str], is_total: bool) -> Row:
+        sizes = [value.value for value in values if value]
+        text = even_numbers([scale.high] if scale and not is_relative else sizes)
+        text = even_scores(sizes) if is_total and is_relative else text
+        pairs = zip(values, summaries, strict=True)
+        return [label, *(_cell(v, text, even, s.scores.algorithm in best) for v, s in pairs)]
+
+    rows = [row(task, values, report.best_on(task), False) for task, values in means.items()]
+    for name, values in totals.items():
+        label = heading(name) + " (%)" * (is_relative and name in AGGREGATE_WORDS)
+        rows.append(row(label, values, report.best_in(name), True))
+    overs = {
+        t.spread.over for s in summaries for t in s.tasks.values() if t.spread and t.spread.count
+    }
+    over = " or ".join(
+        "seeds" if kind == "runs" else "evaluation episodes" for kind in sorted(overs, key=str)
+    )
+    caption = [_behind(report), *[f"{_interval_is(even)} over {over}."] * bool(overs)]
+    if len(summaries) > 1:
+        ties = ", and those that Welch's test with Holm's correction cannot tell from it at 5%"
+        caption.append(
+            f"Bold marks the {'lowest' if scope.lower_is_better else 'best'}{ties * bool(overs)}."
+        )
+    if names and is_relative:
+        caption.append(f"Aggregates are in {scale_of(report)}.")
+    return Table(
+        "Scores by task",
+        ["Task", *(s.scores.algorithm + " (%)" * bool(s.scores.given_in) for s in summaries)],
+        rows,
+        f"Mean {score_name(summaries[0].scores)}. {' '.join(caption)}",
+        detail=True,
+        footer=len(names),
     )
 
 
 def intervals_table(report: ScoreReport, title: str) -> Table:
-    """The same numbers, one to a cell."""
-    rows = [
+    """The aggregates, one number to a cell."""
+    rows: list[Row] = [
         [
             summary.scores.algorithm,
             name,
             *map(_score, (value.value, value.low, value.high)),
-            whole_cell(len(summary.scores.runs)),
+            whole_cell(len(summary.tasks)),
             summary.scores.reference or "",
         ]
         for summary in report.summaries
         for name, value in summary.aggregates.items()
     ]
     columns = ["algorithm", "aggregate", "value", "low", "high", "tasks", "reference"]
-    return Table(title, columns, rows, _interval_caption(report), detail=True)  # type: ignore[arg-type]
+    return Table(title, columns, rows, f"95% intervals by {_bootstrap(report)}.", detail=True)
 
 
 def human_table(report: ScoreReport) -> Table:
     """Counts and scores that a few large wins cannot move."""
-    summaries = [summary for summary in report.ranking if summary.above_human is not None]
+    summaries = [s for s in report.ranking if s.scores.has_goal and len(s.tasks) > 1]
     has_five = any(summary.atari_5 is not None for summary in summaries)
-    rows = [
+    rows: list[Row] = [
         [
             summary.scores.algorithm,
             Cell(f"{summary.above_human} of {len(summary.tasks)}", summary.above_human),
@@ -118,21 +194,18 @@ def human_table(report: ScoreReport) -> Table:
         ]
         for summary in summaries
     ]
+    top = top_name(report.summaries[0].scores.reference)
     return Table(
-        "Human level",
+        f"{top[:1].upper()}{top[1:]} level",
         ["Algorithm", "Tasks at 100% or more", "Capped mean", *["Atari-5"] * has_five],
-        rows,  # type: ignore[arg-type]
+        rows,
         "Atari-5 estimates the 57-game median from five games." if has_five else "",
         detail=True,
     )
 
 
-def brief_pairs(report: ScoreReport) -> list[Comparison]:
-    """Of all pairs of many algorithms, those next to each other in the ranking."""
-    if report.against or len(report.summaries) <= 3:
-        return list(report.comparisons)
-    neighbours = set(pairwise(summary.scores.algorithm for summary in report.ranking))
-    return [c for c in report.comparisons if (c.ours.algorithm, c.theirs.algorithm) in neighbours]
+def _pair(pair: Comparison) -> str:
+    return f"{pair.ours.algorithm} vs {pair.theirs.algorithm}"
 
 
 def _more_runs(pair: Comparison) -> Cell:
@@ -141,68 +214,75 @@ def _more_runs(pair: Comparison) -> Cell:
     return Cell(">10k", float("inf")) if pair.more_runs is None else whole_cell(pair.more_runs)
 
 
-def comparisons_table(
-    report: ScoreReport, pairs: Sequence[Comparison], title: str, detail: bool = False
-) -> Table:
-    """The difference, its test, and the probability of improvement."""
+def comparisons_table(report: ScoreReport, pairs: Sequence[Comparison], title: str) -> Table:
+    """The difference with its test. The probability's own interval would not agree with that."""
     tests = {pair.test for pair in pairs}
     by_runs, by_tasks = "runs" in tests, "tasks" in tests
-    rows = [
+    text = even_scores(value for pair in pairs for value in pair.values)
+    even = all(_is_even(pair.corrected) for pair in pairs)
+    is_open = any(pair.more_runs != 0 and _more_runs(pair).text for pair in pairs)
+    rows: list[Row] = [
         [
-            f"{pair.ours.algorithm} vs {pair.theirs.algorithm}",
-            _with_interval(pair.difference),
-            _with_interval(pair.probability, chance=True),
+            _pair(pair),
+            _cell(pair.corrected, text, even),
             *[Cell(f"{pair.wins} of {len(pair.tasks)}", pair.wins)] * by_tasks,
             p_cell(pair.p_holm),
-            *[_more_runs(pair)] * by_runs,
+            *[_more_runs(pair)] * is_open,
+            replace(chance := _chance(pair), text=chance.parts[0]),
         ]
         for pair in pairs
     ]
-    kinds = ["t-test over runs"] * by_runs + ["sign test over tasks"] * by_tasks
-    caption = f"p: {' or, without runs, '.join(kinds)}"
+    over_runs = "t-test over runs" if report.how.interval == "t" else "bootstrap test over runs"
+    kinds = [over_runs] * by_runs + ["sign test over tasks"] * by_tasks
+    caption = f"{_interval_is(even)}. " * by_runs + f"p: {' or, without runs, '.join(kinds)}."
     if len(report.comparisons) > 1:
-        caption += f"; Holm-corrected for {counted(len(report.comparisons), 'pair')}"
-    if any(pair.more_runs for pair in pairs):
-        caption += ". More runs: on each task, for 80% power"
-    columns = ["Pair", f"{HEADINGS[report.leading]} difference", "P(improvement)"]
-    columns += [*["Wins"] * by_tasks, "p", *["More runs"] * by_runs]
-    return Table(title, columns, rows, caption + ".", detail)  # type: ignore[arg-type]
+        which = "Both are" if by_runs else "It is"
+        caption += f" {which} Holm-corrected for {counted(len(report.comparisons), 'pair')}."
+    caption += " More runs: on each task, for 80% power." * is_open
+    columns = ["Pair", f"{heading(report.leading)} difference", *["Wins"] * by_tasks, "p"]
+    return Table(title, [*columns, *["More runs"] * is_open, "P(improvement)"], rows, caption)
+
+
+def _chance(pair: Comparison) -> Cell:
+    return _cell(pair.probability, "{:.2f}".format, even=False)
+
+
+def probability_table(pairs: Sequence[Comparison]) -> Table:
+    """Each probability of improvement with its interval."""
+    return Table(
+        "Probability of improvement",
+        ["Pair", "P(improvement)"],
+        [[_pair(pair), _chance(pair)] for pair in pairs if pair.probability.low is not None],
+        "The chance that a run of the first beats a run of the second on a random task."
+        f" {_interval_is(even=False)}.",
+        detail=True,
+    )
 
 
 def brief_findings(report: ScoreReport) -> list[Finding]:
-    """A line or two for each check: on the algorithm in question, and where a ranking changes."""
-    own = [s.scores.algorithm for s in report.ranking if s.scores.algorithm not in report.against]
+    """The few flagged findings that could change the claim, one of a kind."""
+    first = [s.scores.algorithm for s in report.ranking if s.scores.algorithm not in report.against]
+    claimed = report.comparisons if report.against else report.comparisons[:1]
+    subjects = {first[0], *(pair.theirs.algorithm for pair in claimed)}
 
-    def weightiest(check: str, key: str = "", *, pair: bool = False) -> list[Finding]:
-        return [
-            found
-            for found in report.findings
-            if found.check == check
-            and (found.against is not None) == pair
-            and (not key or key in found.facts)
-        ]
+    def urgency(found: Finding) -> int | None:
+        if found.check == "baseline":
+            return 1
+        if found.algorithm != first[0] or found.against not in (None, *subjects):
+            return None
+        if found.against and found.check != "protocol":  # the claim itself says that
+            return 0 if "gain_percent" in found.facts else 1
+        is_said = found.check in ("kinds", "protocol") or (found.check, found.weight) == (
+            "spread",
+            NOTABLE,
+        )
+        return None if is_said else 2
 
-    def of_subject(check: str) -> list[Finding]:
-        found = [item for item in weightiest(check) if item.algorithm in own]
-        return sorted(found, key=lambda item: own.index(item.algorithm))[:1]
-
-    def flagged(found: list[Finding]) -> list[Finding]:
-        return [item for item in found if item.flagged][:1]
-
-    # A gain in the mean is what papers claim, so its driver comes first.
-    gains = sorted(
-        weightiest("drivers", "gain_percent", pair=True), key=lambda f: f.algorithm != own[0]
-    )
-    brief = flagged(gains) or weightiest("drivers")[:1]
-    brief += flagged(weightiest("drivers", "deciding_tasks", pair=True))
-    for check in ("subset", "reference"):
-        brief += of_subject(check) + flagged(weightiest(check, pair=True))
-    brief += of_subject("kinds")
-    # Two papers that disagree make one finding each, of the same weight.
-    baselines = list({item.weight: item for item in weightiest("baseline", pair=True)}.values())
-    brief += [item for item in baselines if item.flagged][:_MOST_BASELINES] or baselines[:1]
-    brief += of_subject("snapshot") + of_subject("spread")
-    return brief + (flagged(weightiest("protocol", pair=True)) or of_subject("protocol"))
+    chosen: dict[tuple[str, bool], Finding] = {}
+    flagged = [found for found in report.findings if found.flagged and urgency(found) is not None]
+    for found in sorted(flagged, key=lambda found: urgency(found) or 0):
+        chosen.setdefault((found.check, "deciding_tasks" in found.facts), found)
+    return list(chosen.values())[:_MOST_FINDINGS]
 
 
 def audit_table(findings: Sequence[Finding], title: str, caption: str, detail: bool) -> Table:
@@ -212,7 +292,7 @@ def audit_table(findings: Sequence[Finding], title: str, caption: str, detail: b
 
 
 def sensitivity_table(report: ScoreReport) -> Table:
-    """The leading aggregate and rank under each subset, table and kind of game."""
+    """The audited aggregate and rank under each subset, table and kind of task."""
     views = list(dict.fromkeys((variant.check, variant.name) for variant in report.variants))
     views.sort(key=lambda view: (view[0] != "subset", view[1] if view[0] == "subset" else ""))
     found = {(v.algorithm, v.check, v.name): v for v in report.variants}
@@ -220,7 +300,7 @@ def sensitivity_table(report: ScoreReport) -> Table:
     def cell(algorithm: str, view: tuple[str, str]) -> Cell:
         if (variant := found.get((algorithm, *view))) is None:
             return Cell("")
-        value = variant.values[report.leading]
+        value = variant.values[report.followed]
         return Cell(f"{score_text(value)} (#{variant.rank})", value)
 
     names = [summary.scores.algorithm for summary in report.ranking]
@@ -228,38 +308,8 @@ def sensitivity_table(report: ScoreReport) -> Table:
         "Sensitivity",
         ["Algorithm", *(f"{name} games" if check == "subset" else name for check, name in views)],
         [[name, *(cell(name, view) for view in views)] for name in names if views],
-        f"The {AGGREGATE_WORDS[report.leading]} and rank. A subset needs 90% of its games; tables"
-        " are compared on the games that they all have.",
-        detail=True,
-    )
-
-
-def tasks_table(report: ScoreReport) -> Table:
-    """Tasks by algorithms, as papers print it."""
-    by_task = [{task.task: task for task in summary.tasks} for summary in report.summaries]
-
-    def cell(task: TaskScore | None) -> Cell:
-        if task is None:
-            return Cell("")
-        value = (task.normalised or 0.0) if task.score is None else task.score
-        spread = "" if task.sem is None else f" ± {format_number(task.sem, 2)}"
-        return Cell(format_number(value, 5) + spread, value)
-
-    given = [s.scores.algorithm for s in report.summaries if s.scores.source.reference]
-    return Table(
-        "Scores by task",
-        [
-            "Task",
-            *(
-                s.scores.algorithm + " (%)" * (s.scores.algorithm in given)
-                for s in report.summaries
-            ),
-        ],
-        [
-            [task, *(cell(scores.get(task)) for scores in by_task)]
-            for task in sorted({task for scores in by_task for task in scores})
-        ],
-        "The mean, with its standard error where runs or episodes give one.",
+        f"The {AGGREGATE_WORDS[report.followed]} and rank. A subset needs 90% of its games; tables"
+        " are compared on the tasks that they all have.",
         detail=True,
     )
 
@@ -269,7 +319,7 @@ def improvement_table(pairs: Sequence[Comparison]) -> Table:
     tasks = sorted({task for pair in pairs for task in pair.improvement})
     return Table(
         "Improvement by task",
-        ["Task", *(f"{pair.ours.algorithm} vs {pair.theirs.algorithm}" for pair in pairs)],
+        ["Task", *map(_pair, pairs)],
         [[task, *(_score(pair.improvement.get(task)) for pair in pairs)] for task in tasks],
         "(agent - baseline) / (max(human, baseline) - random), in percent.",
         detail=True,
@@ -278,7 +328,7 @@ def improvement_table(pairs: Sequence[Comparison]) -> Table:
 
 def lines_table(title: str, columns: Sequence[str], lines: Sequence[tuple[str, Line]]) -> Table:
     """Profiles or learning curves, one point to a row."""
-    rows: list[list[Cell | str]] = []
+    rows: list[Row] = []
     for name, line in lines:
         for index, x in enumerate(line.x.tolist()):
             band = [float(edge[index]) for edge in line.band] if line.band else [None, None]

@@ -1,0 +1,58 @@
+"""Names such as `DQN@Nature` as sources of final scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rlgauge.catalog.published_scores import find_published
+from rlgauge.model.curves import Curves, merge_curves
+from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.options import option
+from rlgauge.model.protocol import Protocol, common_protocol
+from rlgauge.model.scores import PUBLISHED
+from rlgauge.sources.load import is_name
+from rlgauge.sources.sides import Baseline, Sides
+
+
+def with_published(sources: Sequence[Any], protocol: Protocol) -> list[Any]:
+    """The sources, with each name replaced by the columns that it stands for, each once."""
+    found: dict[object, Any] = {}
+    for source in sources:
+        if not is_name(source):
+            found[len(found)] = source
+            continue
+        try:
+            columns = find_published(source, protocol if protocol.stated() else None)
+        except UnknownNameError as error:
+            cause = (
+                f"there is no file {source!r}, and the record has no per-game scores of that name"
+            )
+            raise InputError(cause, error.remedy) from None
+        found |= {column: column.curves() for column in columns}
+    return list(found.values())
+
+
+def published_baseline(name: str, ours: Curves) -> Baseline:
+    """Of an algorithm's columns, the one that was measured most like our scores."""
+    like = common_protocol(
+        {run.protocol for run in ours if run.algorithm == ours.curves[0].algorithm}
+    )
+    curves = merge_curves(column.curves() for column in find_published(name, like))
+    if {run.algorithm for run in ours if run.origin.format == PUBLISHED} & set(curves.algorithms):
+        remedy = "Name another one; NAME@PAPER and NAME:noop choose among published results."
+        raise InputError("this would set a result against itself", remedy, option("against"))
+    return Baseline(curves, same_log=False)
+
+
+def all_sides(sides: Sides[Baseline]) -> tuple[Curves, set[str]]:
+    """Every run once, and the baselines' names. A published namesake of the user's says so."""
+    theirs = [run for side in sides.baselines for run in side.curves]
+    everyone = sides.everyone
+    own = {run.algorithm for run in everyone if run.origin.format != PUBLISHED}
+    named, runs = {}, {}
+    for run in everyone:
+        is_published = run.origin.format == PUBLISHED
+        is_namesake = is_published and run.algorithm in own
+        named[run] = replace(run, algorithm=f"{run.algorithm} (published)") if is_namesake else run
+        runs[(run.algorithm, run.task) if is_published else run] = named[run]
+    return replace(everyone, curves=list(runs.values())), {named[run].algorithm for run in theirs}

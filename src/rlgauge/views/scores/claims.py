@@ -1,0 +1,185 @@
+"""What a report on scores says, in sentences that carry their own conditions."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+from rlgauge.analysis.scores.budgets import span_of
+from rlgauge.analysis.scores.comparison import Comparison, better_sign
+from rlgauge.analysis.scores.finals import RANGE, Scores
+from rlgauge.analysis.scores.findings import AGGREGATE_WORDS
+from rlgauge.analysis.scores.report import ScoreReport
+from rlgauge.analysis.scores.stated import AS_GIVEN
+from rlgauge.model.text import counted, listing
+from rlgauge.views.document import even_numbers, p_cell
+
+
+def even_scores(values: Iterable[float | None]) -> Callable[[float], str]:
+    """One format for these aggregates: one decimal, unless they are tiny or huge."""
+    known = [abs(value) for value in values if value is not None]
+    if 10 <= max(known, default=0) < 10_000:
+        return lambda value: f"{value:z,.1f}"
+    return even_numbers(known)
+
+
+def score_name(scores: Scores) -> str:
+    """What the numbers are before normalising."""
+    scale = scores.scope.shared_scale(scores.runs)
+    return scale.name if scale else "score"
+
+
+def _span(counts: Sequence[int], noun: str) -> str:
+    return f"{min(counts)} to " * (min(counts) < max(counts)) + counted(max(counts), noun)
+
+
+def seeds_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str:
+    """`5 seeds`, `3 to 10 seeds`, or what stands in for them."""
+    sizes = [
+        int(size) for side in sides for size in side.sample(side.among(tasks or side.runs)).sizes
+    ]
+    if max(sizes) > 1:
+        return _span(sizes, "seed")
+    has_run = all(
+        side.curves[0].x.size > 1 and side.curves[0].summary_runs is None for side in sides
+    )
+    return "one seed" if has_run else "one number"
+
+
+def budget_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str:
+    """`at 1M frames`; where the sides differ in that, each one's own."""
+    each = {}
+    for side in sides:
+        known = [side.budgets[task] for task in tasks or side.runs if task in side.budgets]
+        each[side.algorithm] = (
+            f"{span_of(known)} {side.axis.unit.noun}" if known else "an unstated budget"
+        )
+    if len(set(each.values())) == 1:
+        return f"at {each[sides[0].algorithm]}"
+    ends = [[side.budgets.get(task, 0) for task in tasks or side.runs] for side in sides]
+    if len({side.axis for side in sides}) == 1 and all(
+        max(same) <= 1.1 * min(same) for same in zip(*ends, strict=False)
+    ):
+        return f"at about {each[sides[0].algorithm]}"
+    return "at " + listing((f"{budget} ({name})" for name, budget in each.items()), 3)
+
+
+def conditions(report: ScoreReport, sides: Sequence[Scores], tasks: Sequence[str]) -> str:
+    """The tasks, seeds, budget and rule behind a number."""
+    suite = sides[0].scope.benchmark
+    where = counted(len(tasks), suite.task_noun if suite else "task")
+    if len(tasks) == 1:
+        where = tasks[0]
+    elif suite and sides[0].scope.is_named:
+        where += f" ({suite.title})"
+    each = " each" * (len(tasks) > 1)
+    rule = f", by each run's {report.rule.description}" * (report.rule.name != "final")
+    return f"on {where} with {seeds_of(sides, tasks)}{each}, {budget_of(sides, tasks)}{rule}"
+
+
+def _quantity(report: ScoreReport, scores: Scores) -> str:
+    word = AGGREGATE_WORDS.get(report.leading, report.leading)
+    if report.leading not in ("median", "mean", "iqm"):
+        return word
+    top = scores.table.top if scores.table else "maximum"
+    by = f"{top}-" if top.isalnum() and top != "maximum" else ""
+    return f"{word} {f'{by}normalised score' if scores.reference else score_name(scores)}"
+
+
+def _scale(scores: Scores) -> str:
+    if scores.reference == RANGE:
+        return "each task scaled from its worst score here to its best; "
+    suite, name = scores.scope.benchmark, scores.reference
+    is_only = suite and [table.name for table in suite.references] == [name]
+    return "" if is_only or name in (None, AS_GIVEN) else f"reference scores {name}; "
+
+
+def brief_pairs(report: ScoreReport) -> list[Comparison]:
+    """Of all pairs of many algorithms, those next to each other in the ranking."""
+    count = len(report.summaries)
+    if report.against or count <= 3:
+        return list(report.comparisons)
+    if len(report.comparisons) < count:
+        return list(report.comparisons[:3])
+    neighbours = set(pairwise(summary.scores.algorithm for summary in report.ranking))
+    return [c for c in report.comparisons if (c.ours.algorithm, c.theirs.algorithm) in neighbours]
+
+
+def claims(report: ScoreReport) -> list[str]:
+    """A sentence for each baseline; without any, for the best against the next."""
+    if report.comparisons:
+        pairs = report.comparisons if report.against else report.comparisons[:1]
+        return [claim(report, pair) for pair in pairs]
+    sentences = []
+    for summary in report.ranking[:3]:
+        if value := summary.aggregates.get(report.leading):
+            scores, text = summary.scores, even_scores([value.value])
+            percent = "%" * bool(scores.reference and report.leading in AGGREGATE_WORDS)
+            interval = "no interval"
+            if value.low is not None and value.high is not None:
+                interval = f"95% interval {text(value.low)} to {text(value.high)}"
+            sentences.append(
+                f"The {_quantity(report, scores)} of {scores.algorithm} is"
+                f" {text(value.value)}{percent}"
+                f" ({_scale(scores)}{interval}) {conditions(report, [scores], list(scores.runs))}."
+            )
+    return sentences
+
+
+def claim(report: ScoreReport, pair: Comparison) -> str:
+    """Who is ahead, by how much, how surely, and under which conditions."""
+    ours, theirs, gap = pair.ours.algorithm, pair.theirs.algorithm, pair.corrected
+    text = even_scores(pair.values)
+    percent = "%" * bool(pair.ours.reference and report.leading in AGGREGATE_WORDS)
+    values = " against ".join(text(value) + percent for value in pair.values)
+    numbers = f"{_quantity(report, pair.ours)} {values}"
+    p = p_cell(pair.p_holm).text
+    p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
+    p += f", corrected for {len(report.comparisons)} pairs" * (len(report.comparisons) > 1)
+    lead = better_sign(report.leading, pair.ours) * gap.value
+    verdict = f"does {'better' if lead > 0 else 'worse'} than"
+    if gap.low is not None and gap.high is not None:
+        test = (
+            f"difference {text(gap.value)}, 95% interval {text(gap.low)} to {text(gap.high)}, {p}"
+        )
+        if pair.p_holm is None:
+            test = "the seeds do not differ, so there is no test"
+        elif not pair.significant:
+            verdict = "cannot be told from"
+    elif len(pair.tasks) == 1:
+        verdict, test = _untested(lead), "no test without several seeds"
+    else:
+        test = f"{ours} wins {pair.wins} and loses {pair.losses}, sign test {p}"
+        # A small p speaks for whoever wins more tasks, who may not be the one that leads.
+        if not pair.significant:
+            verdict = "cannot be told from"
+        elif lead * (pair.wins - pair.losses) <= 0:
+            verdict = f"{'wins' if pair.wins > pair.losses else 'loses'} most tasks against"
+    where = conditions(report, [pair.ours, pair.theirs], pair.tasks)
+    unlike = [*map(str, pair.verdict.differences), *["budget"] * pair.budgets_differ]
+    if unlike:
+        return (
+            f"{ours} and {theirs} differ in {listing(unlike)}, so they cannot be ranked:"
+            f" {numbers} {where}."
+        )
+    return (
+        f"{ours} {verdict} {theirs} {where}: {numbers} ({_scale(pair.ours)}{test})."
+        + _other_view(report, pair, lead if pair.significant else 0)
+    )
+
+
+def _untested(lead: float) -> str:
+    return "is level with" if lead == 0 else f"is {'ahead of' if lead > 0 else 'behind'}"
+
+
+def _other_view(report: ScoreReport, pair: Comparison, found: float) -> str:
+    """An IQM or a median does not see a task that fails outright. The mean does."""
+    gap = pair.in_mean
+    if report.leading not in ("iqm", "median") or gap.low is None or gap.high is None:
+        return ""
+    if gap.low <= 0 <= gap.high or found * gap.value * pair.ours.sign > 0:
+        return ""
+    text = even_scores([pair.ours.aggregate("mean", pair.tasks), gap.value])
+    return (
+        f" But in the mean, which counts every task, {pair.ours.algorithm} does"
+        f" {'better' if gap.value * pair.ours.sign > 0 else 'worse'} (difference"
+        f" {text(gap.value)}, 95% interval {text(gap.low)} to {text(gap.high)})."
+    )
