@@ -16,7 +16,7 @@ import numpy as np
 
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.options import Spelling, spelled
-from rlgauge.readers import fields
+from rlgauge.readers import fields, trackers
 from rlgauge.readers.content import Content
 from rlgauge.readers.discover import Candidate
 from rlgauge.readers.formats import (
@@ -45,6 +45,7 @@ ENTRY_POINT_GROUP = "rlgauge.readers"
 FORMATS: dict[str, Format] = {
     kind.name: kind
     for kind in (
+        *trackers.FORMATS,
         tensorboard.EVENTS,
         arrays.FORMAT,
         metric_files.MLFLOW,
