@@ -147,7 +147,7 @@ SAMPLES = [
         csv("episode,episode_reward,frame,step", *((0, y, x, x / 2) for x, y in SERIES)),
     ),
     (
-        "Dreamer",
+        "DreamerV3",
         "a.jsonl",
         lines(
             [{"step": 1, "train/loss": 2}, *({"step": x, "episode/score": y} for x, y in SERIES)]

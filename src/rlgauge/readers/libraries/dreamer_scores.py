@@ -1,4 +1,7 @@
-"""The score files of the Dreamer repositories: a list of task, method, seed, xs and ys."""
+"""The score files of the Dreamer repositories: a list of task, method, seed, xs and ys.
+
+Crafter's have a point for each episode, with its reward in place of ys.
+"""
 
 import re
 
@@ -22,13 +25,15 @@ _OBSERVATIONS = {
 def _claims(file: Content) -> bool:
     runs = file.json.value
     first = runs[0] if isinstance(runs, list) and runs else runs
-    return isinstance(first, dict) and all(isinstance(first.get(k), list) for k in ("xs", "ys"))
+    lists = (
+        {k for k, v in first.items() if isinstance(v, list)} if isinstance(first, dict) else set()
+    )
+    return lists >= {"xs", "ys"} or lists >= {"xs", "reward", "length"}
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
     settings.refuse_where(file.name)
     fields.find_name(settings.x or "xs", ["xs"], file.name, "field")
-    fields.find_name(settings.y or "ys", ["ys"], file.name, "field")
     name = file.member.parts[-1]
     protocol = next((p for mark, p in _OBSERVATIONS.items() if re.match(mark, name)), Protocol())
     runs = file.json.value
@@ -36,14 +41,18 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     for number, run in enumerate(runs if isinstance(runs, list) else [runs], 1):
         place = f"{file.name}, item {number}"
         run = run if isinstance(run, dict) else {}
-        x, y = (json_numbers(run.get(key), key, place) for key in ("xs", "ys"))
+        usual = "reward" if "reward" in run and "ys" not in run else "ys"
+        field = fields.find_name(settings.y or usual, [usual, *run], place, "field")
+        x, y = (json_numbers(run.get(key), key, place) for key in ("xs", field))
         if len(x) != len(y):
             raise InputError(f"has {len(x)} xs but {len(y)} ys", "Mend or delete it.", place)
         method, task, seed = (
             None if run.get(key) is None else str(run[key]).strip() or None
             for key in ("method", "task", "seed")
         )
-        trace = Trace(x=x, y=y, x_field="xs", y_field="ys", diagnostics=file.json.diagnostics)
+        trace = Trace(x=x, y=y, x_field="xs", y_field=field, diagnostics=file.json.diagnostics)
+        if usual == "reward":
+            trace.per_episode, trace.returns = True, "training"
         trace.algorithm, trace.task, trace.seed = method, task, seed and seed.removesuffix(".0")
         # Others have borrowed the layout. Only Dreamer's own names vouch for its unit.
         if re.match(r"[a-z0-9]+_", task or ""):

@@ -1,6 +1,7 @@
 """marl-eval's JSON: environment, task, algorithm, run, then one object per evaluation."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from rlgauge.readers.text import json_numbers
 from rlgauge.readers.trace import Trace
 
 _STEP = re.compile(r"step_(\d{1,12})", re.IGNORECASE)
+_TEAM = ("return", "mean_episode_return")  # the others are those of groups of agents
 
 
 def _runs(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -33,8 +35,9 @@ def _claims(file: Content) -> bool:
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
     settings.refuse_where(file.name)
-    traces = []
-    for path, run in _runs(file.json.value):
+    runs, traces = list(_runs(file.json.value)), []
+    environments = Counter(task for _, task in {path[:2] for path, _ in runs})
+    for path, run in runs:
         place = f"{file.name}, {'/'.join(path)}"
         keys = run if isinstance(run, dict) else ()
         numbered = sorted((int(found[1]), key) for key in keys if (found := _STEP.fullmatch(key)))
@@ -43,7 +46,8 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
             raise InputError("holds no evaluations", "Mend or delete this run.", place)
         names = list(dict.fromkeys(name for step in steps for name in step))
         x = fields.find_name(settings.x or "step_count", names, place, "metric")
-        y = fields.choose_return(names, settings.y, place, "metric")
+        team = [name for name in names if name in _TEAM and not settings.y][:1]
+        y = fields.choose_return(team or names, settings.y, place, "metric")
         episodes = (step.get(y) for step in steps)
         returns = [
             json_numbers((v or [None]) if isinstance(v, list) else [v], y, place) for v in episodes
@@ -58,7 +62,8 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
                 returns="evaluation",
                 per_episode=False,
                 in_order=True,
-                task=path[1],
+                task=path[1] if environments[path[1]] == 1 else f"{path[0]} {path[1]}",
+                config={"suite": path[0]},  # keeps a task's namesakes in other files apart
                 algorithm=path[2],
                 seed=path[3].removeprefix("seed_"),
             )

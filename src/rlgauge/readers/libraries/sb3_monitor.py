@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.model.diagnostics import note, warning
+from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import note, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
@@ -18,6 +19,7 @@ from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
 _X = "cumsum(l)"
+_SHORTEST_GAME = 300  # frames; a game of Breakout that is lost at once lasts about 500
 
 
 def _header(file: Content) -> dict[str, Any]:
@@ -31,14 +33,35 @@ def _claims(file: Content) -> bool:
     return "t_start" in _header(file) or all(file.table.find(name) for name in "rlt")
 
 
-def _unit(env_id: str, name: str) -> Unit:
+def _unit(env_id: str, name: str, settings: Settings) -> Unit:
     """A monitor counts the steps of whatever it wraps, so its place decides the unit."""
+    # make_vec_env numbers its files, and puts each monitor beneath any frame-skipping wrapper.
+    is_innermost = bool(re.match(r"\d+\.", name))
     suite = parse_task(env_id).suite
     if (suite and suite.repeats_actions) or not env_id:
-        # make_vec_env numbers its files, and puts each monitor beneath the frame-skipping wrapper.
-        is_innermost = bool(re.match(r"\d+\.", name))
         return Unit.FRAMES if is_innermost and "NoFrameskip" in env_id else Unit.AS_LOGGED
-    return Unit.AGENT_STEPS
+    return Unit.FRAMES if is_innermost and settings.action_repeat else Unit.AGENT_STEPS
+
+
+def _one_clock(times: Floats) -> Floats:
+    """A resumed run appends to its file, and its clock starts again."""
+    ends = np.flatnonzero(np.diff(times) < 0)
+    is_resumed = len(ends) <= len(times) // 4 and (times[ends + 1] < times[ends] / 2).all()
+    earlier = np.zeros(len(times))
+    earlier[ends + 1] = times[ends] if is_resumed else 0
+    return times + np.cumsum(earlier)
+
+
+def _check_whole_games(trace: Trace) -> None:
+    """Episodes too short to be games of so many frames were recorded outside the wrappers."""
+    is_in_frames = trace.unit == Unit.FRAMES and "NoFrameskip" in (trace.task or "")
+    if is_in_frames and len(set(trace.x)) > 5 and np.quantile(trace.x, 0.25) < _SHORTEST_GAME:
+        trace.unit = Unit.AGENT_STEPS
+        text = (
+            "its episodes are too short for whole games, so the monitor lay outside the wrappers:"
+            " it counts agent steps, and its returns may be clipped and per life"
+        )
+        trace.say(serious("per-life", text, "Read evaluations.npz instead."))
 
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
@@ -70,11 +93,11 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         y=table.numbers(y),
         x_field=_X,
         y_field=y,
-        unit=_unit(env_id, name),
+        unit=_unit(env_id, name, settings),
         interactions=True,
         returns="training",
         per_episode=True,
-        times=started + times,
+        times=started + _one_clock(times),
         in_order=True,
         task=env_id or None,
         started=started,
@@ -98,6 +121,7 @@ def _merge(workers: list[Trace]) -> list[Trace]:
         whole = join_traces(sorted(run, key=lambda trace: trace.source))
         assert whole.times is not None
         whole = whole.take(np.argsort(whole.times, kind="stable"))
+        _check_whole_games(whole)
         whole.x = np.cumsum(whole.x)
         whole.say(
             note("monitor", "a monitor lists only finished episodes, so x runs a little short")

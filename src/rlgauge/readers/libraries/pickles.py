@@ -1,6 +1,7 @@
-"""Dopamine's log_N files: pickles in which each iteration's file repeats all the earlier ones."""
+"""Pickles, read as data: Dopamine's log_N files, and the lists of returns that scripts dump."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.content import Content
+from rlgauge.readers.formats.arrays import read_array, read_labelled
 from rlgauge.readers.formats.plain_pickle import load_plain
-from rlgauge.readers.log import Format
+from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
 from rlgauge.readers.trace import Trace
@@ -20,7 +22,13 @@ _X = f"cumsum(sum({_LENGTHS}))"
 _RETURNS = ("eval_average_return", "train_average_return")
 
 
-def _read(file: Content, settings: Settings) -> list[Trace]:
+def _is_dopamine(file: Content) -> bool:
+    is_named_so = re.fullmatch(r"log_\d+", file.member.parts[-1])
+    return file.kind == "pickle" and bool(is_named_so or b"iteration_0" in file.head)
+
+
+def _read_dopamine(file: Content, settings: Settings) -> list[Trace]:
+    """Each iteration's file repeats all the earlier ones."""
     settings.refuse_where(file.name)
     log = load_plain(file.read_bytes(), file.name)
     keys = [key for key in log if re.fullmatch(r"iteration_\d+", key)] if type(log) is dict else []
@@ -69,4 +77,31 @@ def _merge(files: list[Trace]) -> list[Trace]:
     return runs
 
 
-FORMAT = Format("Dopamine log", lambda file: file.kind == "pickle", _read, _merge, r"log_\d+")
+def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
+    """A folder may hold pickles of anything, so one that is no curve counts only if it is named."""
+    try:
+        value = load_plain(file.read_bytes(), file.name)
+    except InputError as error:
+        raise fields.NotATableError(error.cause, error.remedy, error.where) from error
+    if _is_numbers(value):
+        return read_array(np.array(value, dtype=np.float64), settings, file.name)
+    if isinstance(value, dict):
+        lists = {name: item for name, item in value.items() if _is_numbers(item)}
+        if len({len(item) for item in lists.values()}) == 1:
+            return read_labelled(lists, settings, file.name)
+    cause = "is a pickle, but of no list of numbers, nor of such lists under names"
+    raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
+
+
+def _is_numbers(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and set(map(type, value)) <= {int, float}
+
+
+DOPAMINE = Format("Dopamine log", _is_dopamine, _read_dopamine, _merge, r"log_\d+")
+# MADDPG's agrewards are those of its agents in turn.
+LISTS = Format(
+    "pickle",
+    lambda file: file.kind == "pickle",
+    _read_lists,
+    names=r"(?!.*agrewards).*(reward|return|score).*\.(pkl|pickle)",
+)
