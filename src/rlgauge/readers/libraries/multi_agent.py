@@ -33,7 +33,9 @@ LIBRARIES = (
         "Mava",
         marks=("evaluator/episode_return*",),
         returns=(
-            Return("evaluator/episode_return/mean", "evaluation", counter=Counter(STEP, Unit.AS_LOGGED)),
+            Return(
+                "evaluator/episode_return/mean", "evaluation", counter=Counter(STEP, Unit.AS_LOGGED)
+            ),
             Return("actor/episode_return/mean", "training"),
         ),
         counters=(Counter(STEP, Unit.AGENT_STEPS),),

@@ -64,7 +64,7 @@ def read_run_file(file: Content, wants: Callable[[str], bool]) -> list[Log]:
         revision="ended" if records.has_ended else "",
     )
     folder = file.member.parts[:-1]
-    if folder[-1:] and folder[-1].endswith(run.id):
+    if "".join(folder[-1:]).endswith((run.id, "latest-run")):
         folder = folder[:-1]
     (log,) = as_logs([run], TRACKER, where, lambda run, fields: {}, folder)
     log.series = {field: series_of(rows[field]) for field in run.fields if wants(field)}
