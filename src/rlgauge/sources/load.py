@@ -49,8 +49,14 @@ def load(
 ) -> Curves:
     """Read one source or several, each once."""
     from rlgauge.readers.load import as_sources, load_sources
+    from rlgauge.readers.trackers import is_address, open_address
 
-    items = [_from_figure(item, settings.page) or item for item in as_sources(source)]
+    items: list[Any] = []
+    for item in as_sources(source):
+        if is_address(item):
+            items += open_address(item)
+        else:
+            items.append(_from_figure(item, settings.page) or item)
     curves = load_sources(items, settings, progress)
     if settings.benchmark and settings.benchmark.origin:
         return replace(curves, inputs=(*curves.inputs, settings.benchmark.origin))
