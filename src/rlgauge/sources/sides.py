@@ -1,6 +1,5 @@
 """The user's runs and their baselines. Each source is read once, and then selected from."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
@@ -20,6 +19,7 @@ Published = TypeVar("Published")
 
 _CONVERSIONS = ("unit", "action_repeat", "x_multiplier", "episode_length")
 _LAYOUT = ("x", "y", "where", "columns", "pattern", "sheet")
+_CONVERT = "rlgauge inspect PATH --out other.csv"
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,9 @@ def open_sides(
         raise InputError(f"{flags} describes a file, but {but}", "Leave it out.")
     names = [item for item in against if isinstance(item, str) and not (stated and is_path(item))]
     asked = tuple(map(config.logged, settings.algorithms))
-    read = _load_with(source, replace(settings, algorithms=asked), names, progress)
-    seen = list(dict.fromkeys([*getattr(read, "all_algorithms", ()), *read.algorithms]))
+    settings = replace(settings, compared=settings.compared or bool(against))
+    read = load(source, replace(settings, algorithms=asked, also=tuple(names)), progress)
+    seen = list(dict.fromkeys([*read.all_algorithms, *read.algorithms]))
     # A user's only algorithm may well be called Rainbow, and be set against the paper's.
     within = {name: found for name in names if (found := _called(read, name)) and len(seen) > 1}
     taken = {algorithm for found in within.values() for algorithm in found}
@@ -114,17 +115,6 @@ def open_sides(
         algorithms=config.ordered(sorted(map(config.label, seen), key=str.casefold)),
         colours={config.label(name): colour for name, colour in config.colours.items()},
     )
-
-
-def _load_with(source: Source, settings: Settings, names: list[str], progress: Progress) -> Curves:
-    if hasattr(settings, "also"):
-        return load(source, replace(settings, **{"also": tuple(names)}), progress)  # type: ignore[arg-type]
-    if settings.algorithms and names and isinstance(source, str | list | os.PathLike | Curves):
-        try:
-            return load(source, replace(settings, algorithms=(*settings.algorithms, *names)))
-        except InputError:
-            pass
-    return load(source, settings, progress)
 
 
 def _called(curves: Curves, typed: str) -> list[str]:
@@ -174,9 +164,20 @@ def _read_other(
         if any(run.precision for run in ours):  # two papers do not share their pages
             changes["page"] = None
         changes |= {name: getattr(own, name) for name in fields}
-        if hasattr(settings, "optional"):
-            changes["optional"] = frozenset(_LAYOUT)
-        other = load(source, replace(settings, **changes), progress)
+        optional = frozenset({*_LAYOUT, *_CONVERSIONS} - changes.keys())
+        try:
+            other = load(source, replace(settings, optional=optional, **changes), progress)
+        except InputError as error:
+            if not any(getattr(settings, name) for name in _LAYOUT):
+                raise
+            remedy = f"{error.remedy} If the other side needs its own options, convert it first: {_CONVERT}"
+            raise InputError(error.cause, remedy.strip(), error.where) from None
+    if any(item.code == "option-ignored" for item in other.diagnostics) and settings.x:
+        changes |= (
+            {}
+            if settings.x in {run.origin.x_field for run in other}
+            else dict.fromkeys(_CONVERSIONS)
+        )
     carried = [
         option(name)
         for name in _CONVERSIONS
@@ -187,6 +188,14 @@ def _read_other(
         text = f"Both sides were read with {listing(carried)}"
         twins = [option(f"against_{name}") for name in _CONVERSIONS if name in theirs]
         remedy = f"If the other counts differently, give {' and '.join(twins)}." if twins else ""
+        if our_x != their_x and settings.x_multiplier and "x_multiplier" not in changes:
+            own_unit = option("against_unit") if "unit" in theirs else None
+            raise InputError(
+                f"{option('x_multiplier')} is for {our_x}, but the other side's x is {their_x}",
+                f"Say what that counts with {own_unit}, or convert it first: {_CONVERT}"
+                if own_unit
+                else f"Convert it first: {_CONVERT}",
+            )
         remarks.append(
             choice("shared-unit", text, remedy)
             if our_x == their_x
