@@ -23,8 +23,8 @@ from rlgauge.protocols.presets import presets
 from rlgauge.stats import crossing
 from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.frontier import FITS
+from rlgauge.suites.atari import SUBSETS
 from rlgauge.suites.references import reference_tables
-from rlgauge.suites.subsets import SUBSETS
 from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.scores.document import VIEWS
 

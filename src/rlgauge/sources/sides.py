@@ -8,9 +8,8 @@ from rlgauge.model.curves import Curves, merge_curves
 from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.options import declared_in, option, parse_group, prefixed
-from rlgauge.model.protocol import Protocol
 from rlgauge.model.scores import is_meant
-from rlgauge.model.text import listing
+from rlgauge.model.text import listing, name_key
 from rlgauge.readers.options import Settings
 from rlgauge.sources.config import Config
 from rlgauge.sources.load import Progress, Source, is_name, is_path, load
@@ -19,7 +18,7 @@ Published = TypeVar("Published")
 
 _CONVERSIONS = ("unit", "action_repeat", "x_multiplier", "episode_length")
 _LAYOUT = ("x", "y", "where", "columns", "pattern", "sheet")
-_CONVERT = "rlgauge inspect PATH --out other.csv"
+_CONVERT = "convert it first: rlgauge inspect PATH --out other.csv"
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def open_sides(
         elif published and is_name(item):
             baselines.append(_look_up(published, item, ours, seen))
         else:
-            other = _read_other(item, settings, theirs, ours, remarks, progress)
+            other = _read_other(item, settings, theirs, ours, progress)
             other = _named_apart(other, seen)
             seen += other.algorithms
             parts.append(replace(other, curves=()))
@@ -145,72 +144,62 @@ def _look_up(
         raise
 
 
+def _their_settings(settings: Settings, theirs: Mapping[str, Any], ours: Curves) -> Settings:
+    """Another source is read as ours was, except in what describes one result only."""
+    own = parse_group(Settings, theirs)
+    given = [declared_in(Settings)[name][0] for name in theirs if theirs[name] is not None]
+    alone = ["algorithms", "protocol", "warmup"]
+    if "unit" in given:  # it comes with its own conversion
+        alone += _CONVERSIONS
+    if any(run.precision for run in ours):  # two papers do not share their pages
+        alone.append("page")
+    optional = frozenset({*_LAYOUT, *_CONVERSIONS} - {*alone, *given})
+    changes = {name: getattr(own, name) for name in given}
+    return replace(settings.without(alone), optional=optional, **changes)
+
+
 def _read_other(
-    source: Source,
-    settings: Settings,
-    theirs: Mapping[str, Any],
-    ours: Curves,
-    remarks: list[Diagnostic],
-    progress: Progress,
+    source: Source, settings: Settings, theirs: Mapping[str, Any], ours: Curves, progress: Progress
 ) -> Curves:
-    """Read another source as ours was read, except in what describes one result only."""
-    unsaid = Settings()
     with prefixed("against", theirs):
-        own = parse_group(Settings, theirs)
-        fields = [declared_in(Settings)[name][0] for name in theirs if theirs[name] is not None]
-        changes: dict[str, Any] = {"algorithms": (), "protocol": Protocol(), "warmup": None}
-        if "unit" in fields:  # it comes with its own conversion
-            changes |= dict.fromkeys(_CONVERSIONS)
-        if any(run.precision for run in ours):  # two papers do not share their pages
-            changes["page"] = None
-        changes |= {name: getattr(own, name) for name in fields}
-        optional = frozenset({*_LAYOUT, *_CONVERSIONS} - changes.keys())
+        fitted = _their_settings(settings, theirs, ours)
         try:
-            other = load(source, replace(settings, optional=optional, **changes), progress)
+            other = load(source, fitted, progress)
         except InputError as error:
             if not any(getattr(settings, name) for name in _LAYOUT):
                 raise
-            remedy = f"{error.remedy} If the other side needs its own options, convert it first: {_CONVERT}"
+            remedy = f"{error.remedy} If the other side needs options of its own, {_CONVERT}"
             raise InputError(error.cause, remedy.strip(), error.where) from None
-    if any(item.code == "option-ignored" for item in other.diagnostics) and settings.x:
-        changes |= (
-            {}
-            if settings.x in {run.origin.x_field for run in other}
-            else dict.fromkeys(_CONVERSIONS)
-        )
-    carried = [
-        option(name)
-        for name in _CONVERSIONS
-        if name not in changes and getattr(settings, name) != getattr(unsaid, name)
-    ]
-    if carried:
-        our_x, their_x = (_x_fields(curves) for curves in (ours, other))
-        text = f"Both sides were read with {listing(carried)}"
-        twins = [option(f"against_{name}") for name in _CONVERSIONS if name in theirs]
-        remedy = f"If the other counts differently, give {' and '.join(twins)}." if twins else ""
-        if our_x != their_x and settings.x_multiplier and "x_multiplier" not in changes:
-            own_unit = option("against_unit") if "unit" in theirs else None
-            raise InputError(
-                f"{option('x_multiplier')} is for {our_x}, but the other side's x is {their_x}",
-                f"Say what that counts with {own_unit}, or convert it first: {_CONVERT}"
-                if own_unit
-                else f"Convert it first: {_CONVERT}",
-            )
-        remarks.append(
-            choice("shared-unit", text, remedy)
-            if our_x == their_x
-            else warning(
-                "shared-unit", f"{text}, though x is {our_x} here and {their_x} there", remedy
-            )
-        )
+    remarks = []
+    # Where the other has no such x, the reader has left our conversions out too.
+    if not settings.x or name_key(settings.x) in (name_key(n) for n in _x_fields(other)):
+        carried = [
+            name for name in _CONVERSIONS if name in fitted.optional and getattr(fitted, name)
+        ]
+        remarks += [_of_shared_unit(carried, theirs, ours, other)] if carried else []
     if settings.warmup:
         text = f"{option('warmup')} was not added to {listing(other.algorithms)}."
         remarks.append(choice("warmup-ours-only", text))
-    return other
+    return replace(other, diagnostics=(*other.diagnostics, *remarks))
 
 
-def _x_fields(curves: Curves) -> str:
-    return listing(sorted({repr(curve.origin.x_field or "x") for curve in curves}))
+def _of_shared_unit(
+    carried: Sequence[str], theirs: Mapping[str, Any], ours: Curves, other: Curves
+) -> Diagnostic:
+    text = f"Both sides were read with {listing(map(option, carried))}"
+    twins = " and ".join(option(f"against_{name}") for name in _CONVERSIONS if name in theirs)
+    remedy = f"If the other counts differently, {f'give {twins}.' if twins else _CONVERT}"
+    if _x_fields(ours) == _x_fields(other):
+        return choice("shared-unit", text, remedy)
+    our_x, their_x = (listing(map(repr, _x_fields(curves))) for curves in (ours, other))
+    if "x_multiplier" in carried:
+        cause = f"{option('x_multiplier')} is for {our_x}, but the other side's x is {their_x}"
+        raise InputError(cause, remedy)
+    return warning("shared-unit", f"{text}, though x is {our_x} here and {their_x} there", remedy)
+
+
+def _x_fields(curves: Curves) -> list[str]:
+    return sorted({curve.origin.x_field or "x" for curve in curves})
 
 
 def _named_apart(other: Curves, taken: Sequence[str]) -> Curves:

@@ -61,7 +61,3 @@ def aggregates_named(text: str) -> list[str]:
     """The aggregates that a label speaks of, the most telling first: all are means over runs."""
     words = re.findall(r"[a-z]+", re.sub(r"inter-?quartile( mean)?", "iqm", text.casefold()))
     return [name for name in ("iqm", "median", "mean") if name in words]
-
-
-DECIDING_FIELDS = {suite.family: suite.deciding_fields for suite in BENCHMARKS.values()}
-DMC_LEVELS = BENCHMARKS["dmc-pixels"].levels_of("median")

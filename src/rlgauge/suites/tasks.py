@@ -169,7 +169,5 @@ def is_group(typed: str, suite: Benchmark | None = None) -> bool:
     return any(name_key(typed) == name_key(name) for item in suites for name in item.groups)
 
 
-Family = str
 ATARI_57, ATARI_26 = (BENCHMARKS[name].tasks for name in ("atari-57", "atari-100k"))
-DMC_28 = BENCHMARKS["dmc-pixels"].tasks
 FAMILY_TASKS = {suite.family: (*suite.members, *suite.related) for suite in _families()}
