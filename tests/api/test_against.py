@@ -69,10 +69,8 @@ def test_a_side_logged_otherwise_takes_neither_columns_nor_conversions(tmp_path)
     ours, theirs = own_format(tmp_path / "a.csv", 200), write_table(tmp_path / "b.csv", SLOW)
     result = rlgauge.compare(ours, against=theirs, score=100, x_multiplier=10, **OWN_FLAGS)
     assert result.results[0]["ratio"] == pytest.approx(3)
-    assert any("without --x, --y, --where, --unit, --x-multiplier" in w for w in result.warnings)
-    assert any(
-        "read without" in w for w in rlgauge.scores(ours, against=theirs, **OWN_FLAGS).warnings
-    )
+    for done in (result, rlgauge.scores(ours, against=theirs, **OWN_FLAGS)):
+        assert "option-ignored" in [item.code for item in done.diagnostics]
 
 
 def test_a_side_that_needs_other_columns_is_told_to_convert(tmp_path):
@@ -81,12 +79,14 @@ def test_a_side_that_needs_other_columns_is_told_to_convert(tmp_path):
         rlgauge.compare(own_format(tmp_path / "a.csv", 200), against=theirs, **OWN_FLAGS)
 
 
-def test_a_conversion_that_meets_another_x_is_a_warning(tmp_path):
+def test_our_multiplier_is_never_applied_to_another_counter(tmp_path):
     (ours := tmp_path / "a.csv").write_text("step,return\n0,0\n20,100\n40,200\n")
     theirs = write_table(tmp_path / "b.csv", SLOW)
     options = {"unit": "frames", "x_multiplier": 10, "task": "Hopper", "score": 100}
-    result = rlgauge.compare(ours, against=theirs, **options)
-    assert any("though x is 'step' here and 'frames' there" in w for w in result.warnings)
+    with pytest.raises(rlgauge.RlgaugeError, match=r"other side's x is 'frames'.*`against_unit`"):
+        rlgauge.compare(ours, against=theirs, **options)
+    result = rlgauge.compare(ours, against=theirs, against_unit="frames", **options)
+    assert result.results[0]["ratio"] == pytest.approx(3)
 
 
 def test_each_pdf_has_its_own_page(tmp_path, need):
