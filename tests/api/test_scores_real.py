@@ -71,7 +71,7 @@ def test_against_rliable_on_real_runs(cli, data, peer_python):
 
 def test_the_table_of_published_scores(cli, data):
     path = data / "atari/published/per_game_scores.csv"
-    shown = cli("scores", path).out
+    shown = cli("scores", path, "--subset", "all", "--view", "audit").out
     assert "Prioritized Dueling DDQN@DQfD differs from Prioritized Dueling DDQN@Dueling" in shown
     flags = ["--algorithm", "DDQN@DDQN", "--algorithm", "DQN@Nature", "--reference", "nature-2015"]
     result = cli("scores", path, *flags, "--json").json
@@ -102,9 +102,14 @@ def test_natures_table_with_its_own_human_scores_and_with_the_later_ones(cli, da
         ("bbf/RR8_BBF.csv", "--benchmark atari-100k", "RR8_BBF", 88.0),
         ("atari-5/LASER.csv", "", "LASER No Sweep (200M)", 454.9),
         ("atari-5/SEED.csv", "", "R2D2 Ref", 1922.7),
-        ("atari-5/SIMPLE.csv", "", "SimPLe", 5.2),
+        ("atari-5/SIMPLE.csv", "--subset all", "SimPLe", 5.2),
         ("atari-5/Atari-Human.csv", "--algorithm Human", "Human", 100.0),
-        ("atari-5/PapersWithCode.csv", "--repeats mean --normalised percent", "DreamerV2", 214.6),
+        (
+            "atari-5/PapersWithCode.csv",
+            "--repeats mean --normalised percent --subset all",
+            "DreamerV2",
+            214.6,
+        ),
         ("btr/results.csv", "--algorithm BTR", "BTR", 392),
         ("dreamerv3/2024/atari57-dreamerv3.json.gz", "--unit frames", "dreamerv3", 745.4),
     ],

@@ -97,11 +97,16 @@ def test_runs_in_memory(source):
 
 def test_files_name_their_algorithms_unless_one_name_pools_them(write, tmp_path):
     paths = [write(GAMES, name) for name in ("a/scores.json", "b/big.json", "b/small.json")]
-    assert {row["algorithm"] for row in read(paths)["results"]} == {"a", "b/big", "b/small"}
+    assert {row["algorithm"] for row in read(paths)["results"]} == {"a", "big", "small"}
     assert read(tmp_path)["results"] != [] != read(str(tmp_path / "*" / "big.json"))["results"]
     assert set(column(read(paths, algorithm="DQN"), "count").values()) == {6}
     twice = read([paths[0], paths[0]])
     assert set(column(twice, "count").values()) == {2}
+
+
+def test_files_that_list_their_own_runs_are_not_seeds(write):
+    paths = [write(GAMES, f"sac_{number}.json") for number in (1, 2)]
+    assert {row["algorithm"] for row in read(paths)["results"]} == {"sac_1", "sac_2"}
 
 
 def test_one_name_in_two_papers_tables_stays_two_results(write):

@@ -62,6 +62,13 @@ def at_common_budget(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Ru
     return cut
 
 
+def budgets_differ(ours: Scores, theirs: Scores) -> bool:
+    """Whether, on a task for which both are known, one stops well short or counts another way."""
+    pairs = [(end, theirs.budgets[t]) for t, end in ours.budgets.items() if t in theirs.budgets]
+    is_apart = any(min(pair) < _SHORT_RUN * max(pair) for pair in pairs)
+    return bool(pairs) and (is_apart or ours.axis != theirs.axis)
+
+
 def span_of(budgets: Sequence[float]) -> str:
     """`1M`, or `500k to 3M`."""
     low, high = min(budgets), max(budgets)
@@ -137,7 +144,7 @@ def _remarks_on_lengths(scores: Scores, rule: Rule) -> Iterator[Diagnostic]:
         yield warning(
             "runs-end-early",
             f"{counted(len(short), 'run')} of {len(curves)} stopped well short of"
-            f" {span_of([ends[run.task] for run in short])}, and scored there:"
+            f" {format_count(max(ends[run.task] for run in short))}, and scored there:"
             f" {'; '.join(map(_name, short[:2]))}{'; and more' * (len(short) > 2)}",
         )
     if long := [run for run in curves if _SHORT_RUN * run.x[-1] > ends.get(run.task, 0)]:

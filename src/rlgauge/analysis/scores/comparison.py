@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlgauge.analysis.scores.budgets import SAME_BUDGET
+from rlgauge.analysis.scores.budgets import budgets_differ
 from rlgauge.analysis.scores.finals import Scores
 from rlgauge.analysis.scores.stated import AS_GIVEN
 from rlgauge.analysis.scores.summary import GAP, Resampling, Standing, Value, aggregate_names
@@ -72,10 +72,7 @@ class Comparison:
     @property
     def budgets_differ(self) -> bool:
         """Whether both budgets are known, and are not the same."""
-        ours, theirs = self.ours.budgets, self.theirs.budgets
-        pairs = [(ours[t], theirs[t]) for t in self.tasks if t in ours and t in theirs]
-        is_apart = any(max(pair) > min(pair) * SAME_BUDGET**5 for pair in pairs)
-        return bool(pairs) and (is_apart or self.ours.axis != self.theirs.axis)
+        return budgets_differ(self.ours, self.theirs)
 
     def gain_percent(self, aggregate: str) -> float | None:
         """How far our aggregate is above theirs; None unless theirs is positive."""

@@ -17,8 +17,9 @@ from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
 from rlgauge.readers.names import UNNAMED
 from rlgauge.readers.options import Settings
-from rlgauge.readers.path_names import shared_start
+from rlgauge.readers.path_names import parse_segment, shared_start
 from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.selection import called
 from rlgauge.readers.trace import Named, Trace
 from rlgauge.suites.tasks import parse_task
 
@@ -94,6 +95,23 @@ def apart_from_logs(
         else:
             kept.append(run)
     return kept
+
+
+def named_after_files(runs: Sequence[Named], settings: Settings) -> None:
+    """A file that is an algorithm's whole result gives it its own name, wherever it lies."""
+    stems = {}
+    for run in runs:
+        if isinstance(run, FinalScores) and run.task and not (run.algorithm or settings.pattern):
+            name = parse_segment(run.place[-1] if len(run.place) == len(run.parts) > 0 else "")
+            # sac_1 beside sac_2 are seeds, unless each lists runs of its own.
+            is_whole = len(run.items) > 1 or not (name.seed or name.number)
+            if name.rest and not name.task and name.sureness < 2 and is_whole:
+                stems[run] = run.place[-1]
+    places = grouped({run.place for run in stems}, lambda place: place[-1])
+    # A single name that is none of these pools the files.
+    if len(settings.algorithms) != 1 or called(settings.algorithms[0], places):
+        for run, stem in stems.items():
+            run.algorithm = stem if len(places[stem]) == 1 else None
 
 
 def final_curves(traces: list[FinalScores], settings: Settings, remarks: Remarks) -> list[Curve]:

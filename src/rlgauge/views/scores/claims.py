@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
-from rlgauge.analysis.scores.budgets import span_of
+from rlgauge.analysis.scores.budgets import SAME_BUDGET, budgets_differ, span_of
 from rlgauge.analysis.scores.comparison import Comparison, better_sign
 from rlgauge.analysis.scores.finals import RANGE, Scores
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS
 from rlgauge.analysis.scores.report import ScoreReport
 from rlgauge.analysis.scores.stated import AS_GIVEN
+from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, listing
 from rlgauge.views.document import even_numbers, p_cell
 
@@ -46,20 +47,28 @@ def seeds_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str
 
 def budget_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str:
     """`at 1M frames`; where the sides differ in that, each one's own."""
-    each = {}
-    for side in sides:
-        known = [side.budgets[task] for task in tasks or side.runs if task in side.budgets]
-        each[side.algorithm] = (
-            f"{span_of(known)} {side.axis.unit.noun}" if known else "an unstated budget"
-        )
-    if len(set(each.values())) == 1:
-        return f"at {each[sides[0].algorithm]}"
-    ends = [[side.budgets.get(task, 0) for task in tasks or side.runs] for side in sides]
-    if len({side.axis for side in sides}) == 1 and all(
-        max(same) <= 1.1 * min(same) for same in zip(*ends, strict=False)
-    ):
-        return f"at about {each[sides[0].algorithm]}"
-    return "at " + listing((f"{budget} ({name})" for name, budget in each.items()), 3)
+    each = {side.algorithm: _budget(side, tasks or list(side.runs)) for side in sides}
+    first, *others = sides
+    is_alike = all(
+        bool(side.budgets) == bool(first.budgets) and not budgets_differ(first, side)
+        for side in others
+    )
+    if is_alike:
+        return f"at {'about ' * (len(set(each.values())) > 1)}{each[first.algorithm]}"
+    kinds = grouped(each, each.__getitem__).items()
+    return "at " + listing((f"{budget} ({listing(names, 2)})" for budget, names in kinds), 3)
+
+
+def _budget(scores: Scores, tasks: Sequence[str]) -> str:
+    known, noun = (
+        [scores.budgets[task] for task in tasks if task in scores.budgets],
+        scores.axis.unit.noun,
+    )
+    most = max(known, default=0)
+    less = [budget for budget in known if budget * SAME_BUDGET < most]
+    if less and 4 * len(less) <= len(known):
+        return f"{span_of([most])} {noun} ({span_of(less)} on {len(less)} of the tasks)"
+    return f"{span_of(known)} {noun}" if known else "an unstated budget"
 
 
 def conditions(report: ScoreReport, sides: Sequence[Scores], tasks: Sequence[str]) -> str:
