@@ -26,6 +26,7 @@ Seeds = Literal["runs", "usual spread"]
 """Where an interval's spread over seeds comes from: the runs or their band, or `stats.typical`."""
 
 DEFAULT_WINDOW_SHARE = 0.1
+_NEVER_REPS, _NEVER_VALUES = 200, 500_000
 _SAME_SHARE = 0.01
 
 
@@ -201,46 +202,60 @@ def stated_freedom(series: Series) -> float:
 def _spreads_of_runs(
     series: Series, scores: Floats, estimates: Floats, method: Method
 ) -> list[_Spread]:
-    start, sign = _untrained_points(series), series.sign
-    x, (rule, window) = series.x[start:], (method.rule, method.window or 0)
-    # A monotone fit averages each flat stretch, so only what lasts that long is its error.
-    is_fitted = rule in ("steady", "monotone")
-    starts = monotone_fit(sign * series.score[start:])[1] if is_fitted else np.arange(x.size)
-    sizes, never = np.diff(starts, append=x.size), np.zeros(scores.size)
-
-    def stretch_means(curves: Floats) -> Floats:
-        rising = sign * curves[:, start:]
-        never[:] += count_unreached(x, rising, sign * scores, rule, window)
-        return np.asarray(np.add.reduceat(rising, starts, axis=1) / sizes)
-
-    variance = np.repeat(series.variance(stretch_means, method.seed, method.reps), sizes)
+    start = _untrained_points(series)
+    x, starts = series.x[start:], np.arange(start, series.x.size)
+    if method.rule in ("steady", "monotone"):
+        # The fit averages each flat stretch, so only what lasts that long is its error.
+        starts = start + monotone_fit(series.sign * series.score[start:])[1]
+    variance = series.averaged(starts).variance(method.seed, method.reps)
+    variance = np.repeat(variance, np.diff(starts, append=series.x.size))
     error = np.pad(np.sqrt(pooled_variance(x, variance)), (start, 0))
     points = series.x.searchsorted(np.minimum(estimates, x[-1])).tolist()
     freedoms = suite.degrees_of_freedom(series.blocks, series.aggregate, points, method.seed)
-    allowed = _allowed(series, scores, method)
+    any_run, every_run = _crossings_of_extremes(series, scores, method)
+    allowed, never = _allowed(x, any_run, every_run), np.isinf(any_run).astype(float)
+    if (unsure := np.isfinite(any_run) & np.isinf(every_run)).any():
+        never[unsure] = _never_shares(series, scores[unsure], method)
     spreads = []
     for index, freedom in enumerate(freedoms):
         band = series.score + np.outer((-1, 1), t_quantile(freedom) * error)
         early, late = np.sort(_cross(series, band, scores[[index]], method)[0])
         low, high = _interval(series, estimates[index], (early, late))
         interval = max(low, allowed[index][0]), min(high, allowed[index][1])
-        spreads.append(_Spread(interval, float(never[index] / method.reps), freedom))
+        spreads.append(_Spread(interval, float(never[index]), freedom))
     return spreads
 
 
-def _allowed(series: Series, scores: Floats, method: Method) -> list[Interval]:
-    """No end lies well before any run is at the score, or well after all of them are.
+def _never_shares(series: Series, scores: Floats, method: Method) -> Floats:
+    """It needs whole curves, and no interval rests on it, so long ones get fewer replicates."""
+    affordable = _NEVER_VALUES // (series.x.size * len(series.blocks))
+    reps, start = min(method.reps, max(affordable, _NEVER_REPS)), _untrained_points(series)
+    x, levels, window = series.x[start:], series.sign * scores, method.window or 0
+    counts = (
+        count_unreached(x, series.sign * chunk[:, start:], levels, method.rule, window)
+        for chunk in series.replicates(method.seed, reps)
+    )
+    return np.asarray(sum(counts) / reps)
 
-    With two or three runs, a t-interval can. The margin is for the seeds that were not run.
-    """
+
+def _crossings_of_extremes(series: Series, scores: Floats, method: Method) -> tuple[Floats, Floats]:
+    """When the best of the runs first touches each score, and when the worst has crossed it."""
     best, worst = (
         suite.suite_curve([pick.reduce(b)[None] for b in series.blocks], series.aggregate)[None]
         for pick in (np.fmax, np.fmin)[:: series.sign]
     )
-    x = series.x[_untrained_points(series) :]
-    touched = x.searchsorted(_cross(series, best, scores, Method(rule="first"))[:, 0])
+    touched = _cross(series, best, scores, Method(rule="first"))
+    return touched[:, 0], _cross(series, worst, scores, method)[:, 0]
+
+
+def _allowed(x: Floats, any_run: Floats, every_run: Floats) -> list[Interval]:
+    """No end lies well before any run is at the score, or well after all of them are.
+
+    With two or three runs, a t-interval can. The margin is for the seeds that were not run.
+    """
+    touched = x.searchsorted(any_run)
     before = x.searchsorted(x[touched.clip(max=x.size - 1)] / STEADY_FACTOR, "right") - 1
-    after = x.searchsorted(STEADY_FACTOR * _cross(series, worst, scores, method)[:, 0])
+    after = x.searchsorted(STEADY_FACTOR * every_run)
     lows = np.where(touched > 0, x[before.clip(min=0)], 0)
     return list(zip(lows.tolist(), np.append(x, math.inf)[after].tolist(), strict=True))
 

@@ -159,8 +159,22 @@ class Series:
             absent = np.isnan(chunk)
             yield np.where(absent, self.score, chunk) if absent.any() else chunk
 
-    def variance(self, statistic: Callable[[Floats], Floats], seed: int, reps: int) -> Floats:
-        """The variance over seeds of a function from (curves, points) to (curves, values)."""
+    def averaged(self, starts: Ints) -> "Series":
+        """With each run averaged over the stretches of points that begin at `starts`."""
+
+        def means(block: Floats) -> Floats:
+            with np.errstate(invalid="ignore"):
+                total = np.add.reduceat(np.nan_to_num(block), starts, axis=1)
+                return np.asarray(total / np.add.reduceat(~np.isnan(block), starts, 1, float))
+
+        blocks = tuple(map(means, self.blocks))
+        score = suite.suite_curve(blocks, self.aggregate)
+        return replace(self, x=self.x[starts], score=score, blocks=blocks)
+
+    def variance(
+        self, seed: int, reps: int, statistic: Callable[[Floats], Floats] = np.asarray
+    ) -> Floats:
+        """The variance over seeds of each point, or of a function of (curves, points)."""
         total = squares = centre = np.zeros(0)
         for chunk in map(statistic, self.replicates(seed, reps)):
             if not centre.size:
@@ -181,7 +195,7 @@ class Series:
         """A pointwise 95% band of the curve, within what the score can be."""
         band = self.stated_interval
         if self.can_resample:
-            error = np.sqrt(self.variance(lambda curves: curves, seed, reps))
+            error = np.sqrt(self.variance(seed, reps))
             reach = t_quantile(self.freedom(seed)) * error
             band = self.score - reach, self.score + reach
         return band and (band[0].clip(*self.limits), band[1].clip(*self.limits))

@@ -265,7 +265,7 @@ class _Task:
         value = means(series.score[None])[0]
         if series.can_resample:
             freedom = series.freedom(self.seed)
-            variance = series.variance(means, self.seed, _AGGREGATE_REPS)
+            variance = series.variance(self.seed, _AGGREGATE_REPS, means)
         elif band := series.stated_interval:
             freedom = stated_freedom(series)
             variance = (np.ptp(means(np.array(band)), axis=0) / 2 / t_quantile(freedom)) ** 2
