@@ -158,5 +158,6 @@ def _actions(returned: Any, count: int) -> list[Any]:
         what = f"an array of shape {actions.shape}" if actions.ndim else repr(returned)
         cause = f"the agent returned {what} for a batch of {counted(count, 'observation')}"
         raise InputError(cause, "Return one action for each observation in the batch.")
-    # Iterating over an array ends in an exception, which is slow beside one step of a game.
-    return [actions[row] for row in range(count)] if actions.ndim else [actions[()]]
+    if actions.ndim == 1 and actions.dtype.kind != "f":
+        return actions.tolist()  # type: ignore[no-any-return]  # plain numbers are checked faster
+    return list(np.atleast_1d(actions))

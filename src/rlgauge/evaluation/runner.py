@@ -23,7 +23,7 @@ from rlgauge.storage.evaluation_writer import OtherSettingsError, Writer
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 _WAKE_SECONDS = 1.0  # to notice workers that join or leave a cluster
-_WITNESS_FRAMES = 1000
+_WITNESS_FRAMES = 500
 _BATCHES_IN_A_JOB = 4  # so that a batch is filled up again as its episodes end
 _UNPROVEN = warning(
     "agent-unproven",

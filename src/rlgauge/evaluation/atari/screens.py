@@ -126,6 +126,7 @@ class _TabledFrames:
         self._table[new] = luminance = self._pooled_with_all(new)
         self._table[:, new] = luminance.T
         self._known += bytes(new)
+        self._greys = self._palette.tobytes() if self._palette.ndim == 1 else None
 
     def _copy_shown(self, frame: Any) -> bytes:
         """Bring one of the two frames up to date, and give the pixels that this took."""
@@ -141,6 +142,15 @@ class _TabledFrames:
         if unknown := self._copy_shown(self._latest).translate(None, self._known):
             self._learn_colours(unknown)
 
+    def _pooled(self, words: Any) -> Any:
+        """The luminance of the maximum of two frames' pixels."""
+        if self._greys:
+            both = np.frombuffer(words.tobytes().translate(self._greys), np.uint8)
+            return np.maximum(both[: len(both) // 2], both[len(both) // 2 :])
+        # The table is symmetric, so it does not matter which frame is the later.
+        both = words.reshape(2, 1, -1).view(np.uint8)
+        return self._table.take(cv2.merge((both[0], both[1])).view(np.uint16))
+
     def image(self, pooled: bool) -> Any:
         if not pooled:
             self._copy_shown(self._previous)
@@ -148,10 +158,7 @@ class _TabledFrames:
         if len(tiles):
             self._changed.fill(False)
             words = self._both.take(self._words_of_tile.take(tiles, 0), 1)
-            both = words.view(np.uint8).reshape(2, -1, self._columns)
-            # The table is symmetric, so it does not matter which frame is the later.
-            pairs = cv2.merge((both[0], both[1])).view(np.uint16)[..., 0]
-            self._shrinker.update(tiles, self._table.take(pairs, mode="wrap"))
+            self._shrinker.update(tiles, self._pooled(words).reshape(-1, self._columns))
         return self._shrinker.image
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import Any, get_args
 
+import numpy as np
+
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, NOOP, Console, Game, engine
 from rlgauge.evaluation.atari.games import find_game
 from rlgauge.evaluation.atari.screens import UNPROCESSED, Screens
@@ -149,6 +151,9 @@ def _own_actions(needs: Needs, console: Console, offered: tuple[int, ...]) -> tu
 
 def _index(answer: Any, n_actions: int) -> int:
     """The agent's answer, checked: a negative index would quietly count from the end."""
+    if type(answer) is int and 0 <= answer < n_actions:
+        return answer
+    answer = np.asarray(answer)
     if answer.size != 1:
         cause = f"the agent returned an array of shape {(1, *answer.shape)}, not one action"
         raise InputError(cause, "Return the index of the best action, as in argmax(axis=1).")
