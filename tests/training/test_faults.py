@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -259,3 +260,46 @@ def test_another_version_of_a_task_is_refused(toys, meter):
     meter(toys.Corridor(), task="Hopper-v4", frames_per_step=1).close()
     with pytest.raises(InputError, match="env_version"):
         meter(toys.Corridor(), task="Hopper-v5", frames_per_step=1, seed=1)
+
+
+def test_on_windows_a_killed_run_is_not_taken_for_a_live_one(
+    meter, toys, need, tmp_path, monkeypatch
+):
+    """Simulated: there is no fcntl, and msvcrt locks a byte for as long as the file is open."""
+    fcntl = need("fcntl")
+
+    def locking(descriptor, how, size):
+        assert os.lseek(descriptor, 0, os.SEEK_CUR) > 10**9
+        try:
+            fcntl.flock(descriptor, how)
+        except BlockingIOError:
+            raise PermissionError from None
+
+    modes = {"LK_LOCK": fcntl.LOCK_EX, "LK_NBLCK": fcntl.LOCK_EX | fcntl.LOCK_NB}
+    windows = SimpleNamespace(locking=locking, LK_UNLCK=fcntl.LOCK_UN, **modes)
+    monkeypatch.setitem(sys.modules, "msvcrt", windows)
+    monkeypatch.setitem(sys.modules, "fcntl", None)
+
+    def run(**options):
+        env = meter(toys.Corridor(2), frames_per_step=1, **options)
+        env.reset()
+        env.step(1.0), env.step(1.0)
+        return env
+
+    def states():
+        return [(run.status, run.frames) for run in load_runs(log_files(tmp_path))[0]]
+
+    recorder = run()._recorder
+    assert states() == [("running", 2)]
+    recorder.forked()  # lets go of the file without a word, as a kill does
+    recorder.close()
+    run(resume=False).close()
+    assert states() == [("killed", 2), ("finished", 2)]
+
+
+def test_the_log_holds_no_folder_of_the_users(meter, toys, tmp_path):
+    settings = {"data": tmp_path / "a.npz", "more": [r"C:\Users\ada\b", "1/2"]}
+    with meter(toys.Corridor(2), frames_per_step=1, settings=settings) as env:
+        env.reset()
+    (run,), _ = load_runs(log_files(tmp_path))
+    assert run.environments[0].settings == {"data": "a.npz", "more": ["b", "1/2"]}

@@ -67,6 +67,31 @@ def test_the_ales_own_vector_agrees_with_its_frame_numbers(gym, need, meter, log
     assert len(logged()) >= 2
 
 
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_whole_games_are_logged_when_the_ale_signals_each_life(gym, need, meter, tmp_path, mode):
+    need("ale_py")
+    for lives in (False, True):
+        raw = {"reward_clipping": False, "num_threads": 1, "autoreset_mode": mode}
+        vector = gym.make_vec("ALE/Breakout-v5", 2, life_loss_info=lives, **raw)
+        with meter(vector, algorithm=str(lives)) as env:
+            drive(env, 420, mode)
+    games, by_lives = sorted(read_curves(tmp_path), key=lambda curve: curve.algorithm)
+    assert games.score.sum() > 0 and games.episode_frames.min() > 400
+    for name in ("x", "score", "episode_frames"):
+        assert np.array_equal(getattr(games, name), getattr(by_lives, name))
+    assert by_lives.protocol.training_life_loss == "terminal"
+
+
+def test_a_life_is_never_logged_as_a_game(gym, need, meter, logged):
+    need("ale_py")
+    options = {"reward_clipping": False, "episodic_life": True, "max_num_frames_per_episode": 120}
+    with pytest.warns(UserWarning, match="no game is played whole"):
+        drive(meter(gym.make_vec("ALE/Breakout-v5", 1, **options)), 70, "NextStep")
+    assert logged() == []
+    drive(meter(gym.make_vec("ALE/Pong-v5", 1, **options)), 70, "NextStep")  # it has no lives
+    assert len(logged()) == 2
+
+
 def test_clipped_returns_are_not_logged_as_raw(gym, need, meter, logged):
     need("ale_py")
     with pytest.warns(UserWarning, match="hides raw returns"):

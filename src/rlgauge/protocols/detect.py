@@ -154,6 +154,8 @@ def _native_vector(core: Layer, given: Fields) -> Fields:
     }
     if not settings["grayscale"]:
         found["pipeline"] = None
+    if settings["life_loss_info"]:
+        found["training_life_loss"] = "terminal"
     if settings["episodic_life"]:
         found |= {"life_loss": "terminal", "training_life_loss": "terminal"}
     if settings["noop_max"] > 1:

@@ -10,10 +10,10 @@ from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.numbers import parse_count
 from rlgauge.model.units import Unit
 from rlgauge.storage.files import PathLike
-from rlgauge.storage.meter.stream import Environment, Phase
+from rlgauge.storage.meter.stream import Environment, Phase, plain_json
 from rlgauge.suites.tasks import parse_task
 from rlgauge.training.env_info import EnvInfo
-from rlgauge.training.recorder import RunName, is_failure, join_run, plain_json, warn_loudly
+from rlgauge.training.recorder import RunName, is_failure, join_run, warn_loudly
 
 
 class MeterOptions(TypedDict, total=False):

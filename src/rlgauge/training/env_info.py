@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rlgauge.protocols.detect import detect_protocol
+from rlgauge.storage.meter.stream import plain_json
 from rlgauge.training.frame_counters import find_control_simulator, sees_frames
 from rlgauge.training.method_hooks import layers
-from rlgauge.training.recorder import plain_json
 
 # These differ between the runs of one experiment, or between the parts of one vector.
 _INCIDENTAL = ("render_mode", "seed", "random", "num_envs", "num_threads", "batch_size")

@@ -8,13 +8,14 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rlgauge.model.errors import InputError
+from rlgauge.model.public_paths import public_text
 from rlgauge.model.text import listing
 from rlgauge.model.version import VERSION
 from rlgauge.storage.meter import stream as meter_stream
@@ -218,7 +219,7 @@ class Recorder:
         if text not in self._doubts:
             self._doubts.append(text)
             warn_loudly(text)
-            self._write("warning", {"text": text})
+            self._write("warning", {"text": public_text(text)})
 
     def close(self) -> None:
         """End the log. A later step opens a new file, which continues the count."""
@@ -298,24 +299,6 @@ def join_run(name: RunName, meter: object, environment: Environment, resume: boo
 def is_open(name: RunName) -> bool:
     """Whether this process is already counting that run."""
     return name in _OPEN
-
-
-def plain_json(value: object) -> Any:
-    """Settings as they will read back from the log, and alike in every process."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): plain_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_json(item) for item in value]
-    if isinstance(value, float) and value - value != 0:
-        return str(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    # A repr would hold an address, which differs from run to run.
-    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}>"
 
 
 def _versions() -> dict[str, str]:

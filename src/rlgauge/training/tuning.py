@@ -13,7 +13,8 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.storage.meter.log import log_files
 from rlgauge.storage.meter.runs import Run, load_runs
-from rlgauge.training.recorder import plain_json, warn_loudly
+from rlgauge.storage.meter.stream import plain_json
+from rlgauge.training.recorder import warn_loudly
 from rlgauge.training.supervised import RunEnd, Supervisor, Train, logged_outcome
 
 Space = Mapping[str, Any] | Callable[[Any], Mapping[str, Any]]
@@ -190,7 +191,7 @@ class Tuner:
 
     def _check_same(self, run: Run, settings: dict[str, Any]) -> None:
         environment = run.environment("training")
-        old = environment.settings if environment else settings
+        old = plain_json(environment.settings) if environment else settings
         if changed := [
             f"{name} ({old.get(name)} against {value})"
             for name, value in settings.items()

@@ -2,7 +2,7 @@
 
 from rlgauge.analysis.ledger import Account
 from rlgauge.model.text import counted, format_count
-from rlgauge.training.recorder import plain_json
+from rlgauge.storage.meter.stream import plain_json
 from rlgauge.training.tuning import Trial, Tuner
 from rlgauge.views.document import Cell, Document, Table, count_cell, number_cell
 from rlgauge.views.ledger import ledger_document, settings_text

@@ -12,7 +12,7 @@ from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, serious
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
-from rlgauge.storage.meter.stream import Environment, Header, Phase, Stream, read_stream
+from rlgauge.storage.meter.stream import Environment, Header, Phase, Stream, plain_json, read_stream
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ def _comparable(environment: Environment) -> dict[str, Any]:
     stated = environment.arguments | environment.protocol | {"unit": environment.unit.value}
     stated |= {f"setting {name}": value for name, value in environment.settings.items()}
     prefix = "evaluation " if environment.phase == "evaluation" else ""
-    return {prefix + name: value for name, value in stated.items()}
+    return {prefix + name: plain_json(value) for name, value in stated.items()}
 
 
 def _shown(values: dict[str, Any], name: str) -> str:

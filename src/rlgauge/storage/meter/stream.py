@@ -3,19 +3,22 @@
 import hashlib
 import json
 import math
+import os
 import re
 import secrets
-import sys
 import time
 from array import array
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import IO, Any, Literal
 
 from rlgauge.model.errors import InputError, VersionError, unreadable
 from rlgauge.model.protocol import Protocol
+from rlgauge.model.public_paths import public_path
 from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
+from rlgauge.storage.meter.writer import is_locked
 
 FORMAT = "rlgauge-meter"
 VERSION = 1
@@ -98,6 +101,28 @@ class Stream:
     doubts: list[str] = field(default_factory=list)
 
 
+def plain_json(value: object) -> Any:
+    """Settings as they will read back from the log, and alike in every process.
+
+    Logs go out with papers, so of an absolute path only its last name is kept.
+    """
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_json(item) for item in value]
+    if isinstance(value, float) and value - value != 0:
+        return str(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, str | os.PathLike):
+        text = os.fspath(value)
+        return PurePath(public_path(text)).name if PureWindowsPath(text).root else text
+    # A repr would hold an address, which differs from run to run.
+    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}>"
+
+
 def json_line(record: dict[str, Any]) -> str:
     """A record as one line of strict, compact JSON."""
     return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
@@ -157,18 +182,8 @@ def read_stream(path: Path, *, episodes: bool = True) -> Stream | None:
 
 def _is_being_written(file: IO[bytes], path: Path) -> bool:
     """A writer holds a lock, which the system frees however the process ends."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except OSError:
-            pass  # a file system without locks
-        else:
-            return False
-    return time.time() - path.stat().st_mtime < _SILENT_SECONDS
+    locked = is_locked(file.fileno())
+    return time.time() - path.stat().st_mtime < _SILENT_SECONDS if locked is None else locked
 
 
 def _parse_header(line: bytes, path: Path) -> Header | None:

@@ -1,15 +1,16 @@
 """Appending to a meter's log on a disk that may fail."""
 
 import os
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 BACKLOG_BYTES = 16 << 20
 RETRY_SECONDS = 2.0
 _REMINDER_SECONDS = 600.0
+_LOCKED_BYTE = 1 << 40
 
 
 class StreamWriter:
@@ -88,10 +89,38 @@ class StreamWriter:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         descriptor = os.open(self.path, flags, 0o666)
-        if sys.platform != "win32":
-            import fcntl
-
-            # Tells readers that the run is alive. Only a reader's brief look can be in the way.
-            with suppress(OSError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        # Tells readers that the run is alive. Only a reader's brief look can be in the way.
+        with suppress(OSError, ImportError):
+            _lock(descriptor, keep=True)
         return descriptor
+
+
+def is_locked(descriptor: int) -> bool | None:
+    """Whether a writer holds this file; None on a file system without locks."""
+    try:
+        _lock(descriptor, keep=False)
+    except (BlockingIOError, PermissionError):
+        return True
+    except (OSError, ImportError):
+        return None
+    return False
+
+
+def _lock(descriptor: int, keep: bool) -> None:
+    """With `keep`, wait for the lock and hold it. Without, only try it."""
+    try:
+        fcntl = import_module("fcntl")
+    except ImportError:
+        windows = import_module("msvcrt")
+    else:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if keep else fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return
+    # Windows keeps readers out of what is locked, so lock a byte far beyond the end.
+    position = os.lseek(descriptor, 0, os.SEEK_CUR)
+    os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
+    try:
+        windows.locking(descriptor, windows.LK_LOCK if keep else windows.LK_NBLCK, 1)
+        if not keep:
+            windows.locking(descriptor, windows.LK_UNLCK, 1)
+    finally:
+        os.lseek(descriptor, position, os.SEEK_SET)
