@@ -1,6 +1,6 @@
 """How a result was measured, and whether two results were measured alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
@@ -165,24 +165,6 @@ class Verdict:
     differences: tuple[Difference, ...]
     unstated: tuple[str, ...]
     other_differences: tuple[Difference, ...]
-
-
-def judge(ours: Protocol, theirs: Protocol, deciding: Sequence[str]) -> Verdict:
-    """Compare two protocols on a benchmark's deciding fields. With none, it cannot say yes."""
-    left, right = ours.stated(), theirs.stated()
-    if ours.starts == theirs.starts == "human":
-        # Scores from other start states are not comparable.
-        deciding = [*deciding, "start_set"]
-    differing = [
-        Difference(name, value, right[name])
-        for name, value in left.items()
-        if right.get(name, value) != value
-    ]
-    decisive = tuple(item for item in differing if item.field in deciding)
-    unstated = tuple(name for name in deciding if name not in left or name not in right)
-    comparable: Comparable = "no" if decisive else "unknown" if unstated or not deciding else "yes"
-    others = tuple(item for item in differing if item.field not in deciding)
-    return Verdict(comparable, decisive, unstated, others)
 
 
 def filled(protocol: Protocol, other: Protocol) -> Protocol:
