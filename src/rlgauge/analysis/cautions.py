@@ -30,7 +30,7 @@ from rlgauge.suites.tasks import parse_task
 ENOUGH_RUNS = 5
 _NOISY_SHARE = 0.1
 _NEARLY_SHARE = 0.1
-_PROTOCOL_EXAMPLES = {"env_version": "env_version=v4", "observation": "observation=pixels"}
+_PROTOCOL_EXAMPLES = {"env_version": "env_version=VERSION", "observation": "observation=pixels"}
 
 
 def measure_cautions(measurements: Sequence[Measurement]) -> Iterator[Diagnostic]:

@@ -114,11 +114,6 @@ class Series:
         begun, going = _begun_and_going(self.curves, self.x)
         return begun + going - len(self.curves)
 
-    @property
-    def well_covered(self) -> Ints:
-        """The trained points."""
-        return np.asarray(self.x > 0)
-
     @cached_property
     def has_copies_only(self) -> bool:
         """Whether every task's runs are copies of one. Runs of few values may truly agree."""
