@@ -56,11 +56,10 @@ def gateway(target, fault=lambda path: None):
         server.shutdown()
 
 
-def test_an_experiment(mlflow_server, crossings):
+def test_every_page_of_runs_and_of_a_metric(mlflow_server, crossings, monkeypatch):
+    monkeypatch.setattr("rlgauge.readers.trackers.mlflow_server._ROWS_A_PAGE", 100)
+    monkeypatch.setattr("rlgauge.readers.trackers.mlflow_server._RUNS_A_PAGE", 4)
     assert crossings(f"mlflow+http://{mlflow_server}/rl/hopper") == RIGHT
-
-
-def test_every_page_of_a_metric(mlflow_server):
     (run,) = rlgauge.read(f"mlflow+http://{mlflow_server}/long")
     assert np.array_equal(run.score, np.arange(1, WRITER["LONG_ROWS"] + 1))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 SLOPES = {"ppo": 10, "sac": 20}
 SECRET = "hunter2-hunter2"
-LONG_ROWS = 25_010  # more than a page of MLflow's
+LONG_ROWS = 250
 
 
 def runs():
