@@ -69,8 +69,8 @@ def test_the_server_and_its_database_agree(mlflow_server, written):
     for name, x, y in (("odd", [1000, 4000], [1, 4]), ("no steps", [1000, 2000], [21, 41])):
         (served,) = rlgauge.read(f"mlflow+http://{mlflow_server}/{name}")
         assert (served.x[:2].tolist(), served.score[:2].tolist()) == (x, y)
-        held = rlgauge.read(written("mlflow") / "server/mlflow.db")
-        assert any(np.array_equal(run.score, served.score) for run in held)
+        (held,) = rlgauge.read(written("mlflow") / "server/mlflow.db", algorithm=name)
+        assert np.array_equal(held.x, served.x) and np.array_equal(held.score, served.score)
 
 
 def test_only_the_return_is_downloaded_once_and_then_read_offline(
@@ -219,7 +219,7 @@ def test_what_can_go_wrong_with_a_project(wandb, cli, monkeypatch, cache_folder)
     assert "holds no run" in cli("inspect", "wandb://lab/empty").error
     wandb.fault = lambda operation: 400 if operation == "SampledHistoryPage" else None
     said = cli("inspect", "wandb://lab/hopper").error
-    assert "fails with HTTP 400" in said and "kkkk" not in said and not stored(cache_folder)
+    assert "broke off" in said and "kkkk" not in said and not stored(cache_folder)
     monkeypatch.setenv("WANDB_API_KEY", "z" * 40)
     said = cli("inspect", "wandb://lab/hopper").error
     assert "refused the login" in said and "zzzz" not in said

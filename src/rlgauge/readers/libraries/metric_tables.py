@@ -22,7 +22,7 @@ def _first_lines(file: Content, pattern: str) -> list[re.Match[str]]:
     """The matches of the first two lines; none unless both match."""
     if not file.member.parts[-1].endswith(".csv") or file.kind != "text":
         return []
-    found = [re.fullmatch(pattern, line.strip()) for line in file.text[:400].splitlines()[:2]]
+    found = [re.fullmatch(pattern, line.strip()) for line in file.start[:400].splitlines()[:2]]
     return [match for match in found if match] if all(found) else []
 
 

@@ -32,7 +32,7 @@ def _require_full_rows(body: str, first_line: int, where: str) -> None:
 
 
 def _claims(file: Content) -> bool:
-    return file.kind == "text" and bool(_BLOCK.match(_unix_lines(file.text[:1000]).lstrip()))
+    return file.kind == "text" and bool(_BLOCK.match(_unix_lines(file.start[:1000]).lstrip()))
 
 
 def _read(file: Content, settings: Settings) -> list[Log | Trace]:

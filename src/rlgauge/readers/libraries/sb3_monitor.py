@@ -23,7 +23,7 @@ _SHORTEST_GAME = 300  # frames; a game of Breakout that is lost at once lasts ab
 
 
 def _header(file: Content) -> dict[str, Any]:
-    found = re.search(r"(?m)^\s*#\s*(\{.*\})", file.text[:4096]) if file.kind == "text" else None
+    found = re.search(r"(?m)^\s*#\s*(\{.*\})", file.start) if file.kind == "text" else None
     with suppress(ValueError, RecursionError):
         return dict(json.loads(found[1])) if found else {}
     return {}
