@@ -92,7 +92,7 @@ def test_repeated_seeds_without_a_task_column(tmp_path):
     (path := tmp_path / "t.csv").write_text(
         "algorithm,seed,score\na,1,18\na,2,16\na,1,900\na,2,800\n"
     )
-    with pytest.raises(InputError, match="line 4: no task column"):
+    with pytest.raises(InputError, match="line 4: there is no task column"):
         scores(path)
 
 

@@ -172,20 +172,24 @@ def _tables(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> dict[str, R
     may_drop = table and (scope.reference or scope.is_named or _is_reported_whole(scope))
     is_settled = may_drop or given or scope.keeps_raw or scope.shared_scale()
     if len(scope.tasks) > 1 and unscaled and not is_settled:
-        return dict.fromkeys(everyone, _range_of_runs(everyone, unscaled, said))
+        return dict.fromkeys(everyone, _range_of_runs(everyone, scope, unscaled, said))
     if table and not scope.reference and len(given) < len(everyone):
         text = f"Scores are normalised by {table.name}"
         said.append(note("default-reference", text, f"{option('reference')} names another table."))
     return tables | dict.fromkeys(given)
 
 
-def _range_of_runs(everyone: Runs, unscaled: list[str], said: list[Diagnostic]) -> Reference | None:
+def _range_of_runs(
+    everyone: Runs, scope: Scope, unscaled: list[str], said: list[Diagnostic]
+) -> Reference | None:
     """Raw scores of different tasks are never pooled. One algorithm alone sets no scale."""
     remedy = (
         f"Give each task's low and high score with {option('benchmark', 'FILE.toml')};"
         f" if the tasks share one scale, add {option('reference', 'none')}."
     )
     cause = f"No low and high score is known for {listing(unscaled, 3)}, so"
+    for unclear in (item for item in scope.diagnostics if item.code == "suite-unclear"):
+        cause, remedy = "The tasks fit several benchmarks, so", unclear.remedy
     if len(everyone) == 1:
         said.append(choice("no-scale", f"{cause} the tasks are not pooled", remedy))
         return None

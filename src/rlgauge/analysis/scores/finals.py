@@ -61,6 +61,11 @@ class Scores:
         return next((c.origin.path for c in self.curves[:1] if c.origin.format == PUBLISHED), None)
 
     @property
+    def is_from_runs(self) -> bool:
+        """Whether each score is surely one run's, and not a mean that was printed."""
+        return all(run.x.size > 1 and run.summary_runs is None for run in self.curves[:1])
+
+    @property
     def frames(self) -> float | None:
         """The largest training budget of a task, if it is known in frames."""
         return max(self.budgets.values(), default=None) if self.axis.unit is Unit.FRAMES else None
@@ -120,10 +125,14 @@ class Scores:
     @cached_property
     def whole(self) -> Sample:
         """What to resample over all of its tasks."""
-        return self.sample(list(self.runs))
+        return self._sample(list(self.runs), "runs")
 
     def sample(self, tasks: Sequence[str], over: Over = "runs") -> Sample:
         """What to resample: the runs, or printed means whose deviation is `over` that unit."""
+        is_whole = over == "runs" and len(tasks) == len(self.runs)
+        return self.whole if is_whole else self._sample(tasks, over)
+
+    def _sample(self, tasks: Sequence[str], over: Over) -> Sample:
         runs = [self.runs[task] for task in tasks]
         spreads = [self.spreads.get(task) for task in tasks]
         known = [s if s and s.over == over and s.count else None for s in spreads]

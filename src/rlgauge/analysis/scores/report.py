@@ -22,10 +22,12 @@ from rlgauge.analysis.scores.summary import (
 from rlgauge.model.curves import Curves
 from rlgauge.model.diagnostics import Diagnostic, choice, note, serious, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.significance import tied_with_best
+from rlgauge.suites.tasks import parse_task
 
 _MOST_FOR_ALL_PAIRS = 20
 # In a smaller suite, the quarter that the IQM cuts from each end is one task, always the same.
@@ -193,11 +195,16 @@ def _remarks_on_sides(
         )
         yield warning("unequal-tasks", text).about(*short)
     of_means = [s for s in everyone if s.whole.flat[0].size == len(s.runs) > 1]
+    of_means = [scores for scores in of_means if not scores.is_from_runs]
     if of_means and any(s.whole.can_resample for s in everyone if s not in of_means):
         text = "one number a task, so its IQM, gap and profile are not like those over runs"
         names = [scores.algorithm for scores in of_means]
         yield warning("means-against-runs", text, "Compare medians and means.").about(*names)
     scope = everyone[0].scope
+    versions = grouped(sorted(tasks), lambda task: parse_task(task).task).values()
+    if twice := [" and ".join(same) for same in versions if len(same) > 1]:
+        text = f"Versions of one task count as separate tasks: {listing(twice, 2)}"
+        yield warning("task-twice", text, f"{option('task')} or {option('exclude')} keeps one.")
     if scope.keeps_raw and len(tasks) > 1 and not (everyone[0].reference or scope.shared_scale()):
         yield warning("raw-pooled", "These are raw scores, so tasks with large rewards weigh most")
     for pair in pairs:

@@ -91,11 +91,15 @@ def _looks_normalised(by_task: Mapping[str, Sequence[Curve]]) -> str | None:
     for task, suite in suites.items():
         if means[task] > (most := suite.ceilings.get(task, np.inf)):
             return f"{task} has {format_number(means[task])}, but pays at most {most:g}"
-    ends = {t: s.reference.scores[t] for t, s in suites.items() if t in s.reference.scores}
+    ends = {
+        task: suite.reference.scores[task]
+        for task, suite in suites.items()
+        if task in suite.reference.scores and (suite.aggregate or suite.open_ended)
+    }
     # A bad agent scores nothing, or about what chance does. It does not score a sliver of that
     # wherever chance scores hundreds.
     for least_chance, share in ((50, 0.1), (500, 0.6)):
-        tasks = [t for t, (low, _) in ends.items() if low >= least_chance and suites[t].open_ended]
+        tasks = [t for t, (low, _) in ends.items() if low >= least_chance]
         tiny = [task for task in tasks if 0 < abs(means[task]) < share * ends[task][0]]
         if len(tiny) >= (2 if share < 0.5 else 4) and len(tiny) >= 0.7 * len(tasks):
             task = max(tiny, key=ends.__getitem__)

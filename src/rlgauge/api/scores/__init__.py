@@ -147,7 +147,6 @@ def scores(
         how=how,
     )
     said = [item for item in curves.diagnostics if reference is None or item.code != OWN_REFERENCE]
-    said += [item for item in scope.diagnostics if item.code == "suite-unclear"]
     given = {"against": against, "statistic": statistic and report.leading, "reps": how.reps}
     return ScoresResult(
         report,

@@ -29,13 +29,13 @@ def scores_in_value(value: Any, settings: Settings, where: str) -> list[Trace] |
         is_one_run = isinstance(value, np.ndarray) and value.shape == (len(_names(settings)),)
         return _arrays({None: value[None] if is_one_run else value}, settings, where)
     value = {str(key): item for key, item in value.items()}
-    if not value or any(map(is_known_column, value)):
+    if not value or any(map(_is_column, value)):
         return None
     are_tasks = mostly_tasks(list(value))
     cells: list[tuple[str | None, str, Any]]
     if all(isinstance(item, Mapping) for item in value.values()):
         cells = [(a, str(b), runs) for a, inner in value.items() for b, runs in inner.items()]
-        if any(is_known_column(key) or _depth(runs) > 1 for _, key, runs in cells):
+        if any(_is_column(key) or _depth(runs) > 1 for _, key, runs in cells):
             return None
         if are_tasks:
             cells = [(inner, outer or "", runs) for outer, inner, runs in cells]
@@ -49,6 +49,10 @@ def scores_in_value(value: Any, settings: Settings, where: str) -> list[Trace] |
     else:
         cells = [(None, key, runs) for key, runs in value.items()]
     return _traces([item for cell in cells for item in _runs(*cell, where)], settings, [])
+
+
+def _is_column(key: str) -> bool:
+    return is_known_column(key) and key.lower() != "run"  # beside walk and stand, it is a task
 
 
 def _traces(items: list[Item], settings: Settings, said: list[Diagnostic]) -> list[Trace]:

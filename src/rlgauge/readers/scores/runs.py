@@ -214,6 +214,9 @@ def _require_listed_runs(algorithm: str, repeated: list[list[Item]], cells: int)
         )
     cause = f"a duplicated row: {what} is also at {first.place}{more}"
     if second.task is None:
-        cause = f"no task column, and {cause}"
-        remedy = f"Add a task column, or name it with {option('columns', 'task=NAME')}. {remedy}"
+        cause = f"there is no task column, and {what} already has a score at {first.place}{more}"
+        remedy = (
+            f"Add one, or name it with {option('columns', 'task=NAME')}. If the rows are points"
+            f" of a curve, name its counter with {option('x')}, or give {option('x_multiplier')}."
+        )
     raise InputError(cause, remedy, second.place)

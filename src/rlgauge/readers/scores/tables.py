@@ -42,7 +42,9 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
         roles = replace(roles, **{"algorithm" if tasks_across else "task": first})
     # With episode lengths but no tasks, it is a log whose x is their sum.
     if not (roles.task or tasks_across) and (
-        not (roles.seed or roles.algorithm) or table.find(*ROLE_NAMES["length"])
+        not (roles.seed or roles.algorithm)
+        or settings.x_multiplier
+        or table.find(*ROLE_NAMES["length"])
     ):
         return None
     said = list(table.diagnostics)

@@ -1,7 +1,11 @@
 """What a report on scores says, in sentences that carry their own conditions."""
 
+import math
+import statistics
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+
+import numpy as np
 
 from rlgauge.analysis.scores.budgets import SAME_BUDGET, budgets_differ, span_of
 from rlgauge.analysis.scores.comparison import Comparison, better_sign
@@ -9,17 +13,32 @@ from rlgauge.analysis.scores.finals import RANGE, Scores
 from rlgauge.analysis.scores.findings import AGGREGATE_WORDS
 from rlgauge.analysis.scores.report import ScoreReport
 from rlgauge.analysis.scores.stated import AS_GIVEN
+from rlgauge.analysis.scores.summary import Value
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, listing
-from rlgauge.views.document import even_numbers, p_cell
+from rlgauge.views.document import p_cell
 
 
-def even_scores(values: Iterable[float | None]) -> Callable[[float], str]:
-    """One format for these aggregates: one decimal, unless they are tiny or huge."""
-    known = [abs(value) for value in values if value is not None]
-    if 10 <= max(known, default=0) < 10_000:
-        return lambda value: f"{value:z,.1f}"
-    return even_numbers(known)
+def even_scores(values: Iterable[Value], *, tested: bool = False) -> Callable[[float], str]:
+    """One format for these aggregates, with enough decimals to show a usual interval.
+
+    If they are `tested` differences, an end that is not 0 never rounds to it.
+    """
+    values = list(values)
+    largest = max((abs(item.value) for item in values), default=0) or 1
+    decimals = 0 if largest >= 10_000 else max(1, 3 - math.ceil(math.log10(largest)))
+    ends = [(v.low, v.high) for v in values if v.low is not None and v.high is not None]
+    needed = [statistics.median([high - low for low, high in ends] or [0]) / 2]
+    needed += [abs(end) for pair in ends for end in pair if tested]
+    least = min(filter(None, needed), default=1)
+    decimals = min(max(decimals, -math.floor(math.log10(least))), decimals + 3)
+    return lambda value: f"{value:z,.{decimals}f}"
+
+
+def pair_format(pairs: Sequence[Comparison]) -> Callable[[float], str]:
+    """The format of these differences, and of the aggregates behind them."""
+    values = (v for pair in pairs for v in (*map(Value, pair.values), pair.corrected))
+    return even_scores(values, tested=True)
 
 
 def score_name(scores: Scores) -> str:
@@ -28,21 +47,14 @@ def score_name(scores: Scores) -> str:
     return scale.name if scale else "score"
 
 
-def _span(counts: Sequence[int], noun: str) -> str:
-    return f"{min(counts)} to " * (min(counts) < max(counts)) + counted(max(counts), noun)
-
-
 def seeds_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str:
-    """`5 seeds`, `3 to 10 seeds`, or what stands in for them."""
-    sizes = [
-        int(size) for side in sides for size in side.sample(side.among(tasks or side.runs)).sizes
-    ]
-    if max(sizes) > 1:
-        return _span(sizes, "seed")
-    has_run = all(
-        side.curves[0].x.size > 1 and side.curves[0].summary_runs is None for side in sides
-    )
-    return "one seed" if has_run else "one number"
+    """`5 seeds`, `3 to 10 seeds`, `5 against 3 seeds`, or what stands in for them."""
+    sizes = [side.sample(side.among(tasks or side.runs)).sizes for side in sides]
+    sizes = sizes if len(sides) == 2 and tasks else [np.concatenate(sizes)]
+    spans = dict.fromkeys(f"{n.min()} to " * bool(np.ptp(n)) + str(n.max()) for n in sizes)
+    if list(spans) != ["1"]:
+        return f"{' against '.join(spans)} seeds"
+    return "one seed" if all(side.is_from_runs for side in sides) else "one number"
 
 
 def budget_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> str:
@@ -120,7 +132,7 @@ def claims(report: ScoreReport) -> list[str]:
     sentences = []
     for summary in report.ranking[:3]:
         if value := summary.aggregates.get(report.leading):
-            scores, text = summary.scores, even_scores([value.value])
+            scores, text = summary.scores, even_scores([value])
             percent = "%" * bool(scores.reference and report.leading in AGGREGATE_WORDS)
             interval = "no interval"
             if value.low is not None and value.high is not None:
@@ -136,7 +148,7 @@ def claims(report: ScoreReport) -> list[str]:
 def claim(report: ScoreReport, pair: Comparison) -> str:
     """Who is ahead, by how much, how surely, and under which conditions."""
     ours, theirs, gap = pair.ours.algorithm, pair.theirs.algorithm, pair.corrected
-    text = even_scores(pair.values)
+    text = pair_format([pair])
     percent = "%" * bool(pair.ours.reference and report.leading in AGGREGATE_WORDS)
     values = " against ".join(text(value) + percent for value in pair.values)
     numbers = f"{_quantity(report, pair.ours)} {values}"
@@ -186,7 +198,7 @@ def _other_view(report: ScoreReport, pair: Comparison, found: float) -> str:
         return ""
     if gap.low <= 0 <= gap.high or found * gap.value * pair.ours.sign > 0:
         return ""
-    text = even_scores([pair.ours.aggregate("mean", pair.tasks), gap.value])
+    text = even_scores([Value(pair.ours.aggregate("mean", pair.tasks)), gap], tested=True)
     return (
         f" But in the mean, which counts every task, {pair.ours.algorithm} does"
         f" {'better' if gap.value * pair.ours.sign > 0 else 'worse'} (difference"

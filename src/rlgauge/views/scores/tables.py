@@ -13,10 +13,11 @@ from rlgauge.analysis.scores.summary import Line, Standing, Value
 from rlgauge.model.text import counted, format_count
 from rlgauge.suites.references import top_name
 from rlgauge.views.document import Cell, Table, even_numbers, number_cell, p_cell, whole_cell
-from rlgauge.views.scores.claims import budget_of, even_scores, score_name, seeds_of
+from rlgauge.views.scores.claims import budget_of, even_scores, pair_format, score_name, seeds_of
 
 Row = list[Cell | str]
 _MOST_FINDINGS = 3
+_NOTABLE_GAIN = 0.3  # of a gain; a tenth of a small one is nothing
 
 
 def heading(aggregate: str) -> str:
@@ -91,7 +92,7 @@ def aggregates_table(report: ScoreReport) -> Table:
     values = {name: [summary.aggregates.get(name) for summary in summaries] for name in names}
     every = [value for column in values.values() for value in column if value]
     resampled, even = any(value.low is not None for value in every), all(map(_is_even, every))
-    formats = {name: even_scores(v.value for v in values[name] if v) for name in names}
+    text = even_scores(every)
     best = {name: report.best_in(name) for name in names}
 
     def row(summary: Standing) -> Row:
@@ -102,7 +103,7 @@ def aggregates_table(report: ScoreReport) -> Table:
             whole_cell(len(scores.runs)),
             *[Cell(runs, float(sizes.min()))] * resampled,
             *(
-                _cell(summary.aggregates.get(n), formats[n], even, scores.algorithm in best[n])
+                _cell(summary.aggregates.get(n), text, even, scores.algorithm in best[n])
                 for n in names
             ),
             *[scores.reference or "raw"] * mixed,
@@ -129,10 +130,12 @@ def tasks_table(report: ScoreReport) -> Table:
     even, scale = all(map(_is_even, every)), scope.shared_scale()
     is_relative = any(summary.scores.reference for summary in summaries)
 
+    of_totals = even_scores(value for row in totals.values() for value in row if value)
+
     def row(label: str, values: Sequence[Value | None], best: set[str], is_total: bool) -> Row:
         sizes = [value.value for value in values if value]
         text = even_numbers([scale.high] if scale and not is_relative else sizes)
-        text = even_scores(sizes) if is_total and is_relative else text
+        text = of_totals if is_total and is_relative else text
         pairs = zip(values, summaries, strict=True)
         return [label, *(_cell(v, text, even, s.scores.algorithm in best) for v, s in pairs)]
 
@@ -218,7 +221,7 @@ def comparisons_table(report: ScoreReport, pairs: Sequence[Comparison], title: s
     """The difference with its test. The probability's own interval would not agree with that."""
     tests = {pair.test for pair in pairs}
     by_runs, by_tasks = "runs" in tests, "tasks" in tests
-    text = even_scores(value for pair in pairs for value in pair.values)
+    text = pair_format(pairs)
     even = all(_is_even(pair.corrected) for pair in pairs)
     is_open = any(pair.more_runs != 0 and _more_runs(pair).text for pair in pairs)
     rows: list[Row] = [
@@ -270,13 +273,13 @@ def brief_findings(report: ScoreReport) -> list[Finding]:
             return 1
         if found.algorithm != first[0] or found.against not in (None, *subjects):
             return None
-        if found.against and found.check != "protocol":  # the claim itself says that
-            return 0 if "gain_percent" in found.facts else 1
-        is_said = found.check in ("kinds", "protocol") or (found.check, found.weight) == (
-            "spread",
-            NOTABLE,
-        )
-        return None if is_said else 2
+        if "gain_percent" in found.facts:
+            return 0 if found.weight > _NOTABLE_GAIN else None
+        if found.check == "protocol" or (found.check, found.weight) == ("spread", NOTABLE):
+            return None  # the claim says that itself
+        if found.against or found.check in ("snapshot", "spread"):
+            return 1 if found.against else 2
+        return None if claimed or found.check == "kinds" else 2
 
     chosen: dict[tuple[str, bool], Finding] = {}
     flagged = [found for found in report.findings if found.flagged and urgency(found) is not None]
