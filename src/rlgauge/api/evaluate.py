@@ -142,6 +142,11 @@ def evaluate(
     Returns:
         One result for each game, protocol and checkpoint. It also has `episodes`, a frame with a
         row for each, and `curves`, which `measure`, `compare` and `scores` take.
+
+    Example:
+        >>> result = evaluate("noop", env="CartPole-v1", episodes=3, workers=1)
+        >>> result.episodes["ending"].to_list()
+        ['game-over', 'game-over', 'game-over']
     """
     options = {name: value for name, value in locals().items() if name != "seed"}
     seed = parse_count(seed, option("seed"))

@@ -50,6 +50,13 @@ def ledger(
 
     Returns:
         A result for each algorithm and task. The JSON also lists every run, under `runs`.
+
+    Example:
+        >>> import gymnasium, rlgauge
+        >>> with rlgauge.Meter(gymnasium.make("CartPole-v1"), "log", algorithm="a", seed=0) as env:
+        ...     _ = env.reset(), env.step(0), env.step(1)
+        >>> ledger("log").results[0]["total_samples"]
+        2
     """
     folders = as_list(folder)
     files: dict[Path, Path] = {}

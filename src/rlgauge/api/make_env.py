@@ -37,6 +37,10 @@ def make_env(
         frame_stack: Frames in an observation; by default 4, or no stack for `raw` and `ram`.
         starts: A start set, for human-start protocols.
         render_mode: `rgb_array`, or None.
+
+    Example:
+        >>> make_env("pong", "rainbow").observation_space.shape
+        (4, 84, 84)
     """
     require_extra("atari", "make_env", "ale_py", "cv2", "gymnasium")
     from rlgauge.evaluation.atari.env import AtariProtocolEnv

@@ -41,6 +41,10 @@ def describe_protocol(protocol: Any, against: Any = None) -> Result[dict[str, An
             whose protocol is read from its wrappers.
         against: Another of these. The result is then how the two differ, and whether scores
             under them are comparable.
+
+    Example:
+        >>> describe_protocol("rainbow", against="rainbow,life_loss=terminal").comparable
+        'no'
     """
     ours, said = _preset(protocol)
     options = {"protocol": ours.protocol.name}

@@ -66,6 +66,17 @@ def tune(
         One result: the winner's `params`, the keys of `measure` for the fresh seeds, and those of
         `ledger`; with `against`, also `gain`, `gain_low` and `gain_high`, which are the ratio of
         `compare` and its interval. The JSON also lists every trial, under `trials`.
+
+    Example:
+        >>> import gymnasium, rlgauge
+        >>> def train(params, seed, meter):
+        ...     env = meter(gymnasium.make("CartPole-v1"))
+        ...     tests = rlgauge.Evaluator(env, gymnasium.make("CartPole-v1"), every=2, episodes=1)
+        ...     while not tests.step(lambda seen: int(params["gain"] * (seen[2] + seen[3]) > 0)):
+        ...         env.reset(), env.step(0)
+        >>> goal = {"task": "CartPole-v1", "score": 99, "budget": 5, "runs": 1, "confirm": 2}
+        >>> tune(train, {"gain": [-1, 1]}, "search", algorithm="a", **goal).results[0]["params"]
+        {'gain': 1}
     """
     require_extra("train", "rlgauge.tune", "gymnasium", "optuna")
     if not callable(train):

@@ -81,9 +81,12 @@ def _mp4(path: Path) -> Iterator[Viewer]:
             writer.write(np.ascontiguousarray(picture[..., ::-1]))
             owed_seconds -= seconds_each
 
+    logging: Any = cv2.utils.logging
+    level = logging.setLogLevel(0)  # it would print a line for each picture that found no room
     try:
         yield add
     finally:
+        logging.setLogLevel(level)
         if writer is not None:
             writer.release()
     if not _is_whole_mp4(path):

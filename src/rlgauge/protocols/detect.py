@@ -31,6 +31,11 @@ def detect_protocol(env: Any) -> Protocol:
     """The protocol of a Gymnasium environment, a vector of them, or a Stable-Baselines3 VecEnv.
 
     Whatever an unknown wrapper could have changed is left unstated, as is the agent's epsilon.
+
+    Example:
+        >>> import gymnasium
+        >>> detect_protocol(gymnasium.make("CartPole-v1")).cap_frames
+        500
     """
     return detect(env).protocol
 

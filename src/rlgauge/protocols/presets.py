@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_count, parse_number
+from rlgauge.model.options import option
 from rlgauge.model.protocol import FIELD_KINDS, SAMPLE_FIELDS, Protocol
 from rlgauge.model.toml_file import read_toml
 
@@ -124,7 +125,8 @@ def get_preset(spec: ProtocolSpec) -> Preset:
     if name.endswith(".toml") or os.path.isfile(text):  # noqa: PTH113
         return _from_file(Path(text))
     if "," in text:
-        raise InputError(f"{text!r} names several protocols", "Give --protocol once for each.")
+        remedy = f"Give {option('protocol')} once for each."
+        raise InputError(f"{text!r} names several protocols", remedy)
     raise UnknownNameError("protocol", text, presets())
 
 

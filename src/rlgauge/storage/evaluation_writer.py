@@ -86,7 +86,7 @@ class Writer:
         except OSError as error:
             with suppress(OSError):
                 self._file.truncate(size)  # or another worker's line could follow half of this one
-            remedy = "Make room, then run the same command to resume."
+            remedy = "Make room."
             raise InputError(f"cannot be written: {error.strerror}", remedy, self.folder) from None
         self.finished.setdefault(episode.key, {})[episode.episode] = episode
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, Console
 from rlgauge.model.errors import InputError, require_extra
+from rlgauge.model.options import option
 
 KEYS = "Arrows or WASD: move. Space: fire. Enter: mark a start. P: pause. R: new game. Esc: finish."
 _WINDOW = (800, 630)  # the console's pixels are wider than they are tall
@@ -39,7 +40,7 @@ def _window() -> Iterator[tuple[Any, Any]]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
-    remedy = "Run it on a desktop, or record from an agent with --agent."
+    remedy = f"Run it on a desktop, or record from an agent with {option('agent')}."
     try:
         pygame.display.init()
         # With no display, SDL quietly draws into a window that nobody can see or close.

@@ -250,7 +250,7 @@ def _with_starts(task_env: AtariTaskEnv, starts: PathLike | None) -> AtariTaskEn
     if starts is None:
         raise InputError(
             f"{name} begins from recorded starts, and DeepMind's were never published",
-            f"Record a set with `rlgauge starts record {task_env.task} --out FILE.json`,"
+            f"Record a set with `rlgauge starts record {task_env.task}`,"
             f" and give it as {option('starts')}.",
         )
     path = Path(str(starts).replace("{game}", task_env.task))
