@@ -5,6 +5,9 @@ Crafter's have a point for each episode, with its reward in place of ys.
 
 import re
 
+import numpy as np
+
+from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
@@ -16,6 +19,8 @@ from rlgauge.readers.text import json_numbers
 from rlgauge.readers.trace import Trace
 from rlgauge.suites.tasks import parse_task
 
+_DOPAMINE_AGENTS = ("dqn", "c51", "iqn", "rainbow")
+_DOPAMINE_XS = np.arange(199) * 1e6
 _OBSERVATIONS = {
     "dmc.?vision": Protocol(observation="pixels"),
     "dmc.?proprio": Protocol(observation="states"),
@@ -59,6 +64,10 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
             trace.unit = Unit.FRAMES
         if (suite := parse_task(task or "").suite) and "observation" in suite.deciding_fields:
             trace.protocol = protocol
+        if method in _DOPAMINE_AGENTS and np.array_equal(x, _DOPAMINE_XS):
+            trace.offset = _DOPAMINE_XS[1]
+            text = "a copy of Dopamine's baseline, whose iteration i ends at (i + 1) million frames"
+            trace.say(choice("counter", text))
         traces.append(trace)
     return traces
 

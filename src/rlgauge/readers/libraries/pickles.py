@@ -42,7 +42,8 @@ def _read_dopamine(file: Content, settings: Settings) -> list[Trace]:
     names = list(dict.fromkeys(name for item in iterations for name in item))
     fields.find_name(settings.x or _X, [_X, _LENGTHS], file.name, "field")
     usual = [name for name in _RETURNS if name in names]
-    if not any(item.get("eval_episode_lengths", True) for item in iterations):
+    evaluated = ("eval_episode_lengths", "eval_average_return")
+    if not any(np.any(item.get(name, 0)) for item in iterations for name in evaluated):
         usual = usual[-1:]  # with no evaluation episodes, Dopamine logs a return of 0
     y = fields.choose_return(names if settings.y else usual, settings.y, file.name, "field")
     steps = [json_numbers(item[_LENGTHS], _LENGTHS, file.name).sum() for item in iterations]
