@@ -48,15 +48,18 @@ def _share_up_to_zero(drawn: Floats) -> float:
     return float(below.size - 1 + below.max() / (below.max() - above.min())) / (drawn.size - 1)
 
 
-def tied_with_best(estimates: Sequence[Resampled], sign: int = 1) -> list[bool]:
-    """Which cannot be told from the best at 5%, by Welch's test with Holm's correction.
+def tied_with_best(
+    estimates: Sequence[Resampled], sign: int = 1, *, corrected: bool = True
+) -> list[bool]:
+    """Which cannot be told from the best at 5%, by Welch's test; `corrected` adds Holm's method.
 
     A number without an error is taken as exact. `sign` is -1 where less is better.
     """
     known = [e if e.has_error else Resampled(e.value, None, 0.0, math.inf) for e in estimates]
     best = max(known, key=lambda estimate: sign * estimate.value)
     gaps = [difference(other, best) for other in known if other is not best]
-    adjusted = iter(holm(np.array([p_value(gap) or 0.0 for gap in gaps])))
+    p_values = np.array([p_value(gap) or 0.0 for gap in gaps])
+    adjusted = iter(holm(p_values) if corrected else p_values)
     return [other is best or bool(next(adjusted) >= ALPHA) for other in known]
 
 

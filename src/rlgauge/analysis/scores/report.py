@@ -67,7 +67,8 @@ class ScoreReport:
         rivals = [item for item in self.summaries if task in item.tasks]
         if len(rivals) < 2 or len({item.scores.given_in for item in rivals}) > 1:
             return set()
-        tied = tied_with_best([item.tasks[task].estimate for item in rivals], rivals[0].scores.sign)
+        estimates = [item.tasks[task].estimate for item in rivals]
+        tied = tied_with_best(estimates, rivals[0].scores.sign, corrected=False)
         return {
             item.scores.algorithm for item, is_tied in zip(rivals, tied, strict=True) if is_tied
         }
@@ -80,7 +81,7 @@ class ScoreReport:
             return set()
         names, sign = [s.scores.algorithm for s in rivals], better_sign(aggregate, rivals[0].scores)
         estimates = [item.estimates[aggregate] for item in rivals]
-        tied = dict(zip(names, tied_with_best(estimates, sign), strict=True))
+        tied = dict(zip(names, tied_with_best(estimates, sign, corrected=False), strict=True))
         # Where the page prints a test of the same difference, that test decides.
         for pair in self.comparisons if aggregate == self.leading else ():
             sides = {pair.ours.algorithm, pair.theirs.algorithm}

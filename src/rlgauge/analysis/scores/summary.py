@@ -213,7 +213,7 @@ def _task_score(scores: Scores, task: str) -> TaskScore:
 def profile_thresholds(everyone: Sequence[Scores]) -> Floats:
     """Even, round steps that cover all but the highest fifth of any algorithm's runs."""
     if np.isfinite(everyone[0].limits).all():
-        return np.linspace(*everyone[0].limits, _THRESHOLDS)
+        return np.linspace(*everyone[0].limits, _THRESHOLDS).round(12)
     pooled = [scores.whole.flat[0] for scores in everyone]
     top = max(float(np.quantile(runs, 0.8)) for runs in pooled)
     bottom, top = 0.0, max(top, min(HUMAN_PERCENT, *map(np.max, pooled)))

@@ -149,18 +149,21 @@ def tasks_plot(report: ScoreReport, looks: Looks) -> Plot:
     first = summaries[0].scores.means
     every = {task for summary in summaries for task in summary.scores.means}
     tasks = sorted(every, key=lambda task: (task in first, first.get(task, 0), task))
+    rows = {task: row for row, task in enumerate(tasks)}
     largest = max(abs(mean) for summary in summaries for mean in summary.scores.means.values())
 
     def panel(ax: "Axes") -> None:
         if summaries[0].scores.reference and largest > 500:
             ax.set_xscale("symlog", linthresh=100)
             ax.xaxis.set_major_formatter("{x:,.0f}")
-        for summary in summaries:
+        # Each algorithm has its own height in a row, so that equal scores hide none.
+        for rank, summary in enumerate(summaries):
+            lift = 0.5 * ((len(summaries) - 1) / 2 - rank) / len(summaries)
             means, place = summary.scores.means, looks.place(summary.scores.algorithm)
             ax.scatter(
                 list(means.values()),
-                [tasks.index(task) for task in means],
-                s=14,
+                [rows[task] + lift for task in means],
+                s=10,
                 color=looks[summary.scores.algorithm]["color"],
                 marker="os^Dv"[place % 5],
                 label=plain(summary.scores.algorithm),

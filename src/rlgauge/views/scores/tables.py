@@ -151,7 +151,7 @@ def tasks_table(report: ScoreReport) -> Table:
     )
     caption = [_behind(report), *[f"{_interval_is(even)} over {over}."] * bool(overs)]
     if len(summaries) > 1:
-        ties = ", and those that Welch's test with Holm's correction cannot tell from it at 5%"
+        ties = ", and those that Welch's test cannot tell from it at 5%"
         caption.append(
             f"Bold marks the {'lowest' if scope.lower_is_better else 'best'}{ties * bool(overs)}."
         )
