@@ -90,7 +90,7 @@ def crossings(trials):
         for seeds in SEEDS:
             generator = np.random.default_rng(seeds)
             sets = [
-                crossing_trials(list(population(name).values()), seeds, trials, change, generator)
+                crossing_trials([*population(name).values()], seeds, 3 * trials, change, generator)
                 for name in SOURCES
             ]
             value, held, width, unbounded = summary([item for found in sets for item in found])
@@ -210,7 +210,7 @@ PARTS = (crossings, aggregates, speed_ups, suite_speed_ups, at_a_score, many_loo
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in PARTS))
-    parser.add_argument("--trials", type=int, default=100, help="for each set of runs and row")
+    parser.add_argument("--trials", type=int, default=60, help="for each set of runs and row")
     asked = parser.parse_args()
     if not DATA.is_dir():
         parser.exit(message=f"Skipped: the public runs are not in {DATA}. Set RLGAUGE_DATA.\n")

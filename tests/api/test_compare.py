@@ -40,6 +40,8 @@ def test_swapping_sides_inverts_the_ratio():
 def test_no_claim_where_the_interval_holds_one():
     row, _ = compared(ramps([300, 500, 400]), ramps([350, 450, 550], algorithm="B"), score=100)
     assert row["low"] < 1 < row["ratio"] and "not ruled out" in row["sentence"]
+    assert row["p"] > 0.05 and row["seed_plan"]["add"] == 2
+    assert row["seed_plan"]["sentence"].startswith("To decide, add 2 seeds to A and B (5 in all)")
 
 
 def test_no_score_gives_the_speed_up_over_the_suite_and_then_by_task():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rlgauge.stats.intervals import Estimate, combined, pooled_variance, ratio_interval
+from rlgauge.stats.intervals import Estimate, combined, pooled_variance, ratio_interval, ratio_p
 
 
 def test_independent_errors_add_in_squares_of_logs():
@@ -28,3 +28,4 @@ def test_ratio_interval_is_welch_on_logs():
     ]
     welch = stats.ttest_ind(*logs, equal_var=False).confidence_interval()
     assert ratio_interval(*estimates) == pytest.approx(np.exp(welch))
+    assert ratio_p(*estimates) == pytest.approx(stats.ttest_ind(*logs, equal_var=False).pvalue)

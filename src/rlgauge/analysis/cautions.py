@@ -24,6 +24,7 @@ from rlgauge.model.options import option
 from rlgauge.model.protocol import Verdict
 from rlgauge.model.text import format_count, format_number, listing
 from rlgauge.model.units import Unit
+from rlgauge.stats.seed_plan import LOOKS
 from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.suites.tasks import parse_task
 
@@ -67,6 +68,12 @@ def speed_up_cautions(found: Sequence[SpeedUp]) -> Iterator[Diagnostic]:
     yield from _of_curves(sides)
     for item in found:
         yield from item.diagnostics
+        if item.decided and (plan := item.seed_plan) and plan.seeds > min(LOOKS):
+            text = (
+                "if seeds were added after an earlier look, this is not yet decided: that needs"
+                f" p below {plan.stop_below}"
+            )
+            yield choice("looked-before", text).about(f"{item.algorithm} and {item.against}")
         for name, seeds in zip((item.algorithm, item.against), item.seeds, strict=True):
             if seeds == "usual spread":
                 yield _usual_spread(name)

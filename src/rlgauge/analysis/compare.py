@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,8 @@ from rlgauge.model.protocol import Protocol, Verdict
 from rlgauge.model.text import format_number, listing
 from rlgauge.protocols.verdict import judge
 from rlgauge.stats import typical
-from rlgauge.stats.intervals import Estimate, combined, ratio_interval, t_quantile
+from rlgauge.stats.intervals import TAIL, Estimate, combined, ratio_interval, ratio_p, t_quantile
+from rlgauge.stats.seed_plan import Ends, SeedPlan, plan_seeds
 
 _PROFILE_LEVELS = 40
 
@@ -95,6 +97,7 @@ class Comparison:
     Attributes:
         their_measurement: None where their crossing is a published reading.
         their_seeds: How their interval allows for seeds.
+        p: For equal efficiency, where both crossings and an interval are known.
     """
 
     ours: Measurement
@@ -103,6 +106,8 @@ class Comparison:
     their_measurement: Measurement | None
     their_seeds: Seeds | None
     ratio: Ratio
+    p: float | None
+    seed_plan: SeedPlan | None
     verdict: Verdict
 
     @property
@@ -149,6 +154,14 @@ def compare_series(
             freedom = typical.FREEDOM
         else:
             raise _no_reading(rival, series.task, scores[index], method)
+        top, bottom = _estimate(theirs, freedom), _estimate(ours.crossing, ours.freedom)
+        ratio, p, plan = _ratio(ours, theirs, top, bottom), None, None
+        if ratio.value and ours.seeds and top and bottom:
+            p = ratio_p(top, bottom)
+            own = [
+                side.seeds or 1 for side in (series, rival.series) if side and not side.is_summary
+            ]
+            plan = plan_seeds(own, p, None, partial(_ends, top, bottom))
         comparisons.append(
             Comparison(
                 ours=ours,
@@ -156,7 +169,9 @@ def compare_series(
                 theirs=theirs,
                 their_measurement=other,
                 their_seeds=seeds,
-                ratio=_ratio(ours, theirs, freedom),
+                ratio=ratio,
+                p=p,
+                seed_plan=plan,
                 verdict=verdict,
             )
         )
@@ -211,8 +226,19 @@ def _estimate(crossing: Crossing, freedom: float) -> Estimate | None:
     return Estimate(value, value if low is None else min(low, value), max(high, value), freedom)
 
 
-def _ratio(ours: Measurement, theirs: Crossing, their_freedom: float) -> Ratio:
-    bottom, top = _estimate(ours.crossing, ours.freedom), _estimate(theirs, their_freedom)
+def _ends(top: Estimate, bottom: Estimate, alpha: float = 2 * TAIL) -> Ends:
+    low, high = ratio_interval(top, bottom, alpha)
+    return closed(low), closed(high)
+
+
+def closed(end: float) -> float | None:
+    """An end of a ratio's interval, or None if it is open."""
+    return end if 0 < end < math.inf else None
+
+
+def _ratio(
+    ours: Measurement, theirs: Crossing, top: Estimate | None, bottom: Estimate | None
+) -> Ratio:
     if top is None or bottom is None:
         return Ratio()
     could_be_more = (
@@ -224,8 +250,7 @@ def _ratio(ours: Measurement, theirs: Crossing, their_freedom: float) -> Ratio:
     if could_be_more and could_be_less:
         return Ratio()
     value = top.value / bottom.value
-    ends = ratio_interval(top, bottom) if ours.seeds else (0, 0)
-    low, high = (end if 0 < end < math.inf else None for end in ends)
+    low, high = _ends(top, bottom) if ours.seeds else (None, None)
     if could_be_more:
         return Ratio(low=low if ours.seeds else value, bound_low=value)
     if could_be_less:

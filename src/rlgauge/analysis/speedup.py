@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from rlgauge.analysis.compare import Ratio, has_interval, rival_from, verdict_on
+from rlgauge.analysis.compare import Ratio, closed, has_interval, rival_from, verdict_on
 from rlgauge.analysis.measure import Seeds, assumed_runs, seeds_behind, stated_freedom
 from rlgauge.analysis.series import Series, make_series, one_axis
 from rlgauge.model.curves import Curve, Floats
@@ -322,7 +322,7 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
     if least == most:
         ratio = Ratio(least)
     else:
-        ratio = Ratio(bound_low=_closed(least), bound_high=_closed(most))
+        ratio = Ratio(bound_low=closed(least), bound_high=closed(most))
     found = replace(
         found,
         ratio=ratio,
@@ -343,29 +343,23 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
     return replace(found, ratio=replace(ratio, low=low_end, high=high_end), p=p, seed_plan=plan)
 
 
-def _closed(end: float) -> float | None:
-    return end if 0 < end < math.inf else None
-
-
 def _interval(
     shifts: Floats, leads: Sequence[Lead], alpha: float
 ) -> tuple[float | None, float | None]:
     lows, highs = zip(*(speedup.interval(shifts, lead, alpha) for lead in leads), strict=True)
-    return _closed(min(lows)), _closed(max(highs))
+    return closed(min(lows)), closed(max(highs))
 
 
 def _seed_plan(
     sides: Sequence[Series], shifts: Floats, leads: Sequence[Lead], p: float
 ) -> SeedPlan | None:
     counts = [side.seeds or 1 for side in sides if not side.is_summary]
-    if not counts:
-        return None
     at = int(np.abs(shifts).argmin())
     error = math.sqrt(leads[0].variance[at])
     # More seeds of ours would not make a published mean any surer.
     can_grow = error > 0 and not any(side.is_summary for side in sides)
     z = abs(leads[0].value[at]) / error if can_grow else None
-    return plan_seeds(min(counts), p, z, lambda a: _interval(shifts, leads, a))
+    return plan_seeds(counts, p, z, lambda a: _interval(shifts, leads, a))
 
 
 def _leads_at(tasks: Sequence[_Task]) -> Literal["low", "high"] | None:

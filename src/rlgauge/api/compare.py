@@ -33,9 +33,10 @@ from rlgauge.readers.options import ReadOptions
 from rlgauge.sources.config import Config
 from rlgauge.sources.load import Source, is_name, is_path
 from rlgauge.sources.sides import Baseline
+from rlgauge.stats.seed_plan import SeedPlan
 from rlgauge.storage.files import PathLike
 from rlgauge.suites.suites import BENCHMARKS
-from rlgauge.views.compare import sentence
+from rlgauge.views.compare import plan_sentence, sentence
 from rlgauge.views.speedup import comparison_document, seed_plan_sentence, speed_up_sentence
 from rlgauge.views.style import Looks
 
@@ -336,10 +337,13 @@ def _row(ours: Series, ratio: Ratio, verdict: Verdict, **own: Any) -> CompareRow
     return cast("CompareRow", dict.fromkeys(CompareRow.__annotations__) | shared | own)
 
 
+def _plan_keys(plan: SeedPlan | None, advice: str | None) -> dict[str, Any] | None:
+    return {**asdict(plan), "sentence": advice} if plan else None
+
+
 def _speed_up_row(item: SpeedUp) -> CompareRow:
     runs = [[series.runs for series in side] for side in item.sides]
     ours, theirs = (sum(filter(None, counts)) if all(counts) else None for counts in runs)
-    plan = item.seed_plan and {**asdict(item.seed_plan), "sentence": seed_plan_sentence(item)}
     return _row(
         item.pairs[0][0],
         item.ratio,
@@ -357,7 +361,7 @@ def _speed_up_row(item: SpeedUp) -> CompareRow:
         interval=interval_kind(item.seeds[0], is_figure=False),
         against_interval=interval_kind(item.seeds[1], is_figure=False),
         leads_at=item.leads_at,
-        seed_plan=plan,
+        seed_plan=_plan_keys(item.seed_plan, seed_plan_sentence(item)),
         sentence=speed_up_sentence(item),
     )
 
@@ -383,5 +387,7 @@ def _score_row(item: Comparison) -> CompareRow:
         against_interval=item.their_interval,
         against_status=theirs.status,
         against_samples=theirs.samples,
+        p=item.p,
+        seed_plan=_plan_keys(item.seed_plan, plan_sentence(item)),
         sentence=sentence(item),
     )

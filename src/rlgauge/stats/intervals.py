@@ -13,11 +13,11 @@ CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
 
 
-def t_quantile(freedom: float) -> float:
-    """How many standard errors a 95% interval reaches to each side."""
+def t_quantile(freedom: float, alpha: float = 2 * TAIL) -> float:
+    """How many standard errors an interval reaches to each side; by default a 95% one."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 1 - TAIL))
+    return float(stdtrit(freedom, 1 - alpha / 2))
 
 
 def combined(centre: float, *intervals: Interval) -> Interval:
@@ -50,22 +50,31 @@ class Estimate(NamedTuple):
         return abs(math.log(end / self.value)) / t_quantile(self.freedom) if end > 0 else math.inf
 
 
-def ratio_interval(top: Estimate, bottom: Estimate) -> Interval:
+def _log_errors(top: Estimate, bottom: Estimate) -> list[tuple[float, float]]:
+    """Welch's standard error and degrees of freedom of log(top / bottom): downward, then upward."""
+    found = []
+    for top_end, bottom_end in ((top.low, bottom.high), (top.high, bottom.low)):
+        a, b = top.log_error(top_end) ** 2, bottom.log_error(bottom_end) ** 2
+        spread = a**2 / top.freedom + b**2 / bottom.freedom if a + b < math.inf else 0
+        found.append((math.sqrt(a + b), (a + b) ** 2 / spread if spread else math.inf))
+    return found
+
+
+def ratio_interval(top: Estimate, bottom: Estimate, alpha: float = 2 * TAIL) -> Interval:
     """The interval of top / bottom, for independent estimates.
 
     It is Welch's interval on the log scale, taken one side at a time, so an open side of either
     interval opens the matching side of the ratio's.
     """
-
-    def reach(top_end: float, bottom_end: float) -> float:
-        a, b = top.log_error(top_end) ** 2, bottom.log_error(bottom_end) ** 2
-        if not 0 < a + b < math.inf:
-            return a + b
-        spread = a**2 / top.freedom + b**2 / bottom.freedom
-        return t_quantile((a + b) ** 2 / spread if spread else math.inf) * math.sqrt(a + b)
-
+    down, up = (error * t_quantile(freedom, alpha) for error, freedom in _log_errors(top, bottom))
     ratio = top.value / bottom.value
-    return (
-        ratio * math.exp(-reach(top.low, bottom.high)),
-        ratio * math.exp(reach(top.high, bottom.low)),
-    )
+    return ratio * math.exp(-down), ratio * math.exp(up)
+
+
+def ratio_p(top: Estimate, bottom: Estimate) -> float:
+    """The least `alpha` at which that interval leaves out 1."""
+    from scipy.special import stdtr
+
+    distance = math.log(top.value / bottom.value)
+    error, freedom = _log_errors(top, bottom)[distance < 0]
+    return float(2 * stdtr(freedom, -abs(distance) / (error or 1e-30)))

@@ -1,7 +1,7 @@
 """Adding seeds until a comparison is decided, without fooling oneself by looking often."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 LOOKS = {3: 0.005, 5: 0.01, 7: 0.01, 10: 0.025}
@@ -36,11 +36,18 @@ class SeedPlan:
 
 
 def plan_seeds(
-    seeds: int, p: float, z: float | None, interval_at: Callable[[float], Ends]
+    counts: Sequence[int], p: float, z: float | None, interval_at: Callable[[float], Ends]
 ) -> SeedPlan | None:
-    """The plan, or None if `p` is low enough to stop. `z` is the difference in standard errors."""
+    """The plan, or None if `p` is low enough to stop or there are no runs to add to.
+
+    Args:
+        counts: The seeds on each task, for the sides whose runs are at hand.
+        z: The difference in standard errors, if more seeds would shrink all of that error.
+        interval_at: The interval, given its `alpha`.
+    """
+    seeds = min(counts, default=0)
     level = LOOKS.get(max((look for look in LOOKS if look <= seeds), default=0))
-    if p < (level or min(LOOKS.values())):
+    if not seeds or p < (level or min(LOOKS.values())):
         return None
     looks = tuple((look, below) for look, below in LOOKS.items() if look > seeds)
     needed = seeds * (_Z_FOR_POWER / z) ** 2 if z and z > 1e-6 else math.inf

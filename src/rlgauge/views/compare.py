@@ -14,7 +14,8 @@ from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Verdict
-from rlgauge.model.text import counted, format_count, format_number, listing
+from rlgauge.model.text import counted, format_count, format_number, format_p, listing
+from rlgauge.stats.seed_plan import SeedPlan
 from rlgauge.views import crossings
 from rlgauge.views.curves import Band
 from rlgauge.views.document import Cell, Document, Panel, Plot, Table
@@ -76,7 +77,42 @@ def verdict_text(verdict: Verdict, series: Series, rival: Rival) -> str:
 
 def assumed_text(names: Sequence[str]) -> list[str]:
     """The clause for sides whose spread over seeds is unknown, if there are any."""
-    return [f"the usual spread over seeds is assumed for {' and '.join(names)}"] if names else []
+    sides = " and ".join(names) if len(names) <= 2 else listing(names, most=3)
+    return [f"the usual spread over seeds is assumed for {sides}"] if names else []
+
+
+def plan_text(plan: SeedPlan | None, sides: Sequence[Sequence[Series]]) -> str | None:
+    """How many seeds to add to each side's tasks, and when to stop."""
+    if not plan:
+        return None
+    needed = plan.seeds_for_power
+    power = f" A difference as small as the one seen takes about {needed or 0:,} seeds to show."
+    if not plan.add:
+        text = f"With {plan.seeds} seeds, stop adding them and report the interval."
+        return text + power * bool(needed)
+    (total, below), *later = plan.looks
+    fewest = {
+        side[0].algorithm: min(series.seeds or total for series in side)
+        for side in sides
+        if not side[0].is_summary
+    }
+    added = " and ".join(
+        f"{counted(total - count, 'seed')} to {' and '.join(names)}"
+        for count, names in grouped(fewest, fewest.__getitem__).items()
+        if count < total
+    )
+    where = " on each task" * bool(sides[0][1:] or sides[0][0].tasks)
+    text = f"To decide, add {added}{where} ({total} in all), and stop if p is below {below:g}."
+    if later:
+        looks = ", then ".join(f"{seeds} (p below {below:g})" for seeds, below in later)
+        text += f" If not, go on to {looks}."
+    return text + power * ((needed or 0) > 2 * plan.looks[-1][0])
+
+
+def plan_sentence(item: Comparison) -> str | None:
+    """The plan for a ratio at a score, where that is undecided."""
+    sides = [[side] for side in (item.ours.series, item.rival.series) if side]
+    return None if item.ratio.leaves_out_one else plan_text(item.seed_plan, sides)
 
 
 def _outcome(crossing: Crossing) -> str:
@@ -119,7 +155,9 @@ def sentence(comparison: Comparison) -> str:
         claim = f"does not reach {target}, and would need {amount_text(ratio)} {noun} than {rival}"
     else:
         claim = f"reaches {target} with {amount_text(ratio)} {noun} than {rival}"
-    doubt = " Equal efficiency is not ruled out." if ours.seeds and not ratio.leaves_out_one else ""
+    p = f" (p = {format_p(comparison.p)})" if comparison.p else ""
+    is_open = ours.seeds and not ratio.leaves_out_one
+    doubt = f" Equal efficiency is not ruled out{p}." if is_open else ""
     caveats = verdict_text(comparison.verdict, series, comparison.rival)
     return f"{series.algorithm} {claim} ({'; '.join(facts)}), {caveats}.{doubt}"
 
@@ -152,6 +190,7 @@ def compare_document(
         panels.append(partial(draw_ratio, series, rival, method, scores))
         panels.append(partial(_draw_curves, items, band_of, looks))
     sentences = [sentence(item) for item in comparisons[:MOST_SENTENCES]]
+    sentences += dict.fromkeys(filter(None, map(plan_sentence, comparisons[:MOST_SENTENCES])))
     if len(comparisons) > MOST_SENTENCES:
         by_pair = grouped(comparisons, lambda item: (item.ours.series.algorithm, item.rival.name))
         sentences = [_tally(items) for items in by_pair.values() if len(items) > 1][:MOST_SENTENCES]

@@ -67,35 +67,9 @@ def speed_up_sentence(item: SpeedUp) -> str:
 
 def seed_plan_sentence(item: SpeedUp) -> str | None:
     """How many seeds to add and when to stop, where the comparison is undecided."""
-    if not (plan := item.seed_plan) or item.decided or item.ratio.known is None:
+    if item.decided or item.ratio.known is None:
         return None
-    needed = plan.seeds_for_power
-    if not plan.add:
-        fresh = f" A fresh experiment would need about {needed} to show a difference of this size."
-        return f"With {plan.seeds} seeds, stop adding them and report the interval." + fresh * bool(
-            needed
-        )
-    (total, below), *later = plan.looks
-    fewest = {
-        side[0].algorithm: min(series.seeds or total for series in side)
-        for side in item.sides
-        if not side[0].is_summary
-    }
-    added = " and ".join(
-        f"{counted(total - count, 'seed')} to {' and '.join(names)}"
-        for count, names in grouped(fewest, fewest.__getitem__).items()
-        if count < total
-    )
-    text = (
-        f"To decide, add {added}{' on each task' * (item.tasks > 1)} ({total} in all), and stop"
-        f" if p is below {below:g}."
-    )
-    if later:
-        looks = ", then ".join(f"{seeds} (p below {below:g})" for seeds, below in later)
-        text += f" If not, go on to {looks}."
-    if needed and needed > 2 * plan.looks[-1][0]:
-        text += f" A difference as small as the one seen would take about {needed:,} to show."
-    return text
+    return compare.plan_text(item.seed_plan, item.sides)
 
 
 def ranking_sentence(ranks: Sequence[Rank]) -> str:
@@ -103,15 +77,21 @@ def ranking_sentence(ranks: Sequence[Rank]) -> str:
     found = [rank.speed_up for rank in ranks if rank.speed_up]
     series = [side for item in found for pair in item.pairs for side in pair]
     best, noun = ranks[0].algorithm, series[0].unit.noun
-    facts = "; ".join(_conditions([series]))
+    sides = (zip((item.algorithm, item.against), item.seeds, strict=True) for item in found)
+    assumed = dict.fromkeys(
+        name for side in sides for name, seeds in side if seeds == "usual spread"
+    )
+    facts = "; ".join(_conditions([series]) + compare.assumed_text(list(assumed)))
+    worst = min(found, key=lambda item: ("no", "unknown", "yes").index(item.verdict.comparable))
+    ours, theirs = worst.pairs[0]
+    facts += f"), {compare.verdict_text(worst.verdict, ours, rival_from(theirs))}."
     tied = [rank.algorithm for rank in ranks[1:] if rank.tied_with_best]
     count = math.comb(len(ranks), 2)
     allowing = f", allowing for {count:,} comparisons" * (count > 1)
-    if not tied:
-        claim = f"{best} needs the fewest {noun}{_where(found[0])} ({facts})"
-        return f"{claim}, and is ahead of every other at the 5% level{allowing}."
-    claim = f"{best} ranks first in {noun} needed{_where(found[0])} ({facts})"
-    return f"{claim}, but {listing(tied)} cannot be told from it{allowing}."
+    claim = f"{best} ranks first in {noun} needed{_where(found[0])} ({facts}"
+    if tied:
+        return f"{claim} {listing(tied)} cannot be told from it{allowing}."
+    return f"{claim} It is ahead of every other at the 5% level{allowing}."
 
 
 def _where(item: SpeedUp) -> str:
@@ -251,8 +231,8 @@ def _speed_up_document(
         tables.append(speed_up_table(parts, "Speed-up by task", detail=is_long))
     told = found[: 1 if is_ranked else compare.MOST_SENTENCES]
     # In a ranking, a pair's own 95% interval would seem to contradict the wider one.
-    sentences = [] if is_ranked else list(map(speed_up_sentence, told))
-    sentences += dict.fromkeys(filter(None, map(seed_plan_sentence, told)))
+    words = (seed_plan_sentence,) if is_ranked else (speed_up_sentence, seed_plan_sentence)
+    sentences = [text for item in told for say in words if (text := say(item))]
     series = list(dict.fromkeys(side for item in found for pair in item.pairs for side in pair))
     curves: list[Panel] = [
         partial(_draw_curves, alike, band_of, looks)
