@@ -17,6 +17,7 @@ Limits = tuple[float | None, float | None]
 """The least and most that a score can be, where it has either."""
 _MOST_LEGEND_ENTRIES = 30
 _MOST_MARKED_POINTS = 3
+_SMALL_INCHES = 1.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,10 @@ def draw_line(
     marker = "o" if x.size <= _MOST_MARKED_POINTS else ""
     # The first in the order lies on top.
     above = 2 + 1 / (1 + looks.place(algorithm))
-    ax.plot(x, y, label=plain(algorithm), marker=marker, ms=2.5, zorder=above, **look)
+    # Small panels want thinner lines, and bands that do not add up to mud.
+    weight = 0.72 if ax.bbox.width < _SMALL_INCHES * ax.figure.dpi else 1
+    (line,) = ax.plot(x, y, label=plain(algorithm), marker=marker, ms=2.5, zorder=above, **look)
+    line.set_linewidth(weight * line.get_linewidth())
     if band:
         # A limit never cuts off the curve itself, should the data pass it.
         low = band[0] if limits[0] is None else np.maximum(band[0], np.minimum(limits[0], y))
@@ -52,7 +56,7 @@ def draw_line(
         if x.size == 1:
             ax.vlines(x, low, high, color=look["color"], lw=0.8)
         else:
-            ax.fill_between(x, low, high, color=look["color"], alpha=0.16, lw=0)
+            ax.fill_between(x, low, high, color=look["color"], alpha=0.17 * weight**2, lw=0)
 
 
 def finish_axes(ax: "Axes", title: str, axes: CurveAxes) -> None:
@@ -73,6 +77,10 @@ def finish_axes(ax: "Axes", title: str, axes: CurveAxes) -> None:
     ax.set(xlabel=plain(axes.x_label), ylabel=plain(axes.y_label))
     ax.set_title(plain(title), y=1)  # a fixed height spares measuring every panel
     count_ticks(ax.xaxis)
+    if not axes.log_x:
+        ax.locator_params(
+            axis="x", nbins=min(max(ax.xaxis.get_tick_space() + 1, 3), 6), steps=[1, 2, 2.5, 5, 10]
+        )
     if max(map(abs, ax.get_ylim())) >= 2000:
         count_ticks(ax.yaxis)
     if len(ax.get_legend_handles_labels()[1]) <= _MOST_LEGEND_ENTRIES:

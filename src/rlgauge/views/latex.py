@@ -9,8 +9,8 @@ from rlgauge.views.document import Cell, Table, one_line
 
 _SIZES = ("normalsize", "footnotesize", "scriptsize")
 # About what fits an article's page in the first two.
-_CHARACTERS, _ROWS = (67, 100), (24, 42)
-_FITTED_CHARACTERS = 88
+_CHARACTERS, _ROWS = (66, 100), (24, 42)
+_SPREAD_WIDTH = 0.6
 _WITHOUT_PACKAGES = r"\providecommand{\resizebox}[3]{#3}" + "".join(
     rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")
 )
@@ -63,12 +63,23 @@ def _cell(cell: Cell, split: bool, small: str) -> str:
     return f"{main} & {spread}" if split else main
 
 
+def printed_width(table: Table) -> int:
+    """Its width in characters of its main type; spreads are set smaller."""
+    cells = [[cell.parts for cell in row] for row in table.cells]
+    widths = (
+        max(len(name), *(len(main) + _SPREAD_WIDTH * len(spread) for main, spread in column))
+        for name, *column in zip(table.columns, *cells, strict=True)
+        if column
+    )
+    return round(sum(widths)) + 2 * len(table.columns)
+
+
 def to_latex(table: Table) -> str:
     """A `tabular`, set smaller to fit. It uses graphicx and booktabs where they are loaded."""
     for index in reversed(range(1, len(table.columns))):
         if table.rows and not any(row[index].text for row in table.cells):
             table = table.without(index)
-    table, shared = table.fitted(_FITTED_CHARACTERS)
+    table, shared = table.fitted(table.characters - printed_width(table) + _CHARACTERS[1] - 12)
     cells = table.cells
     splits = [any(row[index].parts[1] for row in cells) for index in range(len(table.columns))]
     kinds = list(zip(table.columns, table.numeric, splits, strict=True))
@@ -79,9 +90,11 @@ def to_latex(table: Table) -> str:
         rf"\multicolumn{{2}}{{c}}{{{latex_text(name)}}}" if split else latex_text(name)
         for name, _, split in kinds
     )
-    steps = max(bisect(_CHARACTERS, table.characters), bisect(_ROWS, len(cells)))
-    smaller = rf"\{_SIZES[steps]}\setlength{{\tabcolsep}}{{3pt}}" if steps else ""
-    field = partial(_cell, small="tiny" if steps > 1 else "scriptsize")
+    width = printed_width(table)
+    steps = max(bisect(_CHARACTERS, width), bisect(_ROWS, len(cells)))
+    smaller = rf"\{_SIZES[steps]}" * bool(steps)
+    smaller += r"\setlength{\tabcolsep}{3pt}" * (width > 1.2 * _CHARACTERS[0] + 20 * (steps > 1))
+    field = partial(_cell, small=r"fontsize{6}{7}\selectfont" if steps else "scriptsize")
     body = [" & ".join(map(field, row, splits)) + r" \\" for row in cells]
     if table.footer:
         body.insert(-table.footer, r"\midrule")

@@ -101,6 +101,7 @@ def _lift_legends(figure: "Figure", axes: Sequence["Axes"], order: Sequence[str]
     if not entries or (len(legends) > 1 and not agree):
         return
     title = legends[0].get_title().get_text() or None
+    size = legends[0].prop.get_size_in_points()
     for legend in legends:
         legend.remove()
     labels = sorted(handles, key=lambda label: order.index(label) if label in order else len(order))
@@ -114,6 +115,8 @@ def _lift_legends(figure: "Figure", axes: Sequence["Axes"], order: Sequence[str]
             loc="outside upper center",
             ncols=columns,
             title=title,
+            fontsize=size if rows == 1 else size - 1,
+            columnspacing=None if rows == 1 else 1,
             borderaxespad=0.1,
             borderpad=0.2,
             labelspacing=0.25,

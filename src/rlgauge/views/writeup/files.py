@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,15 +12,16 @@ from markupsafe import Markup
 from rlgauge.model.version import VERSION
 from rlgauge.views.document import Plot, Table, one_line
 from rlgauge.views.html import templates
-from rlgauge.views.latex import latex_text, to_latex
+from rlgauge.views.latex import latex_text, printed_width, to_latex
 from rlgauge.views.plots import render_each, svg_element
 from rlgauge.views.tables import to_captioned_markdown, to_csv
 from rlgauge.views.venues import Venue
 from rlgauge.views.writeup.section import Ref, Section, Sentence, pieces_of, references
 
 # What a page holds in the smallest type that a table should have.
-_PAGE_ROWS, _PAGE_CHARACTERS = 62, 135
-_COLUMN_CHARACTERS, _TALL_INCHES, _TALL_ROWS = 52, 4.5, 30
+_PAGE_ROWS, _PAGE_CHARACTERS = 62, 122
+_COLUMN_CHARACTERS, _TALL_INCHES, _TALL_ROWS = 56, 4.5, 30
+_MINUS = re.compile(r"(?<= )-(?=\d)")
 
 _OPENING = rf"""% Written by rlgauge {VERSION}. Edit it freely: a second run keeps your text.
 % In your paper, load graphicx and booktabs, \input this file, and add references.bib.
@@ -32,6 +34,7 @@ _OPENING = rf"""% Written by rlgauge {VERSION}. Edit it freely: a second run kee
 _PREVIEW = r"""%% The section on a page like the venue's. Run pdflatex, bibtex, pdflatex, pdflatex.
 \documentclass[10pt%s]{article}
 \usepackage[letterpaper,textwidth=%gin,textheight=9in,columnsep=0.25in]{geometry}
+\usepackage[T1]{fontenc}
 \usepackage{times,graphicx,booktabs}
 \usepackage[round]{natbib}
 \renewcommand{\topfraction}{0.9}\renewcommand{\dbltopfraction}{0.9}
@@ -50,10 +53,11 @@ def section_files(
     warnings: Sequence[str],
     notes: Sequence[str],
     provenance: Mapping[str, object],
-    step: Callable[[], None],
+    progress: Callable[[int, int], None],
 ) -> dict[str, bytes]:
-    """Every file by its name in the folder. `step` is called after each figure."""
-    files, svgs = {}, {}
+    """Every file by its name in the folder. `progress` counts the analysis, then figures."""
+    files, svgs = {}, dict[str, Markup]()
+    steps = 1 + sum(isinstance(item, Plot) for item in section.floats.values())
     texts = {
         "results.tex": _results_tex(section, warnings),
         "preview.tex": _PREVIEW % (",twocolumn" * venue.two_columns, venue.width_inches),
@@ -61,9 +65,9 @@ def section_files(
     }
     for name, item in section.floats.items():
         if isinstance(item, Plot):
+            progress(1 + len(svgs), steps)
             files[f"figures/{name}.pdf"], svg = render_each(item, ("pdf", "svg"))
             svgs[name] = Markup(svg_element(svg))
-            step()
         else:
             texts[f"tables/{name}.tex"] = _table_floats(item, f"tab:{section.label}-{name}")
             texts[f"tables/{name}.csv"] = to_csv(item)
@@ -88,19 +92,21 @@ def _results_tex(section: Section, warnings: Sequence[str]) -> str:
     lines = [_OPENING]
     for warning in warnings:
         text = f"To check: {one_line(warning)}"
-        lines += textwrap.wrap(text, 100, initial_indent="% ", subsequent_indent="%   ")
+        lines += textwrap.wrap(
+            text, 100, break_on_hyphens=False, initial_indent="% ", subsequent_indent="%   "
+        )
     lines += [rf"\section{{{latex_text(section.title)}}}", rf"\label{{sec:{section.label}}}"]
     lines.append(r"\begingroup\sloppy % names cannot be hyphenated, and columns are narrow")
+    lines.append(r"\suppressfloats[t]")
     for paragraph in section.paragraphs:
-        for name, item in paragraph.floats.items():
-            lines.append(
-                _figure_float(item, name, f"fig:{section.label}-{name}")
-                if isinstance(item, Plot)
-                else rf"\input{{\resultsfolder tables/{name}}}"
-            )
-        lines.append("")
-        lines += [rf"\paragraph{{{latex_text(paragraph.heading)}.}}"] * bool(paragraph.heading)
+        lines += ["", rf"\paragraph{{{latex_text(paragraph.heading)}.}}"]
         lines += [*(_sentence(section, sentence) for sentence in paragraph.sentences), ""]
+        lines += (
+            _figure_float(item, name, f"fig:{section.label}-{name}")
+            if isinstance(item, Plot)
+            else rf"\input{{\resultsfolder tables/{name}}}"
+            for name, item in paragraph.floats.items()
+        )
     return "\n".join([*lines, "\\endgroup\n"])
 
 
@@ -109,7 +115,7 @@ def _sentence(section: Section, sentence: Sentence) -> str:
     for piece in pieces_of(sentence):
         if isinstance(piece, str):
             # Escaping drops the spaces at a text's ends.
-            parts.append(" " * piece.startswith(" ") + latex_text(piece))
+            parts.append(" " * piece.startswith(" ") + latex_text(_MINUS.sub("−", piece)))
             parts.append(" " * (piece.endswith(" ") and not piece.isspace()))
         elif isinstance(piece, Ref):
             kind = "Figure" if isinstance(section.floats[piece.name], Plot) else "Table"
@@ -121,7 +127,7 @@ def _sentence(section: Section, sentence: Sentence) -> str:
 
 def _float(kind: str, wide: bool, tall: bool, lines: Sequence[str]) -> str:
     name = kind + "*" * wide
-    body = (rf"\begin{{{name}}}[{'p' if tall else 'tp'}]", r"\centering", *lines)
+    body = (rf"\begin{{{name}}}[{'p' if tall else 'tbp'}]", r"\centering", *lines)
     return "\n".join((*body, rf"\end{{{name}}}"))
 
 
@@ -153,9 +159,9 @@ def _table_floats(table: Table, label: str) -> str:
             else rf"\caption{{{latex_text(table.full_caption)}}}\label{{{label}}}"
         )
         tabulars = (to_latex(part).partition("\n")[2].rstrip() for part in shown)
-        lines = (caption, r"\smallskip", "\n\\par\\medskip\n".join(tabulars))
+        lines = (caption, r"\medskip", "\n\\par\\medskip\n".join(tabulars))
         tall = sum(len(part.rows) for part in shown) > _TALL_ROWS
-        floats.append(_float("table", table.characters > _COLUMN_CHARACTERS, tall, lines))
+        floats.append(_float("table", printed_width(table) > _COLUMN_CHARACTERS, tall, lines))
     return "\n".join(floats) + "\n"
 
 
@@ -164,7 +170,7 @@ def _column_blocks(table: Table) -> list[Table]:
     columns, cells = range(len(table.columns)), table.cells
     measured = (i for i in columns if any(row[i].interval or row[i].bold for row in cells))
     names = next(measured, 1)
-    size = math.ceil((len(columns) - names) / math.ceil(table.characters / _PAGE_CHARACTERS))
+    size = math.ceil((len(columns) - names) / math.ceil(printed_width(table) / _PAGE_CHARACTERS))
     kept = ([*columns[:names], *columns[at : at + size]] for at in columns[names::size])
     return [
         replace(

@@ -103,6 +103,7 @@ def references() -> dict[str, dict[str, Any]]:
         "title": "{rlgauge}: Sample Efficiency in Reinforcement Learning, Measured",
         "author": "{The rlgauge authors}",
         "note": f"Version {VERSION}",
+        "year": 2026,
     }
     return {**papers, "rlgauge": own}
 

@@ -1,0 +1,165 @@
+"""What a reviewer would raise, in sentences that can stand in the paper."""
+
+from collections.abc import Iterator
+
+from rlgauge.analysis.cautions import ENOUGH_RUNS, returns_differ
+from rlgauge.analysis.scores.finals import RANGE
+from rlgauge.analysis.writeup import Findings
+from rlgauge.model.groups import grouped
+from rlgauge.model.protocol import Verdict
+from rlgauge.model.text import counted, format_count
+from rlgauge.model.units import Unit
+from rlgauge.views.lineup import range_of, seed_counts, task_noun, unit_noun
+from rlgauge.views.writeup.words import has, in_words, joined
+
+_SHORT_SHARE = 0.9
+_FIELD_WORDS = {"env_version": "environment version", "observation": "kind of observation"}
+
+
+def field_words(field: str) -> str:
+    """A protocol's field as prose names it."""
+    return _FIELD_WORDS.get(field, field.replace("_", " "))
+
+
+def _verdicts(found: Findings) -> dict[tuple[str, str], Verdict]:
+    finals = found.finals.comparisons if found.finals and not found.compared else ()
+    return {(pair.ours.algorithm, pair.theirs.algorithm): pair.verdict for pair in finals} | {
+        (item.algorithm, item.against): item.verdict for item in found.compared
+    }
+
+
+def unlike(found: Findings) -> list[str]:
+    """What takes a claim back, and so must stand beside it."""
+    ours, others = found.lineup.ours, dict[str, list[str]]()
+    for pair, verdict in _verdicts(found).items():
+        if verdict.comparable == "no":
+            how = (
+                f"{field_words(d.field)} ({d.ours} against {d.theirs})" for d in verdict.differences
+            )
+            others.setdefault(f"the protocols differ in {joined(how)}", []).append(pair[bool(ours)])
+    for item in found.compared:
+        if returns_differ(*item.pairs[0]):
+            mine, theirs = (series.returns for series in item.pairs[0])
+            reason = f"it sets {mine} returns against {theirs} returns"
+            others.setdefault(reason, []).append(item.against if ours else item.algorithm)
+    return [
+        f"The comparison with {joined(names)} is not like for like: {reason}."
+        for reason, names in others.items()
+    ]
+
+
+def caveats(found: Findings) -> list[str]:
+    """The weightiest first."""
+    sentences = [*_of_seeds(found), *_of_scope(found), *_of_runs(found), *_of_protocols(found)]
+    if found.ranks:
+        sentences.append(
+            "The best was picked on these same runs, so its lead may shrink on new ones."
+        )
+    if len(found.lineup.tasks_of) > 1:
+        sentences.append("Samples that were spent on tuning are not counted, for any algorithm.")
+    return sentences
+
+
+def _of_seeds(found: Findings) -> Iterator[str]:
+    lineup, noun = found.lineup, task_noun(found.lineup.scope)
+    runs = grouped((run for run in lineup.runs if run.task in lineup.tasks), lambda r: r.algorithm)
+    counts = {name: seed_counts(runs[name]) or [0] for name in lineup.tasks_of}
+    if single := [name for name, seeds in counts.items() if max(seeds) <= 1]:
+        assumed = any("usual spread" in item.seeds for item in found.compared)
+        yield (
+            f"{has(single)} only one run or one mean on each {noun}, so how much"
+            f" {'its' if len(single) == 1 else 'their'} seeds differ is unknown"
+            + "; the interval of a speed-up assumes a usual spread" * assumed
+            + "."
+        )
+    few = [
+        name for name, seeds in counts.items() if name not in single and min(seeds) < ENOUGH_RUNS
+    ]
+    if few:
+        least = min(min(counts[name]) for name in few)
+        is_even = {seeds for name in few for seeds in counts[name]} == {least}
+        amount = (
+            f"only {least} seeds"
+            if is_even
+            else f"as few as {counted(least, 'seed')} on some {noun}s"
+        )
+        who = "Every algorithm has" if len(few) == len(counts) > 1 else has(few)
+        yield f"{who} {amount}, so intervals on single {noun}s are wide."
+    if copies := {
+        s.algorithm for p in lineup.by_task.values() for s in p.values() if s.has_copies_only
+    }:
+        yield f"Some runs of {joined(sorted(copies))} are identical, and count as one."
+
+
+def _of_scope(found: Findings) -> Iterator[str]:
+    lineup, noun = found.lineup, task_noun(found.lineup.scope)
+    if narrow := [i.against for i in found.speed_ups if i.decided and (i.task_p or 0) >= 0.05]:
+        yield (
+            f"The difference from {joined(narrow)} holds for these {noun}s; on others of their kind"
+            " the order may differ."
+        )
+    for item in [item for item in found.speed_ups if item.leads_at][:2]:
+        low, high = (item.algorithm, item.against)[:: 1 if item.leads_at == "low" else -1]
+        yield f"One ratio hides a reversal: {low} is ahead at low scores, and {high} at high ones."
+    if unshared := [task for task in lineup.tasks if task not in lineup.shared]:
+        yield (
+            f"Final scores and aggregates leave out {counted(len(unshared), noun)} on which not"
+            f" every algorithm could be scored ({joined(unshared, 3)})."
+        )
+    if sparse := [name for name in lineup.tasks_of if name not in lineup.pooled]:
+        yield f"{has(sparse)} under half of the {noun}s, and so no place in the aggregates."
+    suite = lineup.scope.benchmark
+    if suite and len(lineup.tasks) > 1 and (missing := set(suite.tasks) - set(lineup.tasks)):
+        usual = f"Of the suite's usual {len(suite.tasks)}"
+        yield f"{usual}, we leave out {in_words(len(missing), noun)}."
+    if lineup.table and lineup.table.name == RANGE:
+        yield "The normalised scores depend on which algorithms are compared."
+
+
+def _of_runs(found: Findings) -> Iterator[str]:
+    lineup = found.lineup
+    panels = [list(panel.values()) for panel in lineup.by_task.values()]
+    everyone = [series for panel in panels for series in panel]
+    runs = (run for run in lineup.runs if run.unit is Unit.NONE)
+    if len(lineup.tasks_of) > 1 and (unknown := list(dict.fromkeys(r.algorithm for r in runs))):
+        whose = "" if len(unknown) == len(lineup.tasks_of) else f" of {joined(unknown)}"
+        yield f"The final scores{whose} do not record their budget, so we assume that it is equal."
+    if not everyone:
+        return
+    unit = unit_noun(everyone[0].unit)
+    ends = (
+        (series, max(s.x[-1] for s in [s for s in panel if s.algorithm == lineup.ours] or panel))
+        for panel in panels
+        for series in panel
+    )
+    short = grouped((s for s, end in ends if s.x[-1] < _SHORT_SHARE * end), lambda s: s.algorithm)
+    if short:
+        stops = range_of(
+            (s.x[-1] for own in short.values() for s in own), lambda x: format_count(x, 2)
+        )
+        tasks = {series.task for own in short.values() for series in own}
+        where = f" on {counted(len(tasks), task_noun(lineup.scope))}" * (len(panels) > 1)
+        yield (
+            f"The runs of {joined(short)} stop sooner than the others'{where}, at {stops} {unit}."
+            " Final scores are compared at that point"
+            + ", and an aggregate curve holds their last value" * bool(found.aggregates)
+            + "."
+        )
+    ended = [run for s in everyone for run in s.curves if run.x[-1] < _SHORT_SHARE * s.x[-1]]
+    if ended:
+        names = joined(dict.fromkeys(run.algorithm for run in ended))
+        keeps = "keeps its" if len(ended) == 1 else "keep their"
+        yield f"For {names}, {in_words(len(ended), 'run')} ended early, and {keeps} last score."
+    if drawn := list(dict.fromkeys(series.algorithm for series in everyone if series.precision)):
+        yield f"The curves of {joined(drawn)} were read off published figures."
+    if everyone[0].unit is Unit.AS_LOGGED:
+        yield "We count steps as each run logged them, and assume that all count them alike."
+
+
+def _of_protocols(found: Findings) -> Iterator[str]:
+    verdicts = [item for item in _verdicts(found).values() if item.comparable == "unknown"]
+    if fields := list(dict.fromkeys(name for item in verdicts for name in item.unstated)):
+        yield (
+            f"Not every run records its {joined(map(field_words, fields))}, so we could not"
+            " check that the protocols match."
+        )

@@ -1,0 +1,125 @@
+"""The paragraph that says what was run, and how it was measured."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rlgauge.analysis.scores.finals import RANGE
+from rlgauge.analysis.writeup import Findings
+from rlgauge.model.curves import Curve
+from rlgauge.model.groups import grouped
+from rlgauge.model.protocol import common_protocol
+from rlgauge.model.text import format_count
+from rlgauge.model.units import Unit
+from rlgauge.views.lineup import range_of, seed_counts, seeds_text, task_noun, unit_noun
+from rlgauge.views.writeup.caveats import field_words
+from rlgauge.views.writeup.section import Cite, Sentence, suite_citation
+from rlgauge.views.writeup.words import budget_text, joined, tasks_text
+
+_MOST_GROUPS = 3
+_AGGREGATES = {
+    "mean": "the mean",
+    "median": "the median",
+    "iqm": "the interquartile mean (IQM) of all runs",
+}
+
+
+def suite_title(found: Findings) -> str | None:
+    """The suite's name for prose, if the tasks belong to one."""
+    scope = found.lineup.scope
+    if not scope.benchmark:
+        return None
+    # What follows the comma tells siblings apart, which only the user can do.
+    name, _, variant = scope.benchmark.title.partition(", ")
+    return f"{name} ({variant})" if variant and scope.is_named else name
+
+
+def protocol_sentences(found: Findings) -> list[Sentence]:
+    """Who and what, the runs, the scale and the statistics."""
+    lineup, title = found.lineup, suite_title(found)
+    others = [name for name in lineup.tasks_of if name != lineup.ours]
+    who = f"We compare {joined(others, 12)}"
+    if len(lineup.tasks_of) == 1:
+        who = f"We report {joined(lineup.tasks_of)}"
+    elif lineup.ours:
+        who = f"We compare {lineup.ours} with {joined(others, 12)}"
+    opening = f"{who} on {tasks_text(lineup, lineup.tasks)}" + f" from {title}" * bool(title)
+    cited = suite_citation(lineup.scope.benchmark.name) if lineup.scope.benchmark else ()
+    runs = [run for run in lineup.runs if run.task in lineup.tasks]
+    return [(opening, *cited, "."), *_runs(found, runs), *_statistics(found)]
+
+
+def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
+    lineup = found.lineup
+    each = f" on each {task_noun(lineup.scope)}" * (len(lineup.tasks) > 1)
+    own = grouped(runs, lambda run: run.algorithm)
+    seeds = grouped(lineup.tasks_of, lambda name: seeds_text(own[name]))
+    if len(seeds) == 1 or len(seeds) > _MOST_GROUPS:
+        ours = (
+            lineup.ours
+            if len(seeds) > 1 and seed_counts(own[lineup.ours or runs[0].algorithm])
+            else None
+        )
+        if ours:
+            theirs = seeds_text(run for run in runs if run.algorithm != ours)
+            yield f"{ours} has {seeds_text(own[ours])}{each}, and the baselines have {theirs}."
+        else:
+            yield f"{'Each algorithm' if len(own) > 1 else 'It'} has {seeds_text(runs)}{each}."
+    else:
+        groups = (f"{text} for {joined(names, 4)}" for text, names in seeds.items())
+        yield f"We use {'; '.join(groups)}{each and ',' + each}."
+    everyone = [series for panel in lineup.by_task.values() for series in panel.values()]
+    if everyone:
+        kinds = {series.returns for series in everyone}
+        what = (
+            "are evaluated"
+            if kinds == {"evaluation"}
+            else "log their training returns"
+            if kinds == {"training"}
+            else "are scored"
+        )
+        gaps = (
+            np.median([np.median(np.diff(run.x)) for run in some])
+            for name in lineup.curved
+            if (some := [run for run in own[name] if run.x.size > 1])
+        )
+        every = range_of(gaps, lambda gap: format_count(gap, 2))
+        unit = everyone[0].unit
+        yield (
+            f"Runs last {budget_text(everyone)}, and {what} every {every} {unit_noun(unit)}"
+            + "; a frame is one step of the simulator" * (unit is Unit.FRAMES)
+            + "."
+        )
+    if stated := common_protocol({run.protocol for run in runs}).stated():
+        fields = (f"{field_words(name)}: {value}" for name, value in stated.items())
+        yield f"All share one protocol ({', '.join(fields)})."
+    if smooth := lineup.scope.smooth:
+        yield f"Curves are smoothed by a centred mean of {smooth} points."
+    if lineup.scope.lower_is_better:
+        yield "A lower score is better."
+
+
+def _statistics(found: Findings) -> Iterator[Sentence]:
+    lineup, noun = found.lineup, task_noun(found.lineup.scope)
+    if table := lineup.table:
+        top = table.top if table.top.endswith("score") else f"{table.top} score"
+        ends = f"its low reference score (0%) to the {top} (100%)"
+        if table.name == RANGE:
+            ends = "the least that any run scored (0%) to the most (100%)"
+        yield f"Each {noun} is normalised from {ends}."
+    if found.finals and lineup.can_pool:
+        yield (
+            f"Over {noun}s we report {_AGGREGATES[found.finals.followed]}, with intervals from"
+            f" resampling whole runs within each {noun}",
+            Cite(["agarwal2021deep"]),
+            ", corrected for the small number of runs.",
+        )
+    if found.compared:
+        unit = unit_noun(found.compared[0].pairs[0][0].unit)
+        yield (
+            f"Sample efficiency is judged by the {unit} needed to reach a score",
+            Cite(["dorner2021measuring"]),
+            ". One speed-up covers all scores: it is the factor by which an algorithm's curves must"
+            f" be stretched to match the other's in mean score, on a log scale of {unit}.",
+        )
+    yield ("All intervals are 95% intervals, computed with rlgauge", Cite(["rlgauge"]), ".")
