@@ -62,13 +62,17 @@ def budget_of(sides: Sequence[Scores], tasks: Sequence[str] | None = None) -> st
     each = {side.algorithm: _budget(side, tasks or list(side.runs)) for side in sides}
     first, *others = sides
     is_alike = all(
-        bool(side.budgets) == bool(first.budgets) and not budgets_differ(first, side)
+        _states_budget(side) == _states_budget(first) and not budgets_differ(first, side)
         for side in others
     )
     if is_alike:
         return f"at {'about ' * (len(set(each.values())) > 1)}{each[first.algorithm]}"
     kinds = grouped(each, each.__getitem__).items()
     return "at " + listing((f"{budget} ({listing(names, 2)})" for budget, names in kinds), 3)
+
+
+def _states_budget(scores: Scores) -> bool:
+    return any(run.x[-1] for run in scores.curves)
 
 
 def _budget(scores: Scores, tasks: Sequence[str]) -> str:
@@ -80,7 +84,8 @@ def _budget(scores: Scores, tasks: Sequence[str]) -> str:
     less = [budget for budget in known if budget * SAME_BUDGET < most]
     if less and 4 * len(less) <= len(known):
         return f"{span_of([most])} {noun} ({span_of(less)} on {len(less)} of the tasks)"
-    return f"{span_of(known)} {noun}" if known else "an unstated budget"
+    assumed = "an assumed " * (not _states_budget(scores))  # the benchmark's own
+    return f"{assumed}{span_of(known)} {noun}" if known else "an unstated budget"
 
 
 def conditions(report: ScoreReport, sides: Sequence[Scores], tasks: Sequence[str]) -> str:
