@@ -34,7 +34,9 @@ LINES = {
     f" {FIRST}": "ratio",
     "scores atari/atari100k/iris/IRIS.json --reps 100": "value",
     "scores atari/bbf/RR8_BBF.csv --y GameScoreAverage --subset 26 --reps 100": "value",
-    "scores atari/dreamerv2/atari-dreamerv2.json.gz --unit frames --budget none --reps 100": "value",
+    "scores atari/dreamerv2/atari-dreamerv2.json.gz --unit frames --budget none --reps 100": (
+        "value"
+    ),
     "scores control/dreamerv3-2024/scores/dmc_vision-curl.json.gz --reps 100": "value",
     "scores DQN@Nature --reps 100": "value",
     "trend --benchmark atari-57 --edition 2020 --reps 100": "doubling_months",

@@ -117,7 +117,7 @@ class Scope:
         scores: dict[str, tuple[float, float]] = {}
         for task, scale in self.scales.items():
             suite, ends = self.suite_of(task), (scale.low, scale.high)
-            table = Reference(scale.name, "", "", {task: ends}, "full success")
+            table = Reference(scale.name, "", "", {task: ends}, "full success", bottom="no success")
             usual = task
             if suite and suite.reference.scores.get(parse_task(task, suite).task) == ends:
                 table, usual = suite.reference_for(protocol), parse_task(task, suite).task
@@ -132,8 +132,9 @@ class Scope:
         first, *others = tables.values()
         if not others and scores.items() <= first.scores.items():
             return first
-        top = "high score" if others else first.top
-        return replace(first, name=" and ".join(tables), scores=scores, top=top)
+        if others:
+            first = replace(first, name=" and ".join(tables), top="high score", bottom="low score")
+        return replace(first, scores=scores)
 
     def limits(self, tasks: Iterable[str], table: Reference | None) -> tuple[float, float] | None:
         """The least and the most that the score on these tasks can be, after `table`."""

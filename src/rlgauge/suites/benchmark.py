@@ -27,6 +27,7 @@ class Reference:
 
     Attributes:
         top: What 100% stands for.
+        bottom: What 0% stands for.
         when: The protocol that makes it a result's default.
     """
 
@@ -36,6 +37,7 @@ class Reference:
     scores: Mapping[str, tuple[float, float]]
     top: str = "human"
     when: Protocol | None = None
+    bottom: str = "random"
 
     def normalise(self, task: str, raw: "Floats") -> "Floats":
         """Percent of the way from the low score to the high one."""

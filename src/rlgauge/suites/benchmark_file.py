@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ _COUNTS = {
     "budget": "budget_frames",
 }
 _NAME_LISTS = ("related", "prefixes", "suffixes")
-_TEXTS = "name title extends family score aggregate reference top description source"
+_TEXTS = "name title extends family score aggregate reference top bottom description source"
 _TABLES = "tasks groups aggregates references protocol reference_protocol observation_prefixes"
 _KEYS: dict[str, Any] = {
     "version": int,
@@ -185,7 +186,7 @@ class _Reader:
             when = self.protocol(other["when"], *at, "when") if "when" in other else None
             texts = other.get("description", name), other.get("source", "")
             found.append(Reference(name, *texts, scores, other.get("top", top), when))
-        return tuple(found)
+        return tuple(replace(item, bottom=table.get("bottom", "low score")) for item in found)
 
     def levels(self, given: Any, scale: tuple[float, float] | None, *at: str) -> tuple[Level, ...]:
         """Raw scores, or shares of the scale such as "50%". In a table, each has a name."""
