@@ -165,6 +165,7 @@ SAMPLES = [
     ),
     ("TensorBoard export", "a.csv", csv("Wall time,Step,Value", *((1.7e9, *p) for p in SERIES))),
     ("TensorBoard export", "a.json", json.dumps([(1.7e9, *p) for p in SERIES])),
+    ("nested lists", "a.json", json.dumps({"sac": {"seed_1": {"steps": X, "return": Y}}})),
     ("WebPlotDigitizer", "a.csv", csv("a,\nX,Y", *SERIES[::-1])),
     ("table", "a.csv", csv("Seed,Step,Return", *((1, *p) for p in SERIES))),
     ("table", "a.csv", "game;250 frames;500 frames;750 frames\npong;0,5;10,5;20,5\n"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import polars as pl
 
@@ -20,9 +21,9 @@ def parse_lines(
     columns = list(zip(*(row for row in above if len(row) == width), strict=True))
     kinds = [_kind(cells) if is_plain else pl.String for cells in columns]
     widened = [pl.Float64 if kind == pl.Int64 else kind for kind in kinds]
-    for schema in dict.fromkeys(map(tuple, (kinds, widened, [pl.String] * width))):
+    for schema in dict.fromkeys([tuple(kinds), tuple(widened), (pl.String,) * width]):
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            named = {str(place): kind for place, kind in enumerate(schema)}
+            named: dict[str, Any] = {str(place): kind for place, kind in enumerate(schema)}
             frame = pl.read_csv(lines, has_header=False, separator=delimiter, schema=named)
             break
     else:

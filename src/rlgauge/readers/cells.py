@@ -20,6 +20,10 @@ _GROUPED = {
 EITHER_WAY = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}\s*[kKmM]?$"
 """1,234 and 1.234: a little over one, or over a thousand."""
 _DECIMALS = re.compile(r"[-+−]?\d+[.,](\d+)")
+# As Python prints a tensor, an array or a list of one number.
+_PRINTED = re.compile(
+    r"(?:(?:tensor|array|Array|np\.\w+)\(|\[)\[? *([-+\w.]+) *\]?(?:\]|(?:, \w+=.*)?\))"
+)
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d[\d.,]*")
 
 
@@ -33,7 +37,9 @@ def cell_number(cell: str, decimal: str = "point") -> float | None:
     """The cell's number; NaN if it marks a missing value; None if it is not a number."""
     if cell.strip().casefold() in MISSING:
         return math.nan
-    text = _tidy(cell)
+    text = _tidy(cell).removesuffix("%")
+    if wrapped := _PRINTED.fullmatch(text):
+        text, decimal = wrapped[1], "point"
     if decimal == "comma":
         if "." in text and not _GROUPED["comma"].match(text):
             return None

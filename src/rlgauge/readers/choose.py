@@ -236,7 +236,9 @@ def _strike_if_unfit(log: Log, best: Candidate, options: list[Candidate]) -> Inp
     is_unused = best.field.zero_if_unused and len(options) > 1 and not series.values.any()
     if len(series.steps) and not is_unused:
         others = (item for item in options if item != best and item.merit[0] == best.merit[0])
-        if not _is_final_test(series, (_numbers(log, item.name) for item in others)):
+        if best.field.counter or not _is_final_test(
+            series, (_numbers(log, item.name) for item in others)
+        ):
             return None
         said = choice("final-test", f"{best.name!r} is a final test and no curve; it was not used")
     else:
@@ -277,7 +279,9 @@ def _trace(
             reason = "evaluation comes before training"
         text = f"took {best.name!r} over {listing(others, 3)}: {reason}"
         trace.say(choice("return", text, f"{option('y')} chooses another."))
-    trace.say(*fields.doubts(best.name, best.field.episodes) if not settings.y else ())
+    doubts = fields.doubts(best.name, best.field.episodes)
+    is_known = best.is_described or settings.y or log.y
+    trace.say(*(item for item in doubts if not (is_known and item.code == "unnamed-return")))
     if (library := recognise(log)) and library.hook:
         library.hook(trace, log)
     return trace

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, choice, warning
 from rlgauge.model.text import name_key
 from rlgauge.model.units import COSTS, Unit
@@ -13,7 +14,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
 
 _SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
-_MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps")
+_MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps", "totalsteps")
 
 
 def _per_episode_counts(table: Table) -> list[str]:
@@ -55,13 +56,18 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
         if high <= 0 and low < 0:
             negative.append(name)
         elif low < high:
-            rising.append(name)
-        elif low == high:
+            rising += [name] * (fields.is_plain_counter(name) or _mostly_rises(table.numbers(name)))
+        elif low == high and fields.is_plain_counter(name):
             constant.append(name)  # a setting such as the budget, unless nothing else will do
     for name in negative if rising else ():
         if names.index(name) < names.index(rising[0]):
             log.say(warning("counter", f"column {name!r} is negative, so it was not taken for x"))
     return rising or constant + negative
+
+
+def _mostly_rises(values: Floats) -> bool:
+    steps = np.diff(values[np.isfinite(values)])
+    return bool((steps < 0).mean() <= 0.2)
 
 
 def describe(x: str, y: str) -> dict[str, Any]:
@@ -70,6 +76,7 @@ def describe(x: str, y: str) -> dict[str, Any]:
         "x_field": x,
         "y_field": y,
         "unit": fields.x_unit(x),
+        "factor": None if fields.x_scale(x) == 1 else fields.x_scale(x),
         "interactions": fields.counts_interactions(x),
         "returns": fields.returns_of(y),
         "per_episode": fields.is_per_episode(y),

@@ -15,7 +15,7 @@ from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import fields
 from rlgauge.readers.counters import missing_cost
 from rlgauge.readers.options import Settings
-from rlgauge.readers.order import rising
+from rlgauge.readers.order import rising, unwrapped
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import Trace, is_consecutive
 from rlgauge.suites.benchmark import Benchmark
@@ -35,7 +35,10 @@ def scaled(trace: Trace, settings: Settings, remarks: Remarks) -> Trace:
         stated = f"{format_number(trace.factor, 9)} {trace.unit.noun}"
         cause = f"by its own files, one count of {trace.x_field!r} is {stated}"
         raise UnitError(cause, f"Leave {option('x_multiplier')} out.", trace.source)
-    x = (trace.x + trace.offset) * _scale(trace, settings) + 0.0  # adding zero clears -0.0's sign
+    if (counts := unwrapped(trace.x)) is not trace.x:
+        text = f"{trace.x_field!r} overflows 32 bits, and was counted on from there"
+        remarks.add(trace.source, choice("overflow", text))
+    x = (counts + trace.offset) * _scale(trace, settings) + 0.0  # adding zero clears -0.0's sign
     if x.min() < 0:
         cause = f"{trace.x_field!r} is negative (down to {format_number(x.min(), 9)})"
         remedy = (

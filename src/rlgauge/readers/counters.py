@@ -37,7 +37,7 @@ def _described(log: Log, y: Return) -> list[Counter]:
 
 def _guessed(log: Log, name: str, settings: Settings) -> Counter:
     shown = log.step or "" if name == STEP else name
-    unit, scale = fields.x_unit(shown), 1.0
+    unit, scale = fields.x_unit(shown), fields.x_scale(shown)
     if settings.cost in COSTS or not (settings.x or name in (log.counters or [STEP])):
         unit, scale = fields.cost_of(shown) or (
             settings.cost if settings.x and settings.cost else unit,
@@ -69,7 +69,10 @@ def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
     every = described + [_guessed(log, name, settings) for name in names if name not in taken]
     if settings.cost in COSTS:
         return [item for item in every if item.unit == settings.cost]
-    usual = [item for item in every if item.unit not in COSTS] or described
+    usual = [item for item in every if item.unit not in COSTS]
+    if not any(item.unit not in COSTS for item in described):  # as in offline training
+        usual = [item for item in described if item.unit == Unit.UPDATES] + usual
+    usual = usual or [item for item in every if item.unit != Unit.SECONDS]
     return sorted(usual, key=lambda item: item.unit != (settings.unit or item.unit))
 
 
@@ -94,6 +97,8 @@ def _length_field(log: Log, y: str, settings: Settings) -> str | None:
 def needed(log: Log, y: Return, settings: Settings) -> list[str]:
     """The fields beside the return that `paired` is likely to load."""
     names = [item.field for item in _counters(log, y, settings)[:2]]
+    for glob in library.needs if (library := recognise(log)) else ():
+        names += matching(glob, log.fields)
     return [n for n in (*names, _length_field(log, y.field, settings)) if n and n in log.fields]
 
 
@@ -169,7 +174,8 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     named = {name: getattr(log, name) for name in _NAMED}
     trace = Trace(x=series.steps, y=series.values, x_field="", y_field=y.field, **named)
     trace.returns = log.returns if y.kind == "unknown" else y.kind
-    trace.per_episode, trace.breaks = fields.is_per_episode(y.field), series.breaks
+    trace.per_episode = series.per_episode or fields.is_per_episode(y.field)
+    trace.breaks = series.breaks
     if length := _length_field(log, y.field, settings):
         trace.lengths = _at(log, length, series)
     if log.rows and (blank := log.rows - len(series.steps)):
@@ -179,6 +185,8 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
         trace.times = series.times  # runs are told apart by their steps first
         found = next(_usable(log, y, shared, replace(settings, cost=None)), None)
     counter, trace.x = found or _without_counter(log, y, trace, settings)
+    used = [series, *([log[counter.field]] if counter.field in log.series else ())]
+    trace.say(*dict.fromkeys(item for field in used for item in field.diagnostics))
     names = {STEP: log.step or "step", ROW: "row"}
     trace.x_field = name = names.get(counter.field, counter.field)
     trace.x_field = f"cumsum({name})" if counter.summed else name

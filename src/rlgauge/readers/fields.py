@@ -62,6 +62,15 @@ _STEPS = _words("""
 _EPISODES = _words("episode episodes numberofepisodes episodestotal numepisodes")
 _ROUNDS = _words("iteration iterations trainingiteration iter itr epoch epochs update generation")
 _TIME = _words("timeaslogged hour hours minutes seconds time walltime")
+_COUNTER_WORDS = _words("""
+    eval evaluation test train training total num n nb number of cum cumulative global current
+    so far done count counter sampled collected elapsed at
+""")
+_SCALE = re.compile(
+    r"(?<![a-z\d])(?:(?:in )?(millions?|thousands?|m|k)"
+    r"|[x×*]? ?(1e\+?0?[36]|10\^[36]|1000))(?![a-z\d])",
+    re.IGNORECASE,
+)
 _X_NAMES = (*_FRAMES, *_AGENT_STEPS, *_INTERACTIONS, *_STEPS, *_EPISODES, *_ROUNDS)
 _X_RANK = {key: rank for rank, key in enumerate((*_X_NAMES, "timeaslogged"))}
 LOG_CALLS = "_step"  # Weights & Biases
@@ -94,8 +103,38 @@ VALUE_NAMES = _words("value y ys mean")
 
 
 @lru_cache(maxsize=65536)
+def _x_parts(name: str) -> tuple[str, float, bool]:
+    """`eval_steps (M)` is steps, in millions, and not named plainly."""
+    leaf = name.rpartition("/")[2]
+    if (key := name_key(leaf)) in _X_RANK:
+        return key, 1, True
+    bare, scales = _SCALE.sub(" ", leaf), _SCALE.findall(leaf)
+    word = name_key("".join(scales[0])) if scales else ""
+    scale = 1 if not word else 1e6 if word.startswith("m") or word.endswith("6") else 1e3
+    outer, _, inner = re.sub(r"[\[{]", "(", bare).partition("(")
+    if name_key(outer) in _X_RANK:  # the unit may stand in brackets
+        return name_key(inner if name_key(inner) in _X_RANK else outer), scale, True
+    loose = "".join(word for word in tokens(bare) if word not in _COUNTER_WORDS)
+    return (loose, scale, False) if loose in _X_RANK and len(loose) > 2 else (key, 1, False)
+
+
 def _x_key(name: str) -> str:
-    return name_key(name.rpartition("/")[2])
+    return _x_parts(name)[0]
+
+
+def x_scale(name: str) -> float:
+    """What the name says that its numbers are to be multiplied by."""
+    return _x_parts(name)[1]
+
+
+def is_plain_counter(name: str) -> bool:
+    """Whether the name is a counter's without any further word, so that it is no length."""
+    return _x_parts(name)[2]
+
+
+def is_role(name: str) -> bool:
+    """Whether a column of this name gives the algorithm, the task or the seed."""
+    return any(name_key(name) in ROLE_NAMES[role] for role in IDENTITY_ROLES)
 
 
 @lru_cache(maxsize=65536)
@@ -121,7 +160,13 @@ def cost_of(name: str) -> tuple[Unit, float] | None:
 def x_candidates(names: Iterable[str]) -> list[str]:
     """The names that could count samples, best first."""
     found = [name for name in names if _x_key(name) in _X_RANK and not _counts_within_episode(name)]
-    return sorted(found, key=lambda name: (name == LOG_CALLS, _X_RANK[_x_key(name)], "/" in name))
+    return sorted(found, key=lambda name: (name == LOG_CALLS, _rank(name), "/" in name))
+
+
+def _rank(name: str) -> float:
+    """A loosely named counter of samples comes after the plain ones, but before episodes."""
+    rank = _X_RANK[_x_key(name)]
+    return rank if is_plain_counter(name) else max(rank, _X_RANK[_STEPS[-1]]) + rank / 1000
 
 
 def _counts_within_episode(name: str) -> bool:
@@ -260,7 +305,7 @@ def doubts(name: str, episodes: int | None = None) -> list[Diagnostic]:
     if grade == Grade.PER_LIFE:
         text = f"{name!r} is the return of one life, not the game's score that references give"
         return [serious("per-life", text, remedy)]
-    if grade == Grade.RETURN and episodes is None and (merit(name) or (0, 0))[1] == NAMELESS:
+    if grade == Grade.RETURN and (merit(name) or (0, 0))[1] == NAMELESS:
         text = f"{name!r} does not say what it holds; it was read as the return"
         return [warning("unnamed-return", text, remedy)]
     return []
@@ -300,6 +345,29 @@ def no_return(names: Sequence[str], where: str, kind: str) -> NoReturnError:
         return NoReturnError(f"holds no {kind}, so no return", "Name a log that has one.", where)
     cause = f"holds no return: its {kind}s are {listing(names, most=12)}"
     return NoReturnError(cause, f"If one of them is the return, name it with {option('y')}.", where)
+
+
+def may_be_returns(stem: str) -> bool:
+    """Whether a file of bare numbers, by its name, could hold returns."""
+    words = set(tokens(stem))
+    others = {
+        "loss",
+        "losses",
+        "lengths",
+        "length",
+        "steps",
+        "timesteps",
+        "times",
+        "epsilons",
+        "std",
+    }
+    return is_return(stem) or not words & others
+
+
+def by_its_name(where: str) -> NoReturnError:
+    """The refusal of bare numbers whose file is named as something else."""
+    remedy = f"If it does, say {option('y', 'value')}."
+    return NoReturnError("by its name, it does not hold returns", remedy, where)
 
 
 def no_counter(names: Sequence[str], costs: Sequence[str], where: str) -> NoSamplesError:

@@ -68,6 +68,7 @@ class Library:
             must all match: a field, `file:` the end of the path, or `config:` a key.
         returns: Best first. Where a log has none of them, names are judged as in any other.
         counters: Best first.
+        needs: Globs of further fields to load, for the hook.
         config_keys: The keys for `algorithm`, `task`, `seed` and `action_repeat`, best first.
         names: A regular expression that is searched in the path, with groups for any of
             `algorithm`, `task` and `seed`.
@@ -82,6 +83,7 @@ class Library:
     marks: tuple[str, ...]
     returns: tuple[Return, ...] = ()
     counters: tuple[Counter, ...] = ()
+    needs: tuple[str, ...] = ()
     config_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     names: str | None = None
     files: str | None = None
@@ -138,11 +140,15 @@ def recognise(log: "Log") -> Library | None:
 
 @cache
 def _described_fields() -> re.Pattern[str]:
-    items: list[Return | Counter] = []
+    globs: set[str] = set()
     for library in _described():
         own = [item.counter for item in library.returns if item.counter]
-        items += (*library.returns, *library.counters, *own)
-    return re.compile("|".join({_regex(item.field) for item in items}), re.IGNORECASE)
+        globs.update(
+            library.needs,
+            (i.field for i in library.returns),
+            (i.field for i in (*library.counters, *own)),
+        )
+    return re.compile("|".join(map(_regex, globs)), re.IGNORECASE)
 
 
 @lru_cache(maxsize=65536)

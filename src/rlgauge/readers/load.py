@@ -28,6 +28,7 @@ from rlgauge.readers.batch import (
 )
 from rlgauge.readers.choose import candidates, load_chosen
 from rlgauge.readers.configs import Configs
+from rlgauge.readers.continuations import each_once, join_continuations
 from rlgauge.readers.convert import make_curve, restate, scaled
 from rlgauge.readers.discover import Discovery, discover
 from rlgauge.readers.fields import NoReturnError
@@ -45,7 +46,7 @@ from rlgauge.readers.order import split_runs
 from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import place_of
-from rlgauge.readers.runs import join_continuations, join_pieces, mark_views, one_view_of_each_run
+from rlgauge.readers.runs import join_pieces, mark_views, one_view_of_each_run
 from rlgauge.readers.scores.layouts import final_in_object
 from rlgauge.readers.scores.runs import FinalScores, apart_from_logs, final_curves
 from rlgauge.readers.selection import select, with_typed_version
@@ -53,6 +54,8 @@ from rlgauge.readers.trace import Named, Parts, Trace
 from rlgauge.storage import evaluation_folder
 from rlgauge.storage.meter import log as meter_log
 from rlgauge.suites.tasks import parse_task
+
+_CONVERSIONS = {"unit", "x_multiplier", "action_repeat", "episode_length"}
 
 
 def load(source: Any, **options: Unpack[ReadOptions]) -> Curves:
@@ -91,6 +94,10 @@ def load_sources(
         ready += [_read_own(folder, settings) for folder in found.own_folders]
         batch = read_files(found, settings, remarks, progress)
         _add_objects(batch, objects, settings)
+        if "x" in batch.ignored:  # what was said of that x does not hold for another
+            batch.ignored.update(
+                n for n in settings.optional & _CONVERSIONS if getattr(settings, n)
+            )
         for name in sorted(batch.ignored):
             text = f"{option(name)} does not fit the other source, and was not used there"
             remarks.add(None, warning("option-ignored", text))
@@ -220,10 +227,11 @@ def _finish(wanted: list[Trace | Curve], settings: Settings, remarks: Remarks) -
         remarks.add(item.source, *item.diagnostics)
         usable.append(scaled(replace(item, task=task), settings, remarks))
     taken = Counter((curve.algorithm, curve.task, curve.run) for curve in curves)
-    for trace in join_continuations(usable, remarks):
-        for run in split_runs(trace, settings.repeats, remarks):
-            curves.append(make_curve(run, _run_name(run, taken), settings, remarks))
-            logged.append(run.task or "")
+    joined = join_continuations(usable, settings.repeats, remarks)
+    runs = [run for trace in joined for run in split_runs(trace, settings.repeats, remarks)]
+    for run in each_once(runs, remarks):
+        curves.append(make_curve(run, _run_name(run, taken), settings, remarks))
+        logged.append(run.task or "")
     return keep_variants_apart(curves, logged)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import Diagnostic
 from rlgauge.model.errors import InputError
 from rlgauge.readers.trace import Named, Parts, Trace
 
@@ -24,12 +25,16 @@ class Series:
         steps: The step of each value; in a table, its row within the run, from 0.
         times: The time of each, in seconds since 1970.
         breaks: The indices at which a new file begins.
+        diagnostics: What to say if the field is used.
+        per_episode: Whether each value is known to be one episode's.
     """
 
     steps: Floats
     values: Floats
     times: Floats | None = None
     breaks: tuple[int, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    per_episode: bool = False
 
     def take(self, kept: NDArray[np.bool_]) -> "Series":
         """The values that are marked."""
@@ -55,6 +60,7 @@ class Log(Named):
         rows: Of a table in which every row should have a return, their number.
         facts: Fields of the `Trace` that the layout knows better than any name says.
         piece_of: Logs of one format that share this are one log, written in several files.
+        is_interleaved: This piece holds one worker's episodes, beside those of others.
         purged_from: The step from which this piece discards what earlier ones hold.
     """
 
@@ -68,6 +74,7 @@ class Log(Named):
     rows: int | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     piece_of: Parts | None = None
+    is_interleaved: bool = False
     purged_from: float | None = None
 
     def load(self, names: Iterable[str]) -> None:
@@ -91,7 +98,10 @@ def join_logs(pieces: list[Log]) -> Log:
     series: dict[str, Series | InputError] = {}
     for name in dict.fromkeys(name for log in pieces for name in log.series):
         try:
-            series[name] = _joined(name, pieces)
+            series[name] = whole = _joined(name, pieces)
+            if any(log.is_interleaved and name in log.series for log in pieces):
+                order = np.argsort(whole.steps, kind="stable")
+                series[name] = Series(whole.steps[order], whole.values[order], per_episode=True)
         except InputError as error:
             series[name] = error
     return replace(
@@ -116,6 +126,7 @@ def _joined(name: str, logs: list[Log]) -> Series:
         np.concatenate([series.values for series, _ in pieces]),
         np.concatenate(times) if len(times) == len(pieces) else None,
         tuple(np.cumsum([len(series.steps) for series, _ in pieces[:-1]]).tolist()),
+        tuple(dict.fromkeys(item for series, _ in pieces for item in series.diagnostics)),
     )
 
 

@@ -222,12 +222,16 @@ def _differing(runs: list[Named], settings: dict[Named, dict[str, str]]) -> list
 
 
 def _one_spelling(traces: list[Named]) -> None:
-    spellings: dict[str, str] = {}
-    for trace in traces:
-        name = trace.algorithm or UNNAMED
-        trace.algorithm = spellings.setdefault(normalize("NFKC", name).casefold(), name)
-        if trace.algorithm != name:
-            trace.say(choice("spelling", f"{name!r} was taken to be {trace.algorithm!r}"))
+    """Names that differ only in case, or in how an accent is stored, are one."""
+    for role in ("algorithm", "task"):
+        spellings: dict[str, str] = {}
+        for trace in traces:
+            if name := getattr(trace, role):
+                usual = spellings.setdefault(normalize("NFKC", name).casefold(), name)
+                setattr(trace, role, usual)
+                if normalize("NFKC", usual) != normalize("NFKC", name) and role == "algorithm":
+                    text = f"{name!r} and {usual!r} differ only in case, and were taken for one"
+                    trace.say(warning("spelling", text))
 
 
 def _rename(

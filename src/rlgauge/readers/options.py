@@ -185,7 +185,7 @@ class Settings:
         return (
             name_key(name) in (name_key(text) for text in typed if text)
             or ((self.y is None or "y" in self.optional) and fields.merit(name) is not None)
-            or (self.cost in COSTS and fields.cost_of(name) is not None)
+            or fields.cost_of(name) is not None
             or fields.is_companion(name)
             or is_described(name)
         )

@@ -94,7 +94,7 @@ def _who(trace: Trace) -> str:
 def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace]:
     """Rows that share an x, with no restart between them."""
     if choice == "runs":
-        return [trace.take(rows) for rows in by_occurrence(trace.x)]
+        return _distinct([trace.take(rows) for rows in by_occurrence(trace.x)], remarks)
     distinct = len(np.unique(trace.x))
     differing = len(np.unique(trace.x + 1j * trace.y)) - distinct
     is_rare = differing <= max(1, _RARE_REPEATS * distinct) and distinct > 2
@@ -113,6 +113,33 @@ def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[T
     raise InputError(cause, remedy, trace.source)
 
 
+def is_telling(y: Floats) -> bool:
+    """Whether returns vary so much that two runs would not have the same by chance."""
+    return len(np.unique(y[:: max(1, len(y) // 100)])) >= 4
+
+
+def _distinct(pieces: list[Trace], remarks: Remarks) -> list[Trace]:
+    """Without those that repeat an earlier one."""
+    first: dict[object, Trace] = {}
+    for piece in pieces:
+        is_copy = len(piece.x) > 1 and (piece.seed or is_telling(piece.y))
+        first.setdefault((piece.x.tobytes(), piece.y.tobytes()) if is_copy else piece, piece)
+    if copies := len(pieces) - len(first):
+        said = warning("copies", "runs left out as copies of others", count=copies)
+        remarks.add(pieces[0].source, said)
+    return list(first.values())
+
+
+def unwrapped(x: Floats) -> Floats:
+    """A counter of 32 bits, counted on where it overflowed; any other as it is."""
+    steps = np.diff(x) if len(x) > 2 and np.abs(x).max() > 2**29 else np.empty(0)
+    rises, jumps = steps[steps > 0], steps[steps < 0] + 2**32
+    if not (rises.size and jumps.size):
+        return x
+    is_usual = (jumps >= rises.min()) & (jumps <= rises.max()) | (jumps % rises.min() == 0)
+    return x + 2**32 * np.cumsum(np.append(0, steps < 0)) if is_usual.all() else x
+
+
 def by_occurrence(x: Floats) -> list[NDArray[np.intp]]:
     """The rows at which each x comes for the first time, for the second, and so on."""
     order = np.argsort(x, kind="stable")
@@ -123,19 +150,11 @@ def by_occurrence(x: Floats) -> list[NDArray[np.intp]]:
 
 
 def _restarts(pieces: list[Trace], choice: str | None, remarks: Remarks) -> list[Trace]:
+    pieces = _distinct(pieces, remarks)
     runs, where = [pieces[0]], pieces[0].source
     other = f"If not, say what it is with {option('repeats')}."
     for piece in pieces[1:]:
         before = runs[-1]
-        if (
-            np.array_equal(piece.x, before.x)
-            and np.array_equal(piece.y, before.y)
-            and len(piece.x) > 1
-            and choice != "runs"
-        ):
-            text = "rows left out that repeat earlier ones"
-            remarks.add(where, warning("copies", text, count=len(piece.x)))
-            continue
         match choice or _kind_of_restart(before, piece):
             case "runs":
                 runs.append(piece)
@@ -172,7 +191,7 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
     doubt = None
     if not before.in_order and (before.seed or not is_fresh):
         doubt = "within one run"
-    elif is_fresh and _keeps_its_skill(before.y, after.y):
+    elif is_fresh and keeps_its_skill(before.y, after.y):
         doubt = "while the return stays where training had brought it"
     if doubt is None:
         return "runs" if is_fresh else "resume"
@@ -185,7 +204,8 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
     raise InputError(cause, remedy, before.source)
 
 
-def _keeps_its_skill(before: Floats, after: Floats) -> bool:
+def keeps_its_skill(before: Floats, after: Floats) -> bool:
+    """Whether returns begin about where earlier ones, having risen, ended."""
     if len(before) < 4:
         return False
     count = max(1, min(len(before) // 10, 10))

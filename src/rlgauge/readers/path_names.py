@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
+from unicodedata import normalize
 
 from rlgauge.model.text import name_key
 from rlgauge.readers.trace import Named, Parts
@@ -33,8 +34,11 @@ _CLASSIC = """
 """.split()  # noqa: SIM905
 _EDGE = r"(?<![^\W_])"
 _END = r"(?![^\W_]|\.\d)"
+_TIME = r"[0-2]\d(?:[-_:.h]?[0-5]\d){1,2}(?:\.\d+|[-_]\d{6})?"
 _STAMP = re.compile(
-    rf"{_EDGE}((?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([-_T ]?\d\d([-_:.]?\d\d){{1,2}}(\.\d+)?)?"
+    rf"{_EDGE}((?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([-_T ]{{0,2}}{_TIME})?"
+    rf"|\d\d[-_.]\d\d[-_.](?:20)?\d\d[-_T ]{{1,2}}{_TIME}"
+    rf"|(?:\d{{4}}_\d{{4}}|\d{{6}})[-_]\d{{6}}|\d{{10}}\.\d+"
     r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
     rf"|[A-Z][a-z]{{2}}\d\d_\d\d-\d\d-\d\d.*){_END}"
 )
@@ -114,6 +118,7 @@ def _find_task(text: str, known: str | None) -> tuple[int, int] | None:
 @lru_cache(maxsize=16384)
 def parse_segment(name: str, known_task: str | None = None) -> Segment:
     """Take the task and the seed out of a name such as `TD3_Ant-v1_0` or `ppo_seed3`."""
+    name = normalize("NFC", name)
     if found := _CLEANRL.fullmatch(name):
         return Segment(found["task"], found["seed"], found["rest"] + (found["more"] or ""), None, 3)
     text, seed, task = _REPEAT.sub("\0", _STAMP.sub("\0", _RUN_ID.sub("\0", name))), None, None

@@ -106,14 +106,17 @@ class Mixtures:
     def __init__(
         self,
         table: Table,
+        roles: Mapping[str, str | None],
         used: Collection[str | None],
         x_name: str | None,
         x: tuple[NDArray[np.float64], object] | InputError | None,
         metric: str | None,
     ) -> None:
-        self._table = table
+        self._table, self._roles = table, roles
         self._x = x[0] if isinstance(x, tuple) and len(x[0]) and not metric else None
-        self._others = [n for n in table.columns[:_MOST_COLUMNS] if n not in (x_name, *used)]
+        self._others = [
+            n for n in table.columns[:_MOST_COLUMNS] if n not in (x_name, *used, *roles.values())
+        ]
         texts = {name: table.series(name) for name in self._others if not table.is_numeric(name)}
         self._words = {n: t.str.to_lowercase() for n, t in texts.items() if t.n_unique() > 1}
 
@@ -128,10 +131,21 @@ class Mixtures:
         if mixed:
             text = f"rows that differ in {listing(map(repr, mixed))} were pooled"
             log.say(warning("rows-pooled", text, f"{option('where')} keeps one kind."))
-        if self._x is not None and self._others:
-            rows = rows[np.isfinite(self._x[rows])]
-            if not is_one_run(self._x[rows]):
+        if self._x is not None:
+            x = self._x[rows]
+            if not (x[1:] > x[:-1]).all() and not is_one_run(self._x[rows := rows[np.isfinite(x)]]):
+                self._refuse_two_spellings(rows)
                 log.facts["split_by"] = self._splitting_column(rows, self._x[rows])
+
+    def _refuse_two_spellings(self, rows: NDArray[np.intp]) -> None:
+        for column in filter(None, self._roles.values()):
+            names = self._table.take(rows, [column]).text_series(column).str.normalize("NFKC")
+            if (names := names.unique(maintain_order=True)).str.to_lowercase().n_unique() < len(
+                names
+            ):
+                cause = f"{listing(map(repr, names))} differ only in case, and share a seed"
+                remedy = "If they are two, rename one; if not, give each run its own seed."
+                raise InputError(cause, remedy, self._table.name)
 
     def _splitting_column(self, rows: NDArray[np.intp], x: NDArray[np.float64]) -> str | None:
         """The column with the fewest values that parts these rows into sound runs."""

@@ -24,6 +24,7 @@ from rlgauge.readers.formats import (
     long_table,
     metric_files,
     native,
+    nested,
     tensorboard,
     wandb,
     webplotdigitizer,
@@ -40,6 +41,7 @@ from rlgauge.readers.trace import Trace
 from rlgauge.storage.files import sha256_of
 
 Listing = tuple[str, Sequence[Log | Trace]]
+_LAYOUT = {"x", "y", "where", "columns", "sheet"}
 ENTRY_POINT_GROUP = "rlgauge.readers"
 # Binary formats come first, then JSON that is no table, then tables; the last takes any table.
 FORMATS: dict[str, Format] = {
@@ -51,6 +53,7 @@ FORMATS: dict[str, Format] = {
         metric_files.MLFLOW,
         metric_files.SACRED,
         *libraries.FORMATS,
+        nested.FORMAT,
         native.FORMAT,
         wandb.FORMAT,
         tensorboard.EXPORT,
@@ -59,6 +62,10 @@ FORMATS: dict[str, Format] = {
     )
 }
 _DATA = r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt"
+_OUR_RESULT = re.compile(
+    rb'\{\s*"schema": \d'
+    rb"|(?=.*,(?:95% interval low,|low,high,|Points,First,Last,))[Aa]lgorithm,(?!.*seed,)"
+)
 _SURELY_DATA = re.compile(
     "|".join([_DATA, *(kind.names for kind in FORMATS.values() if kind.names)]), re.IGNORECASE
 )
@@ -78,7 +85,7 @@ def listed(
     read: Callable[[Settings], Listing], settings: Settings
 ) -> tuple[Listing, tuple[str, ...]]:
     """What `read` gives, and the fewest of the optional settings that it had to do without."""
-    given = sorted(name for name in settings.optional - {"pattern"} if getattr(settings, name))
+    given = sorted(name for name in settings.optional & _LAYOUT if getattr(settings, name))
     for ignored in (names for size in range(len(given)) for names in combinations(given, size)):
         with suppress(InputError):
             own = settings.without(ignored)
@@ -123,17 +130,27 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
         return "", []
     if not file.head:
         raise fields.CutShortError("is empty", "Name a file that holds data.", file.name)
+    if _OUR_RESULT.match(file.head):
+        cause = "is a result that rlgauge wrote, and holds no runs"
+        raise fields.NotATableError(cause, "Name the runs that it came from.", file.name)
     is_open = settings.final and not _has_own_format(file)
     if is_open and (final := final_in_file(file, is_named, settings)):
         return "final scores", final
-    kind = next(kind for kind in FORMATS.values() if kind.claims(file))
+    kind = _format_of(file)
     return kind.name, kind.read(file, settings)
+
+
+def _format_of(file: Content) -> Format:
+    for kind in FORMATS.values():
+        with suppress(fields.NotATableError):  # a later format may want no table
+            if kind.claims(file):
+                break
+    return kind
 
 
 def _has_own_format(file: Content) -> bool:
     with suppress(InputError):
-        kind = next(kind for kind in FORMATS.values() if kind.claims(file))
-        return kind not in (arrays.FORMAT, long_table.FORMAT)
+        return _format_of(file) not in (arrays.FORMAT, nested.FORMAT, long_table.FORMAT)
     return False
 
 
@@ -143,6 +160,8 @@ def _looks_like_a_log(file: Content) -> bool:
         return True
     if re.match(rb"PAR1|\d{13} \S+ \d+\s|-{4,}\s+Env: ", file.head):
         return True
+    if file.name.endswith((".txt", ".dat")) and re.match(rb"([-+\d.eE,\t ]+\r?\n){3}", file.head):
+        return fields.is_return(file.stem)
     for line in decode(file.head, file.name).splitlines()[:10]:
         parted = re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
         cells = [cell.strip() for cell in parted]

@@ -15,14 +15,19 @@ _SUFFIX = re.compile(
     re.IGNORECASE,
 )
 # Names that say what kind of log a file or folder holds, and nothing of whose it is.
+_KIND_WORD = (
+    r"progress|results?|metrics?|scores?|eval|evaluations?|train|training|test|testing|val|history"
+    r"|logs?|returns?|rewards?|stats|statistics|learning|curves?|episodes?|episodic|ep|scalars"
+    r"|data|output|summary|avg|average|mean|total|smoothed|moving|ma|loss|losses|lengths?|final"
+)
 _KIND_OF_FILE = re.compile(
-    r"progress|results?|metrics|scores|eval|evaluations?|train|training|test|history|log|log_\d+"
-    r"|(\d+\.)?monitor|monitor\.csv|.*\.tfevents\..*|wandb-history|returns|rewards",
+    rf"(?:(?:{_KIND_WORD})[-_. ]?)+|log_\d+|(\d+\.)?monitor|monitor\.csv"
+    r"|.*\.tfevents\..*|wandb-history",
     re.IGNORECASE,
 )
 _KIND_OF_FOLDER = re.compile(
     r"tb|tb_logs?|tensorboard|tensorboard_logs?|summary|summaries|events|logs?|monitors?|files"
-    r"|train|training|eval|evaluation|validation|metrics|\.hydra",
+    r"|train|training|eval|evaluation|validation|metrics|\.hydra|\.summary|checkpoint[-_]\d+",
     re.IGNORECASE,
 )
 _KIND_IN_NAME = re.compile(
@@ -45,7 +50,8 @@ def is_plain_folder(name: str) -> bool:
 
 def folder_place(folder: Parts) -> Parts:
     """The folder without closing steps such as `tb/` or `eval/`."""
-    while len(folder) > 2 and is_plain_folder(folder[-1]):
+    # Sample Factory numbers its policies within .summary/.
+    while len(folder) > 2 and (is_plain_folder(folder[-1]) or folder[-2] == ".summary"):
         folder = folder[:-1]
     return folder
 

@@ -1,36 +1,60 @@
 """What a run is: many files can be one run, and one run can be stored several times over."""
 
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Container, Hashable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
-from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.diagnostics import choice, note
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
-from rlgauge.readers.formats import long_table, tensorboard
+from rlgauge.readers import fields
+from rlgauge.readers.continuations import begins
+from rlgauge.readers.formats import long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
-from rlgauge.readers.order import starts_afresh
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.trace import Named, Parts, Trace, join_traces
+from rlgauge.readers.run_paths import folder_place
+from rlgauge.readers.trace import Named, Parts, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
-_FLOAT32 = 1e-6
+_WORKER = re.compile(r"/(env|worker|actor)[-_ ]?\d+$", re.IGNORECASE)
+_MOST_TESTS = 200
 _EVENTS = tensorboard.EVENTS.name
 _MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
 
 
 def join_pieces(items: Sequence[Log | Trace]) -> list[Log | Trace]:
     """Each log that lies in several files as one."""
+    events = [item for item in items if isinstance(item, Log) and item.format == _EVENTS]
+    folders = {log.piece_of for log in events}
+    extras = {log for log in events if _join_to_writer_above(log, folders)}
+    items = [item for item in items if item not in extras]
 
     def whole(item: Log | Trace) -> Hashable:
         return (item.format, item.piece_of) if isinstance(item, Log) and item.piece_of else item
 
     groups = grouped(items, whole).values()
     return [group[0] if len(group) == 1 else join_logs(group) for group in groups]  # type: ignore[arg-type]
+
+
+def _join_to_writer_above(log: Log, folders: Container[Parts | None]) -> bool:
+    """`add_scalars` and `add_hparams` write into sub-folders. True for the latter."""
+    folder = log.parts[:-1]
+    for tag in log.fields[:3]:
+        run, full = tensorboard.sub_tag(folder, tag) or (None, "")
+        if run and (full == tag or (len(log.fields) == 1 and (run in folders or "/" in tag))):
+            if _WORKER.search(full):
+                full, log.is_interleaved = tag, True
+            log.fields = [full if name == tag else name for name in log.fields]
+            log.series = {full if name == tag else name: s for name, s in log.series.items()}
+            log.piece_of, log.parts, log.place = run, (*run, log.parts[-1]), folder_place(run)
+            return False
+    is_stamped = bool(re.fullmatch(r"\d{10}\.\d+", "".join(folder[-1:])))
+    return is_stamped and folder[:-1] in folders
 
 
 def mark_views(items: Sequence[Named]) -> None:
@@ -51,7 +75,7 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     for group in grouped(traces, lambda trace: trace.run).values():
         is_choice = len({trace.source for trace in group}) > 1
         kept += _best_view(group, remarks) if is_choice else _merged(group)
-    return _without_twins(kept, remarks)
+    return _without_own_tables(_without_twins(kept, remarks), remarks)
 
 
 def _merged(view: list[Trace]) -> list[Trace]:
@@ -82,9 +106,17 @@ def _view_of(trace: Trace) -> Hashable:
 def _merit(view: list[Trace]) -> tuple[object, ...]:
     first = view[0]
     restarts = sum(int((np.diff(t.x) < 0).sum()) for t in view if t.format == _EVENTS)
+    is_counted = first.unit != Unit.EPISODES or first.lengths is not None
+    names = (first.y_field, first.parts[-1].partition(".")[0])
+    merit = next(
+        filter(None, map(fields.merit, names[:: -1 if first.y_field == "value" else 1])), ()
+    )
     return (
+        not _is_final_test(first),
         first.returns == "evaluation",
         len(view) + restarts,
+        is_counted and not fields.counts_rounds(first.x_field),
+        merit[2:3] != (True,),  # not smoothed
         first.unit != Unit.AS_LOGGED,
         first.per_episode is True,
         # A copy that stopped early loses to one that went on.
@@ -95,6 +127,16 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     )
 
 
+def _is_final_test(trace: Trace) -> bool:
+    """A point or two; or test episodes that are numbered, and so were all played at the end."""
+    is_test = "test" in fields.tokens(f"{trace.parts[-1]} {trace.y_field}")
+    is_numbered = trace.x_field == "index" or trace.unit == Unit.EPISODES
+    is_evaluation = is_test or (trace.returns == "evaluation" and trace.x_field != "index")
+    if is_numbered and is_evaluation and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x):
+        return True
+    return len(trace.x) <= 2 or not np.nanmax(trace.x) > np.nanmin(trace.x)
+
+
 def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     views = [_merged(view) for view in grouped(group, _view_of).values()]
     best = max(views, key=_merit)
@@ -102,8 +144,12 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     passed_over: dict[str, list[str]] = defaultdict(list)
     for other in (view[0] for view in views if view is not best):
         is_lesser = first.returns == "evaluation" and other.returns != "evaluation"
-        if other.format == first.format == long_table.FORMAT.name and not (
-            is_lesser or _are_twins(first, other)
+        is_alike = (other.x_field, other.y_field) == (first.x_field, first.y_field)
+        is_open = is_alike and other.returns == first.returns and not _is_final_test(other)
+        if (
+            other.format == first.format == long_table.FORMAT.name
+            and is_open
+            and not begins(first, other)
         ):
             cause = f"this and {other.source} could be one run or two"
             raise InputError(
@@ -123,11 +169,6 @@ def _title(trace: Trace) -> str:
     return f"{trace.y_field!r} of {name if is_usual else trace.format}"
 
 
-def _are_twins(one: Trace, other: Trace) -> bool:
-    same_x = np.array_equal(one.x, other.x, equal_nan=True)
-    return same_x and np.allclose(one.y, other.y, rtol=_FLOAT32, atol=0, equal_nan=True)
-
-
 def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """The same numbers in two formats are one run, wherever each lies."""
     if len({trace.format for trace in traces}) < 2:
@@ -142,46 +183,25 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         for index, view in enumerate(by_format):
             better = [trace for earlier in by_format[:index] for trace in earlier]
             for trace in view:
-                if any(_are_twins(trace, other) for other in better):
+                if any(len(trace.x) == len(other.x) and begins(trace, other) for other in better):
                     twins.add(trace)
                     text = "left out as a copy of a run in another format"
                     remarks.add(trace.source, note("copies", text))
     return [trace for trace in traces if trace not in twins]
 
 
-def _identity(trace: Trace) -> Hashable:
-    name, protocol = parse_task(trace.task or ""), trace.protocol
-    variant = (name.env_version or protocol.env_version, name.observation or protocol.observation)
-    return trace.algorithm, name.task, variant, trace.seed or id(trace)
+def _without_own_tables(traces: list[Trace], remarks: Remarks) -> list[Trace]:
+    """A table that `inspect` wrote into the folder holds the same runs again."""
 
+    def is_found_table(trace: Trace) -> bool:
+        return trace.format == native.FORMAT.name and trace.root < len(trace.parts) - 1
 
-def join_continuations(traces: list[Trace], remarks: Remarks) -> list[Trace]:
-    """Join the files of one seed where each takes up from the last; warn where they do not."""
-    joined = []
-    for group in grouped(traces, _identity).values():
-        if len({trace.source for trace in group}) < 2:
-            joined += group
-            continue
-        group.sort(key=lambda trace: trace.x[0])
-        runs = [group[0]]
-        for trace in group[1:]:
-            last = runs[-1]
-            is_alike = (trace.unit, trace.y_field) == (last.unit, last.y_field)
-            if any(len(trace.x) > 2 and _are_twins(trace, run) for run in runs):
-                said = warning("copies", "runs left out as copies of others", count=1)
-                remarks.add(trace.source, said)
-            elif (
-                is_alike
-                and len(group) == len({t.x[0] for t in group})
-                and not starts_afresh(last, trace)
-            ):
-                runs[-1] = replace(join_traces([last, trace]), in_order=True)
-                remarks.add(trace.source, note("joined", "joined to an earlier file of its seed"))
-            else:
-                runs.append(trace)
-        if len(runs) > 1:
-            text = "one seed is in several files, which were counted as separate runs"
-            for run in runs:
-                remarks.add(run.source, warning("same-seed", text))
-        joined += runs
-    return joined
+    copies: set[Trace] = set()
+    for runs in grouped(traces, lambda t: (t.algorithm, parse_task(t.task or "").task)).values():
+        tables, logs = [*filter(is_found_table, runs)], [*filterfalse(is_found_table, runs)]
+        seeds = {run.seed for run in logs}
+        is_same = all(run.seed in seeds or "#" in (run.seed or "") for run in tables)
+        if len(tables) == len(logs) and is_same:
+            copies.update(tables)
+            remarks.add(tables[0].source, note("copies", "left out as a table of the other logs"))
+    return [trace for trace in traces if trace not in copies]

@@ -136,6 +136,11 @@ class Table:
         """The column as a list of text."""
         return self.text_series(column).to_list()
 
+    def cell(self, column: str, row: int) -> str:
+        """One cell as text."""
+        value = self.cells[column][row]
+        return "" if value is None else str(value).strip()
+
     def filled(self, column: str) -> NDArray[np.bool_]:
         """Which cells hold anything, be it only NaN."""
         series = self.series(column)

@@ -107,14 +107,8 @@ def _numbers(array: NDArray[Any], where: str) -> NDArray[np.float64]:
 
 def _read_npy(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     array = _array(file.read_bytes(), file.name)
-    words = set(fields.tokens(file.stem))
-    if (
-        not (settings.y or array.dtype.names)
-        and {"loss", "losses", "lengths", "steps", "timesteps"} & words
-        and not {"reward", "rewards", "return", "returns"} & words
-    ):
-        cause = "by its name, it does not hold returns"
-        raise fields.NoReturnError(cause, f"If it does, say {option('y', 'value')}.", file.name)
+    if not (settings.y or array.dtype.names or fields.may_be_returns(file.stem)):
+        raise fields.by_its_name(file.name)
     return read_array(array, settings, file.name)
 
 

@@ -16,6 +16,7 @@ from rlgauge.model.text import name_key
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import columns, fields, pooling
 from rlgauge.readers.content import Content
+from rlgauge.readers.extra_rows import without_summary_runs, without_units_and_totals
 from rlgauge.readers.formats import wide_table
 from rlgauge.readers.library import recognise
 from rlgauge.readers.log import EMPTY, Format, Log, Series
@@ -55,11 +56,10 @@ def has_layout(table: Table, *names: str) -> bool:
     """Whether the table has these columns, and no other that counts samples or names runs."""
     own = {table.find(name) for name in names}
     others = [name for name in table.columns if name not in own]
-    roles = {key for role in fields.IDENTITY_ROLES for key in fields.ROLE_NAMES[role]}
     return not (
         None in own
         or fields.x_candidates(others)
-        or any(name_key(name) in roles or fields.is_return(name) for name in others)
+        or any(fields.is_role(name) or fields.is_return(name) for name in others)
     )
 
 
@@ -101,9 +101,10 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     """A log for each run of a long table, or the traces of a wide one."""
     if not len(table):
         raise fields.CutShortError("has a header but no rows", "Name a file with data.", table.name)
-    table = table.where(settings.where)
+    table = without_units_and_totals(table).where(settings.where)
     whole = Log(fields=table.columns, step=None, parts=parts)
-    library = recognise(whole)
+    is_pasted = any(fields.is_return(name) and f"{name} (2)" in table.cells for name in table.cells)
+    library = None if is_pasted else recognise(whole)
     if library or fields.LOG_CALLS in table.cells:
         whole.format = library.name if library else "Weights & Biases"
         if not (settings.columns or table.find(*_MANY_RUNS)):
@@ -114,6 +115,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     table = _one_phase(table, whole)
     whole.counters = columns.x_columns(table, whole, settings)
     x = next(iter(whole.counters), None)
+    table = wide_table.with_episodes_averaged(table, whole, settings)
     if not (x or library or _can_be_counted(table, settings)):
         costs = [found[0].value for name in table.columns if (found := fields.cost_of(name))]
         raise fields.no_counter(table.columns, costs, table.name)
@@ -132,13 +134,13 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     wanted = [name for name in table.columns if settings.wants(name) and name not in roles.values()]
     used = (*wanted, metric, value, table.find(*_DOMAIN_COLUMNS))
     by = pooling.setting_columns(table, roles, x, used, settings)
-    groups = group_rows(table, settings, by)
+    groups = without_summary_runs(group_rows(table, settings, by), whole)
     if not groups[0][0]:
         whole.say(*columns.sampling_warnings(len(table)))
     _note_normalised(whole, settings.y or next(iter(fields.best_returns(names)), ""))
     wanted = [x, value] if x and value else wanted
     numbers = _load(table, wanted, whole, settings)
-    mixed = pooling.Mixtures(table, (*used, *roles.values(), *by), x, numbers.get(x or ""), metric)
+    mixed = pooling.Mixtures(table, roles, (*used, *by), x, numbers.get(x or ""), metric)
     logs, settings_of = [], {name: table.text_series(name) for name in by}
     for names_of_run, rows in groups:
         log = replace(whole, facts=dict(whole.facts), rows=len(rows))
@@ -159,7 +161,10 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
 def _can_be_counted(table: Table, settings: Settings) -> bool:
     """Whether a table with no x has episodes' lengths, or the user says what a row is."""
     is_said = settings.x_multiplier or settings.unit == Unit.EPISODES or settings.cost in COSTS
-    return bool(is_said or "length" in settings.columns or any(map(fields.is_length, table.cells)))
+    costs = (fields.cost_of(name) for name in table.cells)
+    has_cost = any(cost and cost[0] != Unit.SECONDS for cost in costs)
+    has_lengths = "length" in settings.columns or any(map(fields.is_length, table.cells))
+    return bool(is_said or has_cost or has_lengths)
 
 
 def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
@@ -172,11 +177,7 @@ def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
     log.counters = columns.x_columns(table, log, settings)
     if fields.LOG_CALLS in table.cells:
         log.say(*columns.sampling_warnings(len(table), (500, 1000)))
-    cells = {
-        name: table.take(rows[:1], [name]).texts(name)[0]
-        for name in table.columns
-        if re.match("config", name)
-    }
+    cells = {name: table.cell(name, 0) for name in table.columns if re.match("config", name)}
     log.config = {
         name[7:].replace("/", "."): cell for name, cell in cells.items() if name[7:]
     } | dict(re.findall(r"""['"](env)['"]: ['"]([^'"]+)""", cells.get("config", "")))
@@ -258,8 +259,25 @@ def _note_normalised(whole: Log, y: str) -> None:
         whole.facts["stated"] = {"summary_runs": 0}
 
 
+def _with_names(table: Table, stem: str) -> Table:
+    """Bare numbers are a return, after a step if the first of two columns rises."""
+    *first, last = table.columns
+    y = stem if fields.is_return(stem) else "value"
+    if not first:
+        return replace(table, cells={y: table.cells[last]})
+    if table.is_numeric(first[0]) and (np.diff(table.numbers(first[0])) > 0).all():
+        return replace(table, cells={"x": table.cells[first[0]], y: table.cells[last]})
+    return table
+
+
 def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
-    items = read_rows(file.table, settings, file.member.parts)
+    table = file.table
+    is_bare = table.columns in (["column 1"], ["column 1", "column 2"]) and len(table) > 2
+    if is_bare and not (settings.x or settings.final) and settings.y in (None, "value"):
+        if not (settings.y or fields.may_be_returns(file.stem)):
+            raise fields.by_its_name(file.name)
+        table = _with_names(table, file.stem)
+    items = read_rows(table, settings, file.member.parts)
     for item in items:
         if item.returns == "unknown":
             item.returns = fields.returns_of(file.member.parts[-1])

@@ -47,7 +47,7 @@ class _Array(list[Any]):
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         """Stand-ins of our own, made anew since a pickle can set their attributes."""
-        stand_ins = {
+        stand_ins: dict[str, Any] = {
             "numpy dtype": lambda *parts: _Dtype(*parts),
             "numpy ndarray": None,
             "numpy scalar": lambda dtype, content: _numbers(content, dtype)[0],

@@ -15,7 +15,7 @@ from rlgauge.readers.formats.event_records import is_record_start, read_scalars
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import CUT_SHORT
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.trace import Parts, Trace
 
 _YEAR_2001 = 1e9
 
@@ -25,11 +25,26 @@ def _is_events(file: Content) -> bool:
     return is_record_start(file.head) or ".tfevents." in file.member.parts[-1]
 
 
+def sub_tag(folder: Parts, tag: str) -> tuple[Parts, str] | None:
+    """If `add_scalars` could have made this folder for the tag: the run's, and the full tag."""
+    steps, flat = tuple(tag.split("/")), tag.replace("/", "_") + "_"
+    for start in range(max(1, len(folder) - 2 * len(steps) - 1), len(folder) - len(steps)):
+        if folder[start : start + len(steps)] == steps:  # tensorboardX nests them
+            key = folder[start + len(steps) :]
+            return folder[:start], "/".join(steps if key == steps else steps + key)
+    if folder and folder[-1].startswith(flat):
+        return folder[:-1], f"{tag}/{folder[-1].removeprefix(flat)}"
+    return None
+
+
 def _read_events(file: Content, settings: Settings) -> list[Log]:
+    def wants(tag: str) -> bool:
+        return settings.wants(tag) or sub_tag(file.member.parts[:-1], tag) is not None
+
     settings.refuse_where(file.name)
     try:
         with file.path.open("rb") as stream:
-            scalars = read_scalars(stream, settings.wants, file.name, settings.cost == Unit.SECONDS)
+            scalars = read_scalars(stream, wants, file.name, settings.cost == Unit.SECONDS)
     except OSError as error:
         raise unreadable(error, file.name) from error
     log = Log(fields=list(scalars.tags), in_order=True, started=scalars.started)

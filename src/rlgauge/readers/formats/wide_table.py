@@ -1,9 +1,11 @@
 """Tables with a column for each run, or with a row for each run and a column for each x."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatch
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from rlgauge.model.diagnostics import warning
@@ -21,6 +23,7 @@ from rlgauge.readers.trace import Trace
 
 _UNNAMED = re.compile(r"column \d+|unnamed: ?\d+|index", re.IGNORECASE)
 _X_HEADER = re.compile(r"([\d.,_ ]*\d(?:e\d+)?\s*[kmb]?)(?:[ _]+([a-z][a-z _]*))?", re.IGNORECASE)
+_EPISODE = re.compile(r"(?<![a-z])(episode|ep|rollout)[-_ ]?\d+(?![\d.])", re.IGNORECASE)
 _NOT_RUNS = ("mean", "median", "avg", "average", "train", "training", "eval", "evaluation", "test")
 
 
@@ -33,6 +36,20 @@ def _stem(name: str) -> str:
 def _is_run_name(name: str) -> bool:
     segment = parse_segment(as_written(name))
     return bool(segment.seed or segment.task or segment.has_algorithm) or not _stem(name)
+
+
+def with_episodes_averaged(table: Table, whole: Log, settings: Settings) -> Table:
+    """Columns such as `return_episode_0` are one evaluation's episodes, and not runs."""
+    numbered = [name for name in table.columns if _EPISODE.search(name)]
+    if settings.y or len(numbered) < 2 or len(set(map(_stem, numbered))) > 1:
+        return table
+    if fields.is_other_quantity(numbered[0]) or not all(map(table.is_numeric, numbered)):
+        return table
+    returns = pl.DataFrame({name: table.numbers(name) for name in numbered}).fill_nan(None)
+    cells = {name: cells for name, cells in table.cells.items() if name not in numbered}
+    cells[f"mean return of {len(numbered)} episodes"] = returns.mean_horizontal()
+    whole.fields, whole.returns = list(cells), "evaluation"
+    return replace(table, cells=cells)
 
 
 def run_columns(table: Table, names: list[str], settings: Settings, whole: Log) -> list[str]:

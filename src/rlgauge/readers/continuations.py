@@ -1,0 +1,158 @@
+"""Runs that go on from one another are one run, and a copy counts once."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
+from rlgauge.readers.configs import config_value
+from rlgauge.readers.order import is_telling, keeps_its_skill, starts_afresh
+from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.trace import Trace, join_traces
+from rlgauge.suites.tasks import parse_task
+
+_FLOAT32 = 1e-6
+
+
+def begins(whole: Trace, part: Trace) -> bool:
+    """Whether one series opens with all the points of another."""
+    count = len(part.x)
+    same_x = np.array_equal(whole.x[:count], part.x, equal_nan=True)
+    return same_x and np.allclose(whole.y[:count], part.y, rtol=_FLOAT32, atol=0, equal_nan=True)
+
+
+def _is_numbered(trace: Trace) -> bool:
+    """Whether only a date or a count, as in PPO_2, tells the run from the others."""
+    if not trace.is_view or config_value(trace.config, "seed", "random_seed"):
+        return False
+    return all(parse_segment(name).sureness < 3 for name in trace.place[trace.root :])
+
+
+def _kind(trace: Trace) -> Hashable:
+    name, protocol = parse_task(trace.task or ""), trace.protocol
+    variant = (name.env_version or protocol.env_version, name.observation or protocol.observation)
+    return trace.algorithm, name.task, variant
+
+
+def join_continuations(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[Trace]:
+    """Join the files of a run that was resumed, and leave out those that repeat another."""
+    joined: dict[Trace, Trace] = {}
+    for kind in grouped(traces, _kind).values():
+        if len({trace.source for trace in kind}) < 2:
+            joined |= {trace: trace for trace in kind}
+            continue
+        seeds = grouped(
+            kind, lambda trace: None if _is_numbered(trace) else trace.seed or id(trace)
+        )
+        for seed, group in seeds.items():
+            runs = _resumed(_without_copies(group, remarks), seed is not None, remarks)
+            if seed is None:
+                runs = _counted_on(runs, repeats, remarks)
+            elif len({run.source for run in runs.values()}) > 1:
+                text = "one seed is in several files, which were counted as separate runs"
+                for run in runs.values():
+                    remarks.add(run.source, warning("same-seed", text))
+            joined |= runs
+    return [joined[trace] for trace in traces if trace in joined]
+
+
+def _without_copies(group: list[Trace], remarks: Remarks) -> list[Trace]:
+    """A checkpoint's log, or a backup, opens just as the whole run does."""
+    kept = set(group)
+    telling = (run for run in group if len(run.x) > 2 and (run.seed or is_telling(run.y)))
+    for alike in grouped(telling, lambda run: (*run.x[:3], f"{run.y[:3].sum():.4g}")).values():
+        longest: list[Trace] = []
+        for run in sorted(alike, key=lambda run: -len(run.x)):
+            if any(
+                begins(other, run) and (other.seed == run.seed or is_telling(run.y))
+                for other in longest[:20]
+            ):
+                kept.remove(run)
+                remarks.add(
+                    run.source, warning("copies", "runs left out as copies of others", count=1)
+                )
+            else:
+                longest.append(run)
+    return [run for run in group if run in kept]
+
+
+def each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
+    """Without the runs that repeat another under a seed of their own."""
+    copies: set[Trace] = set()
+    for kind in grouped(runs, _kind).values():
+        alike = grouped(kind, lambda run: (len(run.y), run.y[-1], run.y[len(run.y) // 2]))
+        for first, *others in alike.values():
+            # Where all seeds rise alike, the task may hold no chance; `measure` says so.
+            if others and is_telling(first.y) and (len(alike) > 1 or (np.diff(first.y) < 0).any()):
+                copies.update(
+                    run
+                    for run in others
+                    if np.array_equal(run.y, first.y) and np.array_equal(run.x, first.x)
+                )
+    for run in filter(copies.__contains__, runs):
+        remarks.add(run.source, warning("copies", "runs left out as copies of others", count=1))
+    return [run for run in runs if run not in copies]
+
+
+def _gap(trace: Trace) -> float:
+    return float(np.ptp(trace.x)) / max(len(trace.x) - 1, 1)
+
+
+def _resumed(group: list[Trace], is_one_seed: bool, remarks: Remarks) -> dict[Trace, Trace]:
+    """Each run under its first file. A file that starts late goes on from one that ends there."""
+    first, *later = sorted(group, key=lambda trace: trace.x[0])
+    runs = {first: first}
+    for trace in later:
+        gap = _gap(trace)
+        is_late = is_one_seed or trace.x[0] > first.x[0] + 5 * gap > first.x[0]
+        before = [
+            (abs(run.x[-1] - trace.x[0]), number, key)
+            for number, (key, run) in enumerate(runs.items() if is_late else ())
+            if (run.unit, run.y_field) == (trace.unit, trace.y_field)
+            and not starts_afresh(run, trace)
+            and not 0 < 20 * _gap(run) < gap
+            and (is_one_seed or -3 * gap <= run.x[-1] - trace.x[0] <= np.ptp(run.x) / 2)
+        ]
+        if before and sum(other.x[0] == trace.x[0] for other in group) <= len(before):
+            key = min(before)[2]
+            runs[key] = replace(join_traces([runs[key], trace]), in_order=True)
+            said = note if is_one_seed else choice
+            remarks.add(trace.source, said("joined", "joined to the run that it goes on from"))
+        else:
+            runs[trace] = trace
+    return runs
+
+
+def _counted_on(
+    runs: dict[Trace, Trace], repeats: str | None, remarks: Remarks
+) -> dict[Trace, Trace]:
+    """A run that starts as skilled as the one before it ended may be that one, with x reset."""
+    if repeats not in (None, "continue"):
+        return runs
+    keys = sorted(runs, key=lambda key: (key.started, len(key.source), key.source))
+    heads = {key: key for key in keys}
+    for key, next_key in pairwise(keys):
+        before, after = runs[heads[key]], runs[next_key]
+        count = max(2, len(after.y) // 5)
+        has_learned_slowly = np.median(before.y[:count]) < before.y.min() + np.ptp(before.y) / 2
+        is_skilled = keeps_its_skill(before.y, np.array([after.y[:count].min()]))
+        if not (before.in_order and has_learned_slowly and is_skilled and len(after.y) > 2):
+            continue
+        if repeats is None:
+            cause = f"starts with the return at which {before.source} ended, but counts x afresh"
+            remedy = (
+                f"Say {option('repeats', 'continue')} if it goes on from that run,"
+                f" or {option('repeats', 'runs')} if it is a run of its own."
+            )
+            raise InputError(cause, remedy, after.source)
+        heads[next_key] = heads[key]
+        runs[heads[key]] = join_traces([before, replace(after, x=after.x + before.x[-1])])
+        del runs[next_key]
+        remarks.add(after.source, note("joined", "counted on from the run before it"))
+    return runs
