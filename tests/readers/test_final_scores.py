@@ -237,3 +237,15 @@ def test_a_folders_compressed_file_is_read_with_the_others(write, tmp_path):
     (tmp_path / "b.json.gz").write_bytes(gzip.compress(json.dumps(GAMES).encode()))
     write("".join(json.dumps(record) + "\n" for record in RECORDS), "c.jsonl")
     assert {row["algorithm"] for row in read(tmp_path)["results"]} == {"a", "b", "c"}
+
+
+def test_a_column_of_runs_for_each_algorithm_needs_its_task_named(write):
+    path = write("DQN,Mine\n1,10\n3,20\n,30\n")
+    with pytest.raises(InputError, match=r"no task column.*name that with `task`"):
+        read(path)
+    assert column(read(path, task="maze")) == {("DQN", "maze"): 2, ("Mine", "maze"): 20}
+
+
+def test_a_total_under_a_long_table_is_no_run(write):
+    path = write("algorithm,task,score\nA,Pong,1\nA,Alien,900\nTotal,,901\n")
+    assert column(read(path)) == {("A", "pong"): 1, ("A", "alien"): 900}

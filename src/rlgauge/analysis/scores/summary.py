@@ -233,7 +233,7 @@ def _remarks_on_runs(scores: Scores) -> Iterator[Diagnostic]:
         yield warning("single-runs", text)
     elif not sample.can_resample and len(single) < len(scores.runs):
         yield warning(
-            "single-runs", f"no interval, as {counted(len(single), 'task')} have only one run"
+            "single-runs", f"no interval, with only one run on {counted(len(single), 'task')}"
         )
     elif sample.can_resample and np.median(sample.sizes) < 3:
         yield warning(

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.scores import label_of
 from rlgauge.model.text import listing, name_key
-from rlgauge.readers.fields import IDENTITY_ROLES, ROLE_NAMES, doubts
+from rlgauge.readers.fields import (
+    IDENTITY_ROLES,
+    ROLE_NAMES,
+    NoReturnError,
+    doubts,
+    is_known_column,
+    merit,
+)
 from rlgauge.readers.options import Settings
 from rlgauge.readers.pooling import setting_columns
 from rlgauge.readers.scores import columns
@@ -40,12 +48,11 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     )
     if is_free and not split_cells(table.take(np.arange(min(len(table), 25)))).is_numeric(first):
         roles = replace(roles, **{"algorithm" if tasks_across else "task": first})
+    if not (roles.task or tasks_across or roles.seed or roles.algorithm):
+        return _runs_of_one_task(table, settings)
     # With episode lengths but no tasks, it is a log whose x is their sum.
-    if not (roles.task or tasks_across) and (
-        not (roles.seed or roles.algorithm)
-        or settings.x_multiplier
-        or table.find(*ROLE_NAMES["length"])
-    ):
+    is_log = settings.x_multiplier or table.find(*ROLE_NAMES["length"])
+    if is_log and not (roles.task or tasks_across):
         return None
     said = list(table.diagnostics)
     table = _data_rows(table.where(settings.where), roles, said)
@@ -84,6 +91,28 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     return traces
 
 
+def _runs_of_one_task(table: Table, settings: Settings) -> list[Trace] | None:
+    """A column for each algorithm and a row for each run, if the user names the task."""
+    is_log = any(is_known_column(name) or merit(name) for name in table.columns)
+    if (
+        is_log
+        or settings.x_multiplier
+        or settings.y
+        or not all(map(table.is_numeric, table.columns))
+    ):
+        return None
+    if len(settings.tasks) != 1:
+        remedy = f"Add one. If each row is a run on one task, name that with {option('task')}."
+        cause = f"there is no task column among {listing(table.columns)}"
+        raise NoReturnError(cause, remedy, table.name)
+    items = (
+        Item(name, None, str(row + 1), score, table.place(row))
+        for name in table.columns
+        for row, score in compress(enumerate(finite_numbers(table, name)), table.filled(name))
+    )
+    return as_traces(items, "score", table.diagnostics)
+
+
 def _score_columns(
     table: Table, roles: Roles, candidates: list[str], settings: Settings, said: list[Diagnostic]
 ) -> tuple[list[str], str]:
@@ -107,7 +136,9 @@ def _score_columns(
 
 def _data_rows(table: Table, roles: Roles, said: list[Diagnostic]) -> Table:
     """Without Markdown's rule under the header, and without the mean under the games."""
-    labels = table.texts(roles.task or table.columns[0])
+    firsts = table.texts(table.columns[0])
+    tasks = table.texts(roles.task) if roles.task else firsts
+    labels = [task or first for task, first in zip(tasks, firsts, strict=True)]
     distinct = dict.fromkeys(labels)
     summaries = [label for label in distinct if roles.task and is_summary_row(unmarked(label))]
     if summaries:

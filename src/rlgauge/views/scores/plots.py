@@ -21,7 +21,7 @@ _MOST_BAR_CHARTS = 6
 
 def _label(report: ScoreReport) -> str:
     scale = scale_of(report)
-    return plain(f"Score ({scale})" if "%" in scale else scale.capitalize())
+    return plain(scale[:1].upper() + scale[1:])
 
 
 def _intervals(ax: "Axes", values: Sequence[Value | None], colours: Sequence[str]) -> None:
@@ -49,11 +49,12 @@ def aggregates_plot(report: ScoreReport, looks: Looks) -> Plot:
         ax.set_yticks(range(len(labels)), labels if name == names[0] else [""] * len(labels))
         ax.set(title=plain(heading(name)), xlabel=_label(report))
 
+    has_dots = not all(summary.scores.whole.can_resample for summary in summaries)
     width = 2.2 + 0.07 * max(map(len, labels)) / len(names)
     return Plot(
         "Aggregate scores",
         [partial(panel, name) for name in names],
-        "Bars are 95% intervals; a dot has no runs to give one.",
+        "Bars are 95% intervals." + " A dot has no runs to give one." * has_dots,
         columns=4,
         panel_inches=(width, 1.0 + 0.27 * len(labels)),
     )

@@ -58,19 +58,17 @@ def shown_aggregates(report: ScoreReport) -> list[str]:
     return list(dict.fromkeys(name for summary in report.summaries for name in summary.aggregates))
 
 
-def scale_of(report: ScoreReport) -> str:
-    """What the aggregates are."""
-    references = list(dict.fromkeys(summary.scores.reference for summary in report.summaries))
-    if references == [None]:
-        return score_name(report.summaries[0].scores)
-    if references == [RANGE]:
-        return "% of each task's range"
-    if len(references) > 1:
+def scale_of(report: ScoreReport, *, named: bool = False) -> str:
+    """What the aggregates are; `named` adds the table, where the suite has several."""
+    scores = report.summaries[0].scores
+    table, suite = scores.table, scores.scope.benchmark
+    if len({summary.scores.reference for summary in report.summaries}) > 1:
         return "% of each reference"
-    table, suite = report.summaries[0].scores.table, report.summaries[0].scores.scope.benchmark
-    if table and suite and suite.references == (table,):
-        return f"% of the {table.top.removesuffix(' score')} score"
-    return "%, as given" if references == [AS_GIVEN] else f"% of {references[0]}"
+    if table and suite and table in suite.references:
+        name = f" ({table.name})" * (named and len(suite.references) > 1)
+        return f"% of the {table.top.removesuffix(' score')} score{name}"
+    words = {None: score_name(scores), RANGE: "% of each task's range", AS_GIVEN: "%, as given"}
+    return words.get(scores.reference, f"% of {scores.reference}")
 
 
 def _bootstrap(report: ScoreReport) -> str:
@@ -112,7 +110,7 @@ def aggregates_table(report: ScoreReport) -> Table:
     tasks = {task for summary in summaries for task in summary.tasks}
     where = f" on {tasks.pop()}" if len(tasks) == 1 else ""
     return Table(
-        f"Aggregate scores{where}, {scale_of(report)}",
+        f"Aggregate scores{where}, {scale_of(report, named=True)}",
         ["Algorithm", "Tasks", *["Runs"] * resampled, *map(heading, names), *["Reference"] * mixed],
         [row(summary) for summary in summaries if names],
         _behind(report) + f" {_interval_is(even)}, by {_bootstrap(report)}." * resampled,
@@ -156,7 +154,7 @@ def tasks_table(report: ScoreReport) -> Table:
             f"Bold marks the {'lowest' if scope.lower_is_better else 'best'}{ties * bool(overs)}."
         )
     if names and is_relative:
-        caption.append(f"Aggregates are in {scale_of(report)}.")
+        caption.append(f"Aggregates are in {scale_of(report, named=True)}.")
     return Table(
         "Scores by task",
         ["Task", *(s.scores.algorithm + " (%)" * bool(s.scores.given_in) for s in summaries)],
