@@ -86,7 +86,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_identical_result(
     # The last worker dies in a batch, of which four episodes have finished.
     (tmp_path / "crashed").unlink()
     options = {"env": "CartPole-v1", "episodes": 6, "batch": 6, "out": tmp_path / "out"}
-    with pytest.raises(InputError, match=r"no worker for 1 second.*Kept [45] finished"):
+    with pytest.raises(InputError, match=r"no worker for 1 s.*Kept [45] finished"):
         rlgauge.evaluate(players + "Stalling", **options, scheduler=address, timeout=1)
 
 

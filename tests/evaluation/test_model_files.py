@@ -46,6 +46,7 @@ def test_ordinary_files_need_no_flag(sb3, need, tmp_path, name, env):
     model = getattr(sb3, name)(
         "MlpPolicy", env, lambda left: left / 9, policy_kwargs=options, seed=0, **small
     )
+    model.policy_kwargs["device"] = model.device  # as in older files
     model.save(path := tmp_path / "model.zip")
     expected = evaluate(lambda seen: model.predict(seen, deterministic=True)[0], env=env)
     assert evaluate(path, env=env).episodes.equals(expected.episodes)

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import secrets
+import shutil
 import signal
 import sys
 import tempfile
@@ -94,6 +95,7 @@ def _prepare_worker(pipe: Any, last_words: Path) -> None:
     def follow_parent() -> None:
         with suppress(EOFError, OSError):
             pipe.recv()
+        shutil.rmtree(last_words.parent, ignore_errors=True)  # a killed parent leaves it
         os._exit(0)
 
     global _to_parent
@@ -210,7 +212,7 @@ class _DaskPool(Pool):
         now = time.monotonic()
         self._empty_since = None if count else self._empty_since or now
         if 0 < self._timeout_seconds < now - (self._empty_since or now):
-            cause = f"the Dask scheduler has had no worker for {self._timeout_seconds:g} seconds"
+            cause = f"the Dask scheduler has had no worker for {self._timeout_seconds:g} s"
             raise InputError(cause, f"Start some, or raise {option('timeout')}.")
         return self._workers or 2 * max(1, count)
 
@@ -245,9 +247,10 @@ def _dask_client(address: str) -> Iterator[Any]:
     from distributed import Client
 
     # Its failures reach us as exceptions, and are reported once.
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    loggers = map(logging.getLogger, ("distributed", "distributed.client"))
+    levels = {logger: logger.level for logger in loggers}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         try:
             client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -258,4 +261,5 @@ def _dask_client(address: str) -> Iterator[Any]:
         with client:
             yield client
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)

@@ -1,6 +1,7 @@
 """Read a Stable-Baselines3 model and its VecNormalize statistics, running no code of theirs."""
 
 import base64
+import inspect
 import io
 import json
 import pickle
@@ -26,9 +27,10 @@ _PLAIN_DATA = re.compile(
     r"numpy:(dtype|ndarray)|numpy\._?core\.(multiarray:(_reconstruct|scalar)|numeric:_frombuffer)"
     r"|collections:OrderedDict|builtins:(set|frozenset)|_codecs:encode"
 )
-# Playing needs no generator or optimiser, and of a wrapper only its numbers.
+# Playing needs no generator, optimiser or device, and of a wrapper only its numbers.
 _NOT_NEEDED = re.compile(
     r"(numpy\.random|torch\.optim)\b.*|.*:(RMSpropTFLike|VecNormalize|RunningMeanStd)"
+    r"|torch:device"
 )
 # A class in one of these packages is allowed if it derives from the class named beside it.
 _CLASSES = (
@@ -241,11 +243,16 @@ def read_model(path: Path, options: AgentOptions) -> Sb3Model:
     arguments.pop("device", None)
     if data.get("use_sde"):
         arguments["use_sde"] = True
-    if not options.trust_model:
+    asks = inspect.signature(data["policy_class"]).parameters
+    if "optimizer_class" in asks and not options.trust_model:
         arguments["optimizer_class"] = _Inert  # a real one takes PyTorch seconds to import
+    # Only a policy that gradients do not train, such as ARS's, has no schedule.
+    schedule = [lambda _: 0.0] if "lr_schedule" in asks or {"args", "kwargs"} & set(asks) else []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         spaces = data["observation_space"], data["action_space"]
-        policy = data["policy_class"](*spaces, lambda _: 0.0, **arguments)
+        policy = data["policy_class"](*spaces, *schedule, **arguments)
+    if "action_net.0.weight" in policy.state_dict():  # older ARS files name this layer otherwise
+        weights = {re.sub(r"^action_net\.(?=\D)", "action_net.0.", k): weights[k] for k in weights}
     policy.load_state_dict(weights)
     return with_scaling(Sb3Model(policy, _was_normalised(data)), path, options)
