@@ -165,6 +165,7 @@ def writeup(
         table.name if table else None,
     )
     scope = replace(asked, sides=replace(sides, ours=runs, baselines=())).scope()
+    scope = replace(scope, aggregate=asked.question.aggregate)  # else the one that `scores` picks
     # Ours takes the first look, a solid line, unless the config has an order of its own.
     order = asked.config.ordered([*filter(None, [ours]), *sides.algorithms, *runs.algorithms])
     method, looks = Method(seed=seed, reps=reps), Looks(order, sides.colours)
@@ -211,7 +212,11 @@ def _ours(asked: Asked[Baseline], named: Sequence[str]) -> str | None:
     algorithms = asked.sides.ours.algorithms
     if named and not asked.sides.baselines:
         label = asked.config.label(str(named[0]))
-        alike = [name for name in algorithms if name.casefold() == label.casefold()]
+        alike = [
+            name
+            for name in algorithms
+            if label.casefold() in (name.casefold(), name.casefold().rpartition("/")[2])
+        ]
         if label not in algorithms and len(alike) != 1:
             raise UnknownNameError("algorithm", label, algorithms, option("algorithm"))
         return label if label in algorithms else alike[0]

@@ -11,6 +11,8 @@ from rlgauge.model.text import format_count, format_number, format_p, printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+TINY_P = "<0.0001"
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -65,7 +67,7 @@ def number_cell(value: float | None, digits: int = 4, missing: str = "") -> Cell
 
 def p_cell(p: float | None) -> Cell:
     """A p-value, if there is one. Far out in a tail its digits would mean nothing."""
-    return Cell("" if p is None else "<0.0001" if p < 1e-4 else format_p(p), p)
+    return Cell("" if p is None else TINY_P if p < 1e-4 else format_p(p), p)
 
 
 @dataclass(frozen=True)

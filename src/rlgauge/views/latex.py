@@ -103,7 +103,7 @@ def to_latex(table: Table) -> str:
     )
     lines = (
         rf"% \caption{{{latex_text(table.full_caption)}}}",
-        f"{{{smaller}{_WITHOUT_PACKAGES}{_SHRINK}{{%",
+        f"{{\\noindent{smaller}{_WITHOUT_PACKAGES}{_SHRINK}{{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         *([above] if shared else []),
         r"\toprule",

@@ -160,7 +160,8 @@ def _plot(
         drawn.append(partial(_draw, name, lines, axes, drawing.looks))
     every = [line for lines in traces for line in lines]
     if any(line.band for line in every):
-        caption += f" Bands are {_BANDS[drawing.band]}."
+        caption += f" Bands are {_BANDS[drawing.band]}"
+        caption += "." if all(line.band for line in every) else "; one seed gives none."
     if smooth := lineup.scope.smooth:
         caption += f" Runs are smoothed by a centred mean of {smooth} points."
     if any(line.is_averaged for line in every):

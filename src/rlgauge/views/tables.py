@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from rlgauge.model.text import printable, spreadsheet_text
-from rlgauge.views.document import Cell, Table, one_line
+from rlgauge.views.document import TINY_P, Cell, Table, one_line
 from rlgauge.views.latex import to_latex
 
 
@@ -19,7 +19,8 @@ def _field(cell: Cell) -> str:
     if not (number := _number(cell.value)):
         return spreadsheet_text(printable(cell.text))
     # A bound keeps its sign, or it would pass for an estimate.
-    return (cell.text[0] if cell.text.startswith(("<", ">", "≤", "≥")) else "") + number
+    is_bound = cell.text.startswith(("<", ">", "≤", "≥")) and cell.text != TINY_P
+    return cell.text[0] * is_bound + number
 
 
 def _csv_columns(name: str, cells: Sequence[Cell]) -> Iterator[list[str]]:

@@ -13,7 +13,12 @@ from rlgauge.views.lineup import range_of, seed_counts, task_noun, unit_noun
 from rlgauge.views.writeup.words import has, in_words, joined
 
 _SHORT_SHARE = 0.9
-_FIELD_WORDS = {"env_version": "environment version", "observation": "kind of observation"}
+_FIELD_WORDS = {
+    "env_version": "environment version",
+    "observation": "kind of observation",
+    "starts": "start condition",
+    "cap_frames": "episode cap",
+}
 
 
 def field_words(field: str) -> str:
@@ -65,13 +70,10 @@ def _of_seeds(found: Findings) -> Iterator[str]:
     runs = grouped((run for run in lineup.runs if run.task in lineup.tasks), lambda r: r.algorithm)
     counts = {name: seed_counts(runs[name]) or [0] for name in lineup.tasks_of}
     if single := [name for name, seeds in counts.items() if max(seeds) <= 1]:
-        assumed = any("usual spread" in item.seeds for item in found.compared)
-        yield (
-            f"{has(single)} only one run or one mean on each {noun}, so how much"
-            f" {'its' if len(single) == 1 else 'their'} seeds differ is unknown"
-            + "; the interval of a speed-up assumes a usual spread" * assumed
-            + "."
-        )
+        whose = "its" if len(single) == 1 else "their"
+        each = f" on each {noun}" * (len(lineup.tasks) > 1)
+        what = "one mean" if runs[single[0]][0].summary_runs is not None else "one run"
+        yield f"{has(single)} only {what}{each}, so how much {whose} seeds differ is unknown."
     few = [
         name for name, seeds in counts.items() if name not in single and min(seeds) < ENOUGH_RUNS
     ]
@@ -84,7 +86,8 @@ def _of_seeds(found: Findings) -> Iterator[str]:
             else f"as few as {counted(least, 'seed')} on some {noun}s"
         )
         who = "Every algorithm has" if len(few) == len(counts) > 1 else has(few)
-        yield f"{who} {amount}, so intervals on single {noun}s are wide."
+        which = f" on single {noun}s" * (len(lineup.tasks) > 1)
+        yield f"{who} {amount}, so intervals{which} are wide."
     if copies := {
         s.algorithm for p in lineup.by_task.values() for s in p.values() if s.has_copies_only
     }:

@@ -46,6 +46,14 @@ def efficiency_claims(found: Findings) -> list[str]:
     if not found.compared:
         return []
     sentences = _ranking(found) if found.ranks else _against_baselines(found)
+    assumed = {
+        name: None
+        for item in found.compared
+        for name, seeds in zip((item.algorithm, item.against), item.seeds, strict=True)
+        if seeds == "usual spread"
+    }
+    if assumed:
+        sentences.append(f"The intervals assume the usual spread over seeds for {joined(assumed)}.")
     return [*sentences, *unlike(found)]
 
 
@@ -54,7 +62,13 @@ def _terms(found: Findings, items: Sequence[SpeedUp]) -> str:
     tasks = f"Over {range_of(item.tasks for item in items)} {task_noun(found.lineup.scope)}s"
     if all(item.task for item in items):
         tasks = f"On {tasks_text(found.lineup, [items[0].task or ''])}"
-    seeds = seeds_text(run for series in series_of(items) for run in series.curves)
+    sides = series_of(items)
+    own = [series for series in sides if series.algorithm == found.lineup.ours] or sides
+    seeds, theirs = (
+        seeds_text(run for series in side for run in series.curves)
+        for side in (own, [series for series in sides if series not in own] or own)
+    )
+    seeds += f" against {theirs.removesuffix(' seeds')}" * (theirs != seeds)
     budget = budget_text([ours for item in items for ours, _ in item.pairs])
     return f"{tasks}, with {seeds} and a budget of {budget}"
 

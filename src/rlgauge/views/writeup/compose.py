@@ -8,7 +8,7 @@ from dataclasses import replace
 from rlgauge.analysis.writeup import Findings
 from rlgauge.model.text import counted
 from rlgauge.views.document import Plot, Table
-from rlgauge.views.lineup import Drawing, aggregate_plot, task_noun, tasks_plot, unit_noun
+from rlgauge.views.lineup import Drawing, aggregate_plot, task_noun, tasks_plot
 from rlgauge.views.scores.plots import aggregates_plot, profile_plot
 from rlgauge.views.scores.tables import aggregates_table, tasks_table
 from rlgauge.views.style import plain
@@ -19,6 +19,7 @@ from rlgauge.views.writeup.section import Paragraph, Ref, Section, Sentence
 from rlgauge.views.writeup.tables import ranks_table, samples_table, speed_ups_table
 
 _PAGE_PANELS = 60
+_SAMPLES_SAY = {"samples-by-task": "gives the samples needed to reach a score"}
 Floats = dict[str, Plot | Table]
 
 
@@ -56,12 +57,18 @@ def _efficiency(found: Findings, drawing: Drawing, claims: list[str]) -> Paragra
         floats["aggregate"] = aggregate_plot(lineup, found.aggregates, drawing)
     elif len(lineup.by_task) == 1:
         floats["curves"] = tasks_plot(lineup, drawing)
+    if len(lineup.tasks) == 1:
+        floats |= _samples_by_task(found)
     says = {
-        "aggregate": f"shows the learning curves over all {task_noun(lineup.scope)}s",
+        "aggregate": "shows the aggregate learning curve" + "s" * (len(found.aggregates) > 1),
         "curves": "shows the learning curves",
-        "speed-up": "gives the whole ranking" if found.ranks else "gives the speed-ups",
+        "speed-up": "gives the whole ranking"
+        if found.ranks
+        else "gives the speed-up" + "s" * (len(found.compared) > 1),
+        **_SAMPLES_SAY,
     }
-    return Paragraph("Sample efficiency", [*claims, *_pointers(floats, says)], floats)
+    heading = "Sample efficiency" if claims else "Learning curves"
+    return Paragraph(heading, [*claims, *_pointers(floats, says)], floats)
 
 
 def _final(found: Findings, drawing: Drawing, claims: list[str]) -> Paragraph:
@@ -76,7 +83,10 @@ def _final(found: Findings, drawing: Drawing, claims: list[str]) -> Paragraph:
         _, inches = drawing.venue.grid(1)
         profile = profile_plot(report, drawing.looks)
         floats["profile"] = replace(profile, panel_inches=inches, order=order, rc=rc)
+    if len(lineup.tasks) == 1:
+        floats |= _scores_by_task(found)
     says = {
+        "scores-by-task": "gives the final scores",
         "final-scores": "gives the other aggregates",
         "aggregate": "draws them",
         "profile": "shows how the runs are spread",
@@ -93,12 +103,16 @@ def _by_task(found: Findings, drawing: Drawing) -> Paragraph:
             name, shown = "tasks" + f"-{page + 1}" * bool(page), tasks[at : at + size]
             floats[name] = tasks_plot(lineup, drawing, shown)
             says[name] = f"shows {f'every {noun}' if shown == tasks else counted(len(shown), noun)}"
-    if found.finals:
-        floats["scores-by-task"] = tasks_table(found.finals)
-        says["scores-by-task"] = "gives the final scores" + f" on each {noun}" * (not says)
-    if found.crossings:
-        floats["samples-by-task"] = samples_table(found)
-        unit = unit_noun(next(iter(found.crossings.values()))[0].series.unit)
-        says["samples-by-task"] = f"gives the {unit} needed to reach a score"
-    heading = f"Individual {noun}s" if len(lineup.tasks) > 1 else "Details"
-    return Paragraph(heading, [*task_claims(found), *_pointers(floats, says)], floats)
+    if len(lineup.tasks) > 1:
+        floats |= _scores_by_task(found) | _samples_by_task(found)
+    says["scores-by-task"] = "gives the final scores" + f" on each {noun}" * (not says)
+    sentences = [*task_claims(found), *_pointers(floats, says | _SAMPLES_SAY)]
+    return Paragraph(f"Individual {noun}s", sentences, floats)
+
+
+def _scores_by_task(found: Findings) -> Floats:
+    return {"scores-by-task": tasks_table(found.finals)} if found.finals else {}
+
+
+def _samples_by_task(found: Findings) -> Floats:
+    return {"samples-by-task": samples_table(found)} if found.crossings else {}

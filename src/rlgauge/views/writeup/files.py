@@ -37,6 +37,7 @@ _PREVIEW = r"""%% The section on a page like the venue's. Run pdflatex, bibtex, 
 \usepackage[T1]{fontenc}
 \usepackage{times,graphicx,booktabs}
 \usepackage[round]{natbib}
+\raggedbottom\setcounter{topnumber}{3}\setcounter{totalnumber}{5}\renewcommand{\bottomfraction}{0.6}
 \renewcommand{\topfraction}{0.9}\renewcommand{\dbltopfraction}{0.9}
 \renewcommand{\textfraction}{0.1}
 \begin{document}

@@ -71,7 +71,7 @@ def speed_ups_table(found: Findings) -> Table:
         f" {budget_text(ours)}) needs than each baseline; below 1, it needs more. Brackets are 95%"
         " intervals for new seeds"
         + f" and, in the next column, for new {tasks}" * several
-        + ". Bold: surely above 1."
+        + ". Bold: the interval lies above 1."
     )
     columns = ("Baseline", "Speed-up", *(f"Over {tasks}", capitalised(tasks)) * several, "Seeds")
     return Table(f"Speed-up of {items[0].algorithm}", columns, rows, caption)
@@ -123,6 +123,8 @@ def samples_table(found: Findings) -> Table:
         text = short if float(short.replace(",", "")) == level else format_number(level, 6)
         score = Cell(text + "%" * bool(items[0].series.reference), level)
         rows.append([name, score, *(cells.get(name, "") for name in lineup.curved)])
+    printed = [cell for row in rows for cell in row if isinstance(cell, Cell)]
+    signs = {cell.text[0] for cell in printed}
     by_task = [series for series in everyone if len(series.blocks) == 1] or everyone
     caption = (
         f"{capitalised(sizes + unit_noun(everyone[0].unit))} until the mean curve steadily holds"
@@ -130,9 +132,9 @@ def samples_table(found: Findings) -> Table:
         f" {budget_text(by_task)})."
         + f" The score lies {LEVEL_SHARE:.0%} of the way from the worst start to the best end."
         * (not found.target)
-        + " Brackets are 95% intervals over seeds."
-        * any(c.interval for row in rows for c in row if isinstance(c, Cell))
-        + " ≤: reached by the first evaluation; >: not reached within the budget."
+        + " Brackets are 95% intervals over seeds." * any(cell.interval for cell in printed)
+        + " ≤ marks a score that is reached by the first evaluation." * ("≤" in signs)
+        + " > marks a score that is not reached within the budget." * (">" in signs)
         + " Bold: the fewest, and those whose interval overlaps theirs." * (len(lineup.curved) > 1)
     )
     pooled = int(bool(found.aggregates) and found.aggregates[0].task in found.crossings)
