@@ -62,10 +62,13 @@ class Lineup:
     @cached_property
     def by_task(self) -> dict[str, dict[str, Series]]:
         """Each task's learning curves, by algorithm."""
-        runs = self.runs_of(self.curved, self.tasks).curves
-        found = select_series(runs, replace(self.scope, aggregate=None)) if runs else []
-        by_task = grouped(found, lambda series: series.task)
-        return {t: {s.algorithm: s for s in by_task[t]} for t in self.tasks if t in by_task}
+        runs = grouped(self.runs_of(self.curved, self.tasks), lambda run: run.task)
+        scope = replace(self.scope, aggregate=None)
+        return {
+            task: {series.algorithm: series for series in select_series(runs[task], scope)}
+            for task in self.tasks
+            if task in runs
+        }
 
     @cached_property
     def pooled(self) -> list[str]:

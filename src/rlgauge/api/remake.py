@@ -1,13 +1,14 @@
 """The config that makes a write-up again, and whatever it needs that must not be pointed to."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rlgauge.model.curves import Curves
 from rlgauge.model.public_paths import public_path, relative_path
+from rlgauge.model.scores import PUBLISHED
 from rlgauge.readers.load import as_sources
 from rlgauge.sources.config import Config, config_text
 from rlgauge.sources.load import is_name
@@ -15,6 +16,7 @@ from rlgauge.sources.references import open_reference
 from rlgauge.storage.files import PathLike
 from rlgauge.storage.native_table import table_bytes
 from rlgauge.views.document import Cell, Table
+from rlgauge.views.style import Looks
 from rlgauge.views.tables import to_csv
 
 CONFIG = "config.toml"
@@ -23,7 +25,18 @@ _FILE_OPTIONS = ("benchmark", "protocol", "against_protocol", "reference")
 QUESTION = ("aggregate", "reference", "budget", "lower_is_better", "smooth")
 # These mean something else in other commands, which may read the same file.
 _OWN = ("algorithm", "against", "score", "out")
-_AFTER_READING = (*QUESTION, "benchmark", "venue", "band", "log_x", "seed", "reps")
+_AFTER_READING = (
+    *QUESTION,
+    "benchmark",
+    "venue",
+    "band",
+    "log_x",
+    "seed",
+    "reps",
+    "algorithm",
+    "score",
+    "out",
+)
 
 
 def remake_files(
@@ -32,7 +45,7 @@ def remake_files(
     given: Mapping[str, Any],
     config: Config,
     runs: Curves,
-    order: Sequence[str],
+    looks: Looks,
 ) -> dict[str, bytes]:
     """The config, which names the inputs where it can. Otherwise the folder gets a copy.
 
@@ -42,35 +55,26 @@ def remake_files(
         given: Every option of the write-up.
         runs: All that was read, under the config's labels.
     """
-    paths, files, looks = as_sources(source), {}, replace(config, order=tuple(order))
+    paths, files = as_sources(source), {}
     options = {name: value for name, value in given.items() if value is not False}
-    sources = [*paths, *(item for item in options["against"] if not is_name(item))]
-    is_plain = all(_is_plain(value) for name, value in options.items() if name != "reference")
-    if not (is_plain and all(_can_be_named(item, folder) for item in sources)):
-        logged = [replace(run, algorithm=config.logged(run.algorithm)) for run in runs]
-        files[_RUNS], paths = table_bytes(Curves(logged), _RUNS), [Path(folder, _RUNS)]
-        kept = (*_AFTER_READING, "algorithm", "score", "out")
-        options = {name: options.get(name) for name in kept}
-        if any(run.reference is None for run in runs) and given["normalised"]:
-            options["normalised"] = "no"
-        colours, own = (
-            {config.label(name): c for name, c in config.colours.items()},
-            runs.algorithms,
-        )
-        looks = replace(
-            config,
-            labels={name: label for name, label in config.labels.items() if label in own},
-            colours={name: colour for name, colour in colours.items() if name in own},
-            order=tuple(name for name in order if name in own),
-        )
-    if not _is_plain(options.get("reference")) and (
-        table := open_reference(given["reference"]).table
-    ):
-        rows: list[list[Cell | str]] = [
-            [t, *(Cell("", end) for end in ends)] for t, ends in table.scores.items()
-        ]
+    if not _is_plain(options["reference"]) and (table := open_reference(given["reference"]).table):
+        rows = [(task, *(Cell("", end) for end in ends)) for task, ends in table.scores.items()]
         files[_REFERENCE] = to_csv(Table("", ("task", "random", "human"), rows)).encode()
         options["reference"] = Path(folder, _REFERENCE)
+    sources = [*paths, *(item for item in options["against"] if not is_name(item))]
+    is_named = all(_can_be_named(item, folder) for item in sources)
+    if is_named and all(map(_is_plain, options.values())):
+        options["against"] = [config.logged(n) if is_name(n) else n for n in options["against"]]
+        # A published result is not among the names that a config may hold.
+        present = {run.algorithm for run in runs if run.origin.format != PUBLISHED}
+    else:
+        logged = [replace(run, algorithm=config.logged(run.algorithm)) for run in runs]
+        files[_RUNS], paths = table_bytes(Curves(logged), _RUNS), [Path(folder, _RUNS)]
+        options, present = (
+            {name: options.get(name) for name in _AFTER_READING},
+            set(runs.algorithms),
+        )
+        options["normalised"] = given["normalised"] and "no"  # they are stored in percent
     for name in _FILE_OPTIONS:
         value = options.get(name)
         if (
@@ -80,9 +84,13 @@ def remake_files(
         ):
             copy = f"inputs/{Path(value).name}"
             files[copy], options[name] = Path(value).read_bytes(), Path(folder, copy)
-    own_options = {name: options.pop(name, None) for name in _OWN}
-    text = config_text(folder, paths, options, looks, {"writeup": own_options})
-    return {CONFIG: text.encode(), **files}
+    # Every label and colour is written out, to be edited, and to hold in other commands too.
+    labels = {config.logged(name): name for name in sorted(present, key=looks.place)}
+    colours = {name: looks[label]["color"] for name, label in labels.items()}
+    named = replace(config, labels=labels, colours=colours, order=tuple(labels))
+    own = {name: options.pop(name, None) for name in _OWN}
+    own["algorithm"] = own["algorithm"] and config.logged(own["algorithm"])
+    return {CONFIG: config_text(folder, paths, options, named, {"writeup": own}).encode(), **files}
 
 
 def _is_plain(value: object) -> bool:

@@ -194,7 +194,7 @@ def writeup(
         files = section_files(
             section, page, answer.warnings, answer.notes, answer.provenance, progress
         )
-        files |= remake_files(out, source, given, asked.config, runs, order)
+        files |= remake_files(out, source, given, asked.config, runs, looks)
         outcomes = write_folder(out, files, answer._inputs)
     written = {"folder": public_path(out), "files": [item.beside or item.name for item in outcomes]}
     return result(diagnostics=[*_kept(outcomes), *said], extra=told | written)

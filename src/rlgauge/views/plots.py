@@ -56,7 +56,8 @@ def draw(plot: Plot, figure: "Figure") -> None:
 
 def _share_axes(figure: "Figure", axes: Sequence["Axes"], columns: int) -> None:
     """Say once what all panels say alike."""
-    above, beside = axes[:-columns], [ax for index, ax in enumerate(axes) if index % columns]
+    above = axes[: (len(axes) - 1) // columns * columns]
+    beside = [ax for index, ax in enumerate(axes) if index % columns]
     if len({(ax.get_xscale(), ax.get_xlim()) for ax in axes}) == 1:
         for ax in above:
             ax.tick_params(labelbottom=False)

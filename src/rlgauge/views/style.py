@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from rlgauge.model.text import format_count, printable
@@ -54,19 +55,26 @@ class Looks:
 
     Args:
         algorithms: In the order of the legend. Any other name takes the next free look.
-        colours: The user's own, by algorithm.
+        colours: The user's own, by algorithm. One of `PALETTE` brings its dash along.
     """
 
     def __init__(self, algorithms: Iterable[str] = (), colours: Mapping[str, str] | None = None):
         self._places = {name: place for place, name in enumerate(dict.fromkeys(algorithms))}
-        self._colours = colours or {}
+        self._colours = dict(colours or {})
 
     def place(self, algorithm: str) -> int:
         """Its position in the order."""
         return self._places.setdefault(algorithm, len(self._places))
 
     def __getitem__(self, algorithm: str) -> dict[str, Any]:
-        style = line_style(self.place(algorithm))
+        self.place(algorithm)
+        holders = {c: name for name, c in reversed(self._colours.items()) if c in PALETTE}
+        own = {name: PALETTE.index(colour) for colour, name in holders.items()}
+        free = (index for index in count() if index not in own.values())
+        indices = own | dict(
+            zip((name for name in self._places if name not in own), free, strict=False)
+        )
+        style = line_style(indices[algorithm])
         return {**style, "color": self._colours.get(algorithm, style["color"])}
 
 

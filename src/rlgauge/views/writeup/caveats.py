@@ -106,13 +106,18 @@ def _of_scope(found: Findings) -> Iterator[str]:
         yield f"One ratio hides a reversal: {low} is ahead at low scores, and {high} at high ones."
     if unshared := [task for task in lineup.tasks if task not in lineup.shared]:
         yield (
-            f"Final scores and aggregates leave out {counted(len(unshared), noun)} on which not"
+            f"Final scores and aggregates leave out {in_words(len(unshared), noun)} on which not"
             f" every algorithm could be scored ({joined(unshared, 3)})."
         )
     if sparse := [name for name in lineup.tasks_of if name not in lineup.pooled]:
         yield f"{has(sparse)} under half of the {noun}s, and so no place in the aggregates."
     suite = lineup.scope.benchmark
-    if suite and len(lineup.tasks) > 1 and (missing := set(suite.tasks) - set(lineup.tasks)):
+    if (
+        suite
+        and suite.complete
+        and lineup.tasks[1:]
+        and (missing := set(suite.tasks) - set(lineup.tasks))
+    ):
         usual = f"Of the suite's usual {len(suite.tasks)}"
         yield f"{usual}, we leave out {in_words(len(missing), noun)}."
     if lineup.table and lineup.table.name == RANGE:
@@ -144,9 +149,7 @@ def _of_runs(found: Findings) -> Iterator[str]:
         where = f" on {counted(len(tasks), task_noun(lineup.scope))}" * (len(panels) > 1)
         yield (
             f"The runs of {joined(short)} stop sooner than the others'{where}, at {stops} {unit}."
-            " Final scores are compared at that point"
-            + ", and an aggregate curve holds their last value" * bool(found.aggregates)
-            + "."
+            " There, all final scores are taken at that point."
         )
     ended = [run for s in everyone for run in s.curves if run.x[-1] < _SHORT_SHARE * s.x[-1]]
     if ended:

@@ -33,11 +33,12 @@ def compose(found: Findings, drawing: Drawing) -> Section:
         _by_task(found, drawing),
         Paragraph("Limitations", caveats(found), {}),
     ]
+    several = len(found.lineup.tasks_of) > 1
     suite, title = found.lineup.scope.benchmark, suite_title(found)
     return Section(
         title="Results" + f" on {title}" * bool(title),
         label=re.sub(r"[^a-z0-9]+", "-", suite.name.lower()) if suite else "results",
-        claims=[" ".join(sentences) for sentences in (efficiency, final) if sentences],
+        claims=[" ".join(sentences) for sentences in (efficiency, final) if sentences and several],
         paragraphs=[paragraph for paragraph in paragraphs if paragraph.sentences],
     )
 

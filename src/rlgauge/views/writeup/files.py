@@ -67,7 +67,9 @@ def section_files(
     for name, item in section.floats.items():
         if isinstance(item, Plot):
             progress(1 + len(svgs), steps)
-            files[f"figures/{name}.pdf"], svg = render_each(item, ("pdf", "svg"))
+            # A browser may lack the font, and a wider one would overlap.
+            outlined = replace(item, rc={**item.rc, "svg.fonttype": "path"})
+            files[f"figures/{name}.pdf"], svg = render_each(outlined, ("pdf", "svg"))
             svgs[name] = Markup(svg_element(svg))
         else:
             texts[f"tables/{name}.tex"] = _table_floats(item, f"tab:{section.label}-{name}")

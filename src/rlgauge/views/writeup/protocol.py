@@ -31,7 +31,7 @@ def suite_title(found: Findings) -> str | None:
         return None
     # What follows the comma tells siblings apart, which only the user can do.
     name, _, variant = scope.benchmark.title.partition(", ")
-    return f"{name} ({variant})" if variant and scope.is_named else name
+    return f"{name} ({variant})" if variant.isalpha() and scope.is_named else name
 
 
 def protocol_sentences(found: Findings) -> list[Sentence]:
@@ -43,10 +43,12 @@ def protocol_sentences(found: Findings) -> list[Sentence]:
         who = f"We report {joined(lineup.tasks_of)}"
     elif lineup.ours:
         who = f"We compare {lineup.ours} with {joined(others, 12)}"
-    opening = f"{who} on {tasks_text(lineup, lineup.tasks)}" + f" from {title}" * bool(title)
+    name, _, variant = (title or "").removesuffix(")").partition(" (")
+    opening = f"{who} on {tasks_text(lineup, lineup.tasks)}" + f" from {name}" * bool(name)
+    closing = f", in the {variant} setting." if variant else "."
     cited = suite_citation(lineup.scope.benchmark.name) if lineup.scope.benchmark else ()
     runs = [run for run in lineup.runs if run.task in lineup.tasks]
-    return [(opening, *cited, "."), *_runs(found, runs), *_statistics(found)]
+    return [(opening, *cited, closing), *_runs(found, runs), *_statistics(found)]
 
 
 def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
@@ -91,8 +93,8 @@ def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
             + "."
         )
     if stated := common_protocol({run.protocol for run in runs}).stated():
-        fields = (f"{field_words(name)}: {value}" for name, value in stated.items())
-        yield f"All share one protocol ({', '.join(fields)})."
+        fields = (f"{field_words(name)} ({value})" for name, value in stated.items())
+        yield f"All runs have the same {joined(fields, len(stated))}."
     if smooth := lineup.scope.smooth:
         yield f"Curves are smoothed by a centred mean of {smooth} points."
     if lineup.scope.lower_is_better:
@@ -102,8 +104,8 @@ def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
 def _statistics(found: Findings) -> Iterator[Sentence]:
     lineup, noun = found.lineup, task_noun(found.lineup.scope)
     if table := lineup.table:
-        top = table.top if table.top.endswith("score") else f"{table.top} score"
-        ends = f"its low reference score (0%) to the {top} (100%)"
+        bottom, top = (end.removesuffix(" score") for end in (table.bottom, table.top))
+        ends = f"the {bottom} score (0%) to the {top} score (100%)"
         if table.name == RANGE:
             ends = "the least that any run scored (0%) to the most (100%)"
         yield f"Each {noun} is normalised from {ends}."
