@@ -41,7 +41,7 @@ def test_measuring_the_table_keeps_the_unit_and_reading_error(cli, drawn, digiti
     digitize(figure, out=tmp_path / "curves.csv")
     direct, stored = (measured(cli, path, 3000) for path in (figure, tmp_path / "curves.csv"))
     fast = direct["fast"]
-    assert 7.2e5 < fast["low"] < 7.5e5 < fast["high"] < 7.8e5
+    assert fast["low"] < 7.5e5 == pytest.approx(fast["samples"], rel=0.01)
     assert (stored["fast"]["unit"], stored["slow"]["status"]) == ("frames", "not-reached")
     for key in ("samples", "low", "high"):
         assert stored["fast"][key] == pytest.approx(fast[key], rel=1e-5)

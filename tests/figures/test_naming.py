@@ -24,7 +24,8 @@ def test_a_legend_between_two_panels_does_not_rename_the_lower(pair, digitize):
 @pytest.mark.parametrize("suffix", ["pdf", "png"])
 def test_samples_after_their_names_do_not_shift_the_names(drawn, digitize, suffix):
     path = drawn(lambda axes: axes.legend(markerfirst=False, ncols=2, loc="upper left"), suffix)
-    assert names(digitize(path)) == ["blue", "orange"]
+    ends = {row["series"]: round(row["last"][1], -2) for row in digitize(path).results}
+    assert ends == {"fast": 4000, "slow": 1000}
 
 
 def test_a_bands_edge_does_not_take_the_plain_name(drawn, digitize):
@@ -99,17 +100,23 @@ def test_a_black_frame_that_the_legend_does_not_list_is_no_curve(drawn, digitize
     assert names(digitize(drawn(framed, "png"))) == ["fast", "slow"]
 
 
-def test_two_entries_that_claim_one_line_are_doubted(drawn, digitize):
+def test_two_entries_that_claim_one_line_are_withheld(drawn, digitize):
     def alike(axes):
         handles = [Line2D([], [], color=colour) for colour in ("#1f77c0", "#1f77a8", "C1")]
         axes.legend(handles, ["fast", "other", "slow"], loc="upper left")
 
-    assert "other follows the same ink" in " ".join(digitize(drawn(alike, "png")).warnings)
+    result = digitize(drawn(alike, "png"))
+    assert (names(result), [row["series"] for row in result.withheld]) == (
+        ["slow"],
+        ["fast", "other"],
+    )
 
 
-def test_grid_lines_that_pass_for_a_level_line_are_doubted(data, digitize):
+def test_grid_lines_do_not_pass_for_a_level_line(data, digitize):
     result = digitize(data / "figures/sac_ae/figure.png", panel="cheetah_run")
-    assert "several level lines look like D4PG" in " ".join(result.warnings)
+    assert [(own["series"], round(own["y"], -1)) for own in result.panels[0]["levels"]] == [
+        ("D4PG:pixel (10^8 steps)", 520)
+    ]
 
 
 def test_a_grey_line_that_runs_along_the_legend_is_doubted(drawn, digitize):

@@ -26,4 +26,4 @@ def test_the_table_keeps_names_as_text_and_repeats_the_doubts(cli, digitize, dra
     assert "\nHopper,'+ PER," in (tmp_path / "curves.csv").read_text()
     read = cli("inspect", tmp_path / "curves.csv", "--json").json
     assert [row["algorithm"] for row in read["results"]] == ["+ PER", "=slow"]
-    assert f"Hopper: {doubt.partition(': ')[2]}" in read["warnings"]
+    assert f"Hopper: {doubt.partition(': ')[2]}." in read["warnings"]

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from rlgauge.api.result import Result
-from rlgauge.figures.corrections import Corrections, Pairs, Ticks
-from rlgauge.figures.digitized import DigitizedPage
+from rlgauge.figures.corrections import Corrections, Pairs, Places, Ticks
+from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel
 from rlgauge.figures.read import figure_and_recipe, read_page, to_curves
 from rlgauge.figures.table import point_rows, precision_cells, to_csv
 from rlgauge.model.arguments import as_list
@@ -33,6 +33,18 @@ class SeriesRow(TypedDict):
     last: tuple[float, float]
     unit: str
     bridged_share: float
+    band: str | None
+    seeds: int | None
+
+
+def withheld_rows(panels: Sequence[DigitizedPanel]) -> list[dict[str, str]]:
+    """Each series that failed its check, with the cause and what would mend it."""
+    return [
+        {"panel": panel.name, "series": series.name, "cause": said.text, "remedy": said.remedy}
+        for panel in panels
+        for series in panel.withheld
+        if (said := series.failure)
+    ]
 
 
 class Digitized(Result[SeriesRow]):
@@ -55,6 +67,8 @@ class Digitized(Result[SeriesRow]):
                 "unit": panel.unit,
                 **precision_cells(series.precision),
                 "bridged_share": series.bridged_share,
+                "band": (panel.spread.kind or "unstated") if series.band else None,
+                "seeds": panel.spread.seeds or None,
             }
             for panel in reading.panels
             for series in panel.series
@@ -71,6 +85,7 @@ class Digitized(Result[SeriesRow]):
                 "y_ticks": panel.ticks[1] if panel.ticks else [],
                 "levels": [{"series": name, "y": y} for name, y in panel.levels],
                 "refusal": panel.refusal,
+                "caption": panel.figure.text if panel.figure else None,
             }
             for panel in reading.panels
         ]
@@ -81,7 +96,7 @@ class Digitized(Result[SeriesRow]):
             options=options,
             inputs=reading.inputs,
             diagnostics=reading.diagnostics,
-            extra={"panels": panels},
+            extra={"panels": panels, "withheld": withheld_rows(reading.panels)},
         )
 
     def to_frame(self) -> "pl.DataFrame":
@@ -130,6 +145,10 @@ def digitize(
     series: Pairs = (),
     rename: Pairs = (),
     exclude: str | Sequence[str] = (),
+    accept: str | Sequence[str] = (),
+    through: Places = (),
+    band: str | None = None,
+    seeds: int | None = None,
 ) -> Digitized:
     """Read the learning curves in a figure, with their reading errors.
 
@@ -157,6 +176,10 @@ def digitize(
         series: Names with the colours of their lines, such as `{"SAC": "#1f77b4"}`.
         rename: Names as found, with the names to give.
         exclude: Series to leave out.
+        accept: Withheld series that the overlay shows to be right.
+        through: Values that a bitmap's line passes through, such as `{"SAC": [(1e6, 3000)]}`.
+        band: What the bands are: `1 sd`, `2 se`, `95% ci`, `range` or `quantiles`.
+        seeds: How many runs stand behind each line.
 
     Returns:
         One result for each series. It also has `curves`, which `measure` and `compare` take, and

@@ -9,11 +9,12 @@ from rlgauge.figures import labels
 from rlgauge.figures.calibrate import NAMES, Scale, calibrate, from_given
 from rlgauge.figures.captions import Captions
 from rlgauge.figures.digitized import DigitizedPanel
-from rlgauge.figures.page import Box, X, Y
+from rlgauge.figures.page import Box, Text, X, Y
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix
 from rlgauge.figures.rulers import Ruler
 from rlgauge.figures.scene import Placement, RefusalError, Scene
+from rlgauge.figures.stated import x_axis_stated
 from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.options import option
 from rlgauge.model.text import format_count
@@ -23,6 +24,7 @@ from rlgauge.suites.tasks import parse_task
 # No run of an agent is this short, so an axis of steps that ends below it lacks its multiplier.
 _FEWEST_STEPS = 20
 _FEW_STEPS = 1000
+_MOST_STEPS = 2e10
 # A person reads a position off the overlay's rulers to about this, in page units.
 _GIVEN_GRAIN = 0.25
 
@@ -60,6 +62,20 @@ def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
     return scale.remarked(warning("figure-shared-axis", doubt, remedy))
 
 
+def _is_cut(scene: Scene, label: Text) -> bool:
+    """Whether a letter that no text holds adjoins a label. All could lack a zero, and still fit."""
+    box, size = label.box.grown(0.2 * label.size), label.size
+    sides = (
+        box._replace(left=label.box.left - 0.7 * size, right=label.box.left - 1),
+        box._replace(left=label.box.right + 1, right=label.box.right + 0.7 * size),
+    )
+    return label.level and any(
+        scene.has_letters(side, size)
+        and not any(text is not label and text.box.meets(side) for text in scene.texts)
+        for side in sides
+    )
+
+
 def _from_labels(
     scene: Scene, place: Placement, panel: Panel, axis: int, log: bool | None
 ) -> Scale:
@@ -72,12 +88,14 @@ def _from_labels(
         raise RefusalError(f"the {name} axis of the plot at {box} has no two readable numbers")
     if axis == Y and any(tick.text.string.endswith("m") for tick in ruler.ticks):
         raise RefusalError("the m in its y ticks may mean thousandths or millions")
+    if sum(_is_cut(scene, tick.text) for tick in ruler.ticks) > len(ruler.ticks) / 2:
+        raise RefusalError(f"the {name} labels have digits or signs that could not be read")
     scale = calibrate(scene, ruler.ticks, _own_frame(panel, axis), axis, log)
     return scale if panel.owns(axis) else _confirmed(scene, panel, ruler, scale)
 
 
-def _multiplied(scale: Scale, frame: Box, captions: Captions, axis: int) -> Scale:
-    """With the multiplier that the axis's corner or its label gives."""
+def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Scale:
+    """With the multiplier that the axis's corner, its label or the figure's caption gives."""
     name, label = NAMES[axis], captions.labels[axis]
     key = f"{name}_multiplier"
 
@@ -90,6 +108,10 @@ def _multiplied(scale: Scale, frame: Box, captions: Captions, axis: int) -> Scal
         raise RefusalError(cause, key)
     largest = max(abs(value) for _, value in scale.ticks)
     corner, shift = captions.offsets[axis] or (1.0, 0.0)
+    if axis == X and corner == 1 and largest < _FEW_STEPS and not labels.label_multiplier(label):
+        stated = x_axis_stated(panel.figure.text) if panel.figure else ""
+        same = not label or labels.counts_samples(label) == labels.counts_samples(stated)
+        label = stated if same and labels.label_multiplier(stated) else label
     written = labels.label_multiplier(label) or 1.0
     scale = replace(scale, multiplier=corner, shift=shift)
     if axis == Y and labels.may_be_budget(label):
@@ -100,19 +122,23 @@ def _multiplied(scale: Scale, frame: Box, captions: Captions, axis: int) -> Scal
         cause = f"the {name} axis has one multiplier in its label and one in its corner"
         raise RefusalError(cause, key)
     if written != 1 and corner == 1:
-        if largest >= max(written / 10, 1e4):
+        if largest >= 1e5 or (largest >= 1e4 and written > 1e4):
             cause = f"the {name} ticks are already large"
+            if largest * written < _MOST_STEPS:
+                raise RefusalError(f"{cause}, so the multiplier in {label!r} may not hold", key)
             return doubted(f"{cause}, so the multiplier in {label!r} was not applied")
         said = f"{name} was multiplied by {format_count(written)}, as {label!r} says"
         scale = replace(scale, multiplier=written).remarked(choice("figure-multiplier", said))
         if captions.borrowed[axis] and largest >= 1000:
             return doubted(f"{said} at a neighbour")
-    end = scale.value(frame.right)
-    if axis == X and end < _FEW_STEPS and labels.x_unit(label) != Unit.TIME:
+    end = scale.value(panel.frame.right)
+    counted = not label or (labels.names_x_axis(label) and "normali" not in label.lower())
+    if axis == X and end < _FEW_STEPS and counted and labels.x_unit(label) != Unit.TIME:
         if end < _FEWEST_STEPS and labels.counts_samples(label):
             cause = f"{label!r} would end at {end:.3g}, so a multiplier is missing or was missed"
             raise RefusalError(cause, key)
-        if labels.counts_samples(label) or end < _FEWEST_STEPS:
+        whole = label and all(value.is_integer() for _, value in scale.ticks)
+        if labels.counts_samples(label) or (end < _FEWEST_STEPS and not whole):
             return doubted(f"x ends at {end:.3g}, and no multiplier was found")
     if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
         return doubted(f"no multiplier was taken from {label!r}")
@@ -137,12 +163,14 @@ def scale_of(
         raise
     if stated:
         return replace(scale, multiplier=stated)
-    return _multiplied(scale, panel.frame, captions, axis)
+    return _multiplied(scale, panel, captions, axis)
 
 
 def describe_axes(read: DigitizedPanel, panel: Panel, captions: Captions, fix: PanelFix) -> None:
     """Set what x counts, and whether y is an aggregate of human-normalised scores."""
     x_label, y_label = captions.labels
+    x_label = x_label or (x_axis_stated(panel.figure.text) if panel.figure else "")
+    read.labels = (x_label, y_label)
     if fix.unit:
         read.unit = Unit.TIME if fix.unit == "time" else Unit(fix.unit)
     else:

@@ -17,12 +17,14 @@ class Captions:
     """What is written around one panel; the lists hold x, then y.
 
     Attributes:
+        column: The title of the panel at the top of its column, if it has none of its own.
         offsets: The multiplier and added constant in each axis's corner.
         borrowed: The label stands at another panel, though the ticks stand at this one.
         unread: Text that stands where an offset would, but does not read as one.
     """
 
     title: str = ""
+    column: str = ""
     labels: list[str] = field(default_factory=lambda: ["", ""])
     offsets: list[tuple[float, float] | None] = field(default_factory=lambda: [None, None])
     borrowed: list[bool] = field(default_factory=lambda: [False, False])
@@ -51,8 +53,12 @@ def _corner(panel: Panel, axis: int, free: Sequence[Text], found: Captions) -> N
         zone = Box(frame.left - 2 * size, frame.top - 2 * size, frame.left + 2.5 * size, frame.top)
     short = [t for t in free if t.level and zone.meets(t.box) and t.length < 12 * t.size]
     corner = Box(*([frame.right, frame.bottom] if axis == X else [frame.left, frame.top]) * 2)
+    ruler = panel.rulers[axis]
+    plain = ruler and not any(re.search("[e^]", tick.text.string) for tick in ruler.ticks)
     for text in sorted(short, key=lambda text: text.box.distance(corner)):
-        if offset := corner_offset(text.string, text.exact):
+        # The nearest tick may have run into it, unless every tick is written that way.
+        written = re.sub(r"^-?[\d.]+ ?(?=[×x]10\^|(?<= )1e)", "", text.string) if plain else ""
+        if offset := corner_offset(text.string, text.exact) or corner_offset(written, text.exact):
             found.offsets[axis], found.unread[axis] = offset, ""
             found.texts.append(text)
             return
@@ -149,30 +155,79 @@ def read_captions(panels: Sequence[Panel], texts: Sequence[Text]) -> dict[Panel,
             take(panel, [])
     subcaptions = {}
     for panel in panels:
-        found[panel].labels[X] = take(panel, _x_label(panel, panels, free))
+        below = _x_label(panel, panels, free)
+        if below and not names_x_axis(below[0].string):
+            subcaptions[panel] = below[0]
+        found[panel].labels[X] = take(panel, below)
         found[panel].labels[Y] = take(panel, _y_label(_outer(panel), panel.size, panels, free))
-        box = around([_outer(panel), *(text.box for text in found[panel].texts)])
-        for text in _below(box, panel.size, free, 6):
-            if _SUBCAPTION.match(text.string) and box.left < text.box.middle(X) < box.right:
-                subcaptions[panel] = text
-                break
     for group in figures_of(panels):
-        # "(a) ..." between two rows belongs to the upper one only if the last row has them too.
-        lowest = max(group, key=lambda panel: panel.frame.bottom)
-        under = {p: take(p, [subcaptions[p]]) for p in group if {p, lowest} <= subcaptions.keys()}
-        for panel in group:
-            title = _title(panel, free)
-            written = take(panel, [title]) if title else under.get(panel, "")
-            found[panel].title = _SUBCAPTION.sub("", written, count=1).strip()
+        _name_panels(group, found, free, subcaptions)
         _share(group, found, free)
+    for panel in (panel for panel in panels if panel.figure and not found[panel].labels[X]):
+        same = {found[p].labels[X] for p in panels if p.figure is panel.figure and _alike(p, panel)}
+        if len(same := same - {""}) == 1:
+            found[panel].labels[X], found[panel].borrowed[X] = same.pop(), True
     return found
+
+
+def _alike(one: Panel, other: Panel) -> bool:
+    """Whether the two have the same numbers along x."""
+    ours, theirs = ({t.value for t in r.ticks} if (r := p.rulers[X]) else {} for p in (one, other))
+    return ours == theirs
+
+
+def _subcaption(panel: Panel, found: Captions, row: Box, free: Sequence[Text]) -> Text | None:
+    """`(a) Hopper` under a panel, or under the middle of its row."""
+    box = around([_outer(panel), *(text.box for text in found.texts)])
+    for text in _below(box, panel.size, free, 6):
+        if _SUBCAPTION.match(text.string) and box.left < text.box.middle(X) < box.right:
+            return text
+    marked = _below(row._replace(bottom=box.bottom), panel.size, free, 6)
+    marked = [text for text in marked if _SUBCAPTION.match(text.string)]
+    central = len(marked) == 1 and abs(marked[0].box.middle(X) - row.middle(X)) < 0.1 * row.width
+    return marked[0] if central else None
+
+
+def _name_panels(
+    group: Sequence[Panel], found: dict[Panel, Captions], free: list[Text], below: dict[Panel, Text]
+) -> None:
+    """Give each panel its title: over it, under it, or at the head of its column."""
+    row = around(map(_outer, group))
+    under = {panel: _subcaption(panel, found[panel], row, free) for panel in group}
+    # "(a) ..." between two rows belongs to the upper one only if the last row has them too.
+    lowest, highest = (pick(group, key=lambda panel: panel.frame.bottom) for pick in (max, min))
+    under = under if under[lowest] else {}
+    # Words that differ from panel to panel in the place of x labels are titles too.
+    words = {below[panel].string for panel in group if panel in below}
+    if len(words) > 1 and not under and not _title(highest, free):
+        for panel in group:
+            box = _outer(panel)
+            near = [t for t in _below(box, panel.size, free, 3.5) if _is_words(t)]
+            under[panel] = below.get(panel) or next(iter(near), None)
+            found[panel].labels[X] = "" if panel in below else found[panel].labels[X]
+    free[:] = [text for text in free if text not in under.values()]
+    for panel in group:
+        title = _title(panel, free) or under.get(panel)
+        if title:
+            found[panel].texts.append(title)
+            found[panel].title = _SUBCAPTION.sub("", title.string, count=1).strip()
+            free[:] = [text for text in free if text is not title]
+    headed = [panel for panel in group if found[panel].title]
+    if all(panel.frame.gap(highest.frame, Y) < 0 for panel in headed):
+        for panel in (panel for panel in group if panel not in headed):
+            heads = (found[head].title for head in headed if head.frame.gap(panel.frame, X) < 0)
+            found[panel].column = next(heads, "")
+
+
+def _is_x_label(label: str) -> bool:
+    return names_x_axis(label) and not _SUBCAPTION.match(label)
 
 
 def _share(group: Sequence[Panel], found: dict[Panel, Captions], free: Sequence[Text]) -> None:
     """Give a panel the labels that its figure writes only once."""
     whole, size = around(map(_outer, group)), group[0].size
     common = (
-        [t.string for t in _below(whole, size, free, 6) if names_x_axis(t.string)][:1],
+        [t.string for t in _below(whole, size, free, 6) if _is_x_label(t.string)][:1],
         [t.string for t in _y_label(whole, 1.5 * size, group, free)][:1],
     )
     for own in (found[panel] for panel in group if common[X]):

@@ -52,4 +52,10 @@ def to_series(
         score_ceiling=up.value(float(points[:, Y].min())) if trace.cut_top else None,
     )
     y, colour = up.values(points[:, Y]), trace.styles[0].colour
-    return DigitizedSeries(trace.name, colour, x, y, bridged, precision, place.to_page(points))
+    series = DigitizedSeries(trace.name, colour, x, y, bridged, precision, place.to_page(points))
+    if trace.band is not None:
+        edges = [np.interp(points[:, X], trace.points[:, X], edge) for edge in trace.band]
+        series.band = np.minimum(up.values(edges[1]), y), np.maximum(up.values(edges[0]), y)
+        series.drawn_band = [place.to_page(np.column_stack([points[:, X], e])) for e in edges]
+    series.run_of = trace.run_of
+    return series

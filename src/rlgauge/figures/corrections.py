@@ -6,11 +6,12 @@ from typing import Any
 
 from rlgauge.model.arguments import as_list, split_pair
 from rlgauge.model.errors import InputError
-from rlgauge.model.numbers import parse_number
+from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.options import declare
 
 Ticks = str | Mapping[float, float | str]
 Pairs = Sequence[str] | Mapping[str, str]
+Places = Sequence[str] | Mapping[str, Sequence[Sequence[float | str]]]
 
 
 def _pairs(typed: Pairs, where: str, example: str = "OLD=NEW") -> dict[str, str]:
@@ -24,6 +25,13 @@ def _pairs(typed: Pairs, where: str, example: str = "OLD=NEW") -> dict[str, str]
 
 def _colours(typed: Pairs, where: str) -> dict[str, str]:
     return _pairs(typed, where, "NAME=#1f77b4")
+
+
+def _places(typed: Places, where: str) -> dict[str, Any]:
+    if isinstance(typed, Mapping):
+        return dict(typed)
+    pairs = _pairs(typed, where, "NAME=X:Y,X:Y").items()
+    return {name: [place.split(":") for place in places.split(",")] for name, places in pairs}
 
 
 def _ticks(typed: Ticks, where: str) -> list[tuple[float, float]]:
@@ -58,3 +66,7 @@ class Corrections:
     series: Any = declare("A line's name and colour, such as SAC=#1f77b4.", _colours, kind="many")
     rename: Any = declare("OLD=NEW, for a series.", _pairs, kind="many")
     exclude: Any = declare("Leave a series out.", kind="many")
+    accept: Any = declare("Keep a withheld series that the overlay shows to be right.", kind="many")
+    through: Any = declare("Values on a bitmap's line: SAC=1M:3000,2M:4200.", _places, kind="many")
+    band: Any = declare("What the bands are: '1 sd', '2 se', '95% ci', range or quantiles.")
+    seeds: Any = declare("How many runs stand behind each line.", parse_count)

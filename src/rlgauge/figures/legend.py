@@ -1,11 +1,14 @@
 """Find the entries of legends, and which legend serves a panel."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
+from rlgauge.figures.labels import tick_value
 from rlgauge.figures.page import Box, Style, Text, X, Y, around, clusters
 from rlgauge.figures.scene import LegendKey, Scene
 
@@ -18,26 +21,21 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
         sample = scene.sample(zone, text)
         if sample is None or text.confidence < 0.25 or not re.search(r"[^\W_]", text.string):
             return None
-        return LegendKey(text.string, sample[0], around([sample[1], text.box]), text)
+        return LegendKey(text.string, sample[0], around([sample[1], text.box]), text, sample[1])
 
-    keys = []
-    for text in level:
-        box, size = text.box, text.size
-        left = Box(box.left - 10 * size, box.top - 0.3 * size, box.left, box.bottom + 0.3 * size)
-        before = [
-            other.box.right
-            for other in level
-            if other.box.right < box.left
-            and other.box.meets(left.grown(-0.4 * size))
-            and other.length > 1.5 * other.size > size
-            and other.confidence > 0.6
-            and re.search(r"\w\w", other.string)
-        ]
-        if key := entry(text, left._replace(left=max([left.left, *before]))):
-            keys.append(key)
-    keys = [key for key in keys if _is_credible(key, keys)]
+    def entries(after: bool) -> list[LegendKey]:
+        found = (entry(text, _zone(text, level, after)) for text in level)
+        keys = [key for key in found if key]
+        return [key for key in keys if _is_credible(key, keys)]
+
+    keys = entries(after=False)
+    # Where samples follow their names, reading the usual way finds fewer entries, and shifts them.
+    for legend in find_legends(entries(after=True)):
+        rivals = [key for key in keys if any(key.box.meets(own.box) for own in legend)]
+        if len(legend) > max(len(rivals), 1) and _is_tidy(legend):
+            keys = [*(key for key in keys if key not in rivals), *legend]
     if keys:
-        return [key for one in find_legends(keys) if not _is_mirrored(one, level) for key in one]
+        return _completed(scene, keys, level)
     # Some legends write the name over its sample. Inside a plot, that labels a level line.
     for text in (t for t in level if not any(f.grown(t.size).meets(t.box) for f in frames)):
         box, size = text.box, text.size
@@ -47,46 +45,91 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
     return [key for key in keys if len(keys) > 1 and _is_credible(key, keys)]
 
 
+def _zone(text: Text, texts: Sequence[Text], after: bool) -> Box:
+    """Where a name's sample may stand: before it or after it, up to the next words."""
+    box, size = text.box, text.size
+    left, right = (box.right, box.right + 10 * size) if after else (box.left - 10 * size, box.left)
+    zone = Box(left, box.top - 0.3 * size, right, box.bottom + 0.3 * size)
+    words = [
+        other.box
+        for other in texts
+        if other.box.gap(box, X) > 0
+        and other.box.meets(zone.grown(-0.4 * size))
+        and other.length > 1.5 * other.size > size
+        and other.confidence > 0.6
+        and re.search(r"\w\w", other.string)
+    ]
+    if after:
+        return zone._replace(right=min([right, *(word.left for word in words)]))
+    return zone._replace(left=max([left, *(word.right for word in words)]))
+
+
+def _completed(scene: Scene, keys: list[LegendKey], texts: Sequence[Text]) -> list[LegendKey]:
+    """With the entries whose samples a curve or a band disguises, found from their neighbours."""
+    named = {key.text for key in keys}
+    for key in keys:  # which grows, so that a whole column follows from one entry
+        own, sample = key.text, key.sample
+        for text in (text for text in texts if own and text not in named):
+            if not (own and sample and _in_column(text, own)) or text.is_dots:
+                continue
+            drop = text.box.middle(Y) - own.box.middle(Y)
+            place = sample._replace(top=sample.top + drop, bottom=sample.bottom + drop)
+            if text.confidence > 0.6 and (styles := scene.sample_in(place, text)):
+                keys.append(LegendKey(text.string, styles, around([place, text.box]), text, place))
+                named.add(text)
+    return sorted(keys, key=lambda key: texts.index(key.text) if key.text else 0)
+
+
+def _in_column(text: Text, own: Text) -> bool:
+    flush = abs(text.box.left - own.box.left) < 0.3 * text.size
+    near = 0 < text.box.gap(own.box, Y) < 1.5 * text.size
+    return flush and near and 0.7 < text.size / own.size < 1.4
+
+
+def agree_on_names(keys: Sequence[LegendKey]) -> None:
+    """Where several legends repeat an entry, the usual reading replaces one that OCR garbled."""
+    for key in (key for key in keys if key.text and not key.text.exact):
+        alike = Counter(
+            other.name
+            for other in keys
+            if colour_gap(key.styles[0], other.styles[0]) < 2 * SAME_COLOUR
+            and re.sub(r"\D", "", key.name) == re.sub(r"\D", "", other.name)
+            and SequenceMatcher(None, key.name, other.name).ratio() > 0.78
+        )
+        usual, count = alike.most_common(1)[0]
+        neighbours = [other.name for other in keys if _together(key, other)]
+        if count > 1 == alike[key.name] and usual not in neighbours:
+            key.name = usual
+
+
+def _is_tidy(legend: Sequence[LegendKey]) -> bool:
+    """Whether the samples are alike in length and differ in style, as stray lines would not."""
+    lengths = [key.box.width - key.text.box.width for key in legend if key.text]
+    looks = {(key.styles[0].colour, bool(key.styles[0].dash)) for key in legend}
+    return max(lengths) < 1.35 * min(lengths) and len(looks) > len(legend) / 2
+
+
 def without_sample(scene: Scene, legend: Sequence[LegendKey], texts: Sequence[Text]) -> list[str]:
     """Names in a column of a legend whose samples were not made out. Its title has none."""
 
     def in_column(text: Text, key: LegendKey) -> bool:
         own, box = key.text, text.box
-        return (
-            own is not None
-            and abs(box.left - own.box.left) < 0.3 * text.size
-            and 0 < box.gap(own.box, Y) < 1.5 * text.size
-            and 0.7 < text.size / own.size < 1.4
-            and not scene.is_blank(box._replace(left=key.box.left, right=box.left - text.size / 2))
-        )
+        before = box._replace(left=key.box.left, right=box.left - text.size / 2)
+        return own is not None and _in_column(text, own) and not scene.is_blank(before)
 
     near = (text for text in texts if text.level and any(in_column(text, key) for key in legend))
     return [t.string for t in near if t.confidence > 0.7 and re.match(r"\w\w", t.string)]
 
 
-def _is_mirrored(legend: Sequence[LegendKey], texts: Sequence[Text]) -> bool:
-    """Whether samples follow their names, so that each was paired with the next column's name."""
-
-    def follows(key: LegendKey, text: Text) -> bool:
-        own = key.text
-        if own is None or abs(text.box.middle(Y) - own.box.middle(Y)) > 0.4 * own.size:
-            return False
-        gap = key.box.left - text.box.right
-        return 0 < gap < 1.6 * own.size and text.confidence > 0.6 and text.length > text.size
-
-    named = {key.text for key in legend}
-    before = [[text for text in texts if follows(key, text)] for key in legend]
-    return all(before) and any(text not in named for found in before for text in found)
-
-
 def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
     """Stray ink can read as a letter or two, but does not line up with other entries."""
     text = key.text
-    if text is None or text.exact:
+    if text is None or (text.exact and tick_value(key.name) is None):
         return True
     if text.is_dots and np.ptp(text.colour) > 30:
         return False
-    if len(key.name) == 1 and colour_gap(Style(text.colour), key.styles[0]) < 3 * SAME_COLOUR:
+    marker = colour_gap(Style(text.colour), key.styles[0]) < 3 * SAME_COLOUR
+    if len(key.name) == 1 and (marker or np.ptp(text.colour) > 40):
         return False  # a marker, next to the one before it
     if len(re.findall("[A-Za-z]", key.name)) > 1 and len(key.name) > 2 and text.confidence > 0.7:
         return True

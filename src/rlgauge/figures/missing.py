@@ -11,7 +11,7 @@ from rlgauge.figures.naming import is_named_after
 from rlgauge.figures.page import Box, X
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.sheets import Sheet
-from rlgauge.model.diagnostics import warning
+from rlgauge.model.diagnostics import serious, warning
 from rlgauge.model.text import listing
 
 
@@ -36,14 +36,14 @@ def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
         level = np.diff(x)[7:][np.abs(y[8:] - y[:-8]) < 0.3].sum()
         if np.ptp(line.styles[0].colour) < 40 and level > 0.4 * legend.width:
             doubt = "runs level beside the legend, and may follow its frame"
-            line.doubts.append(warning("figure-covered", doubt))
+            line.doubts.append(serious("figure-covered", doubt))
 
 
 def doubt_missing(panels: Sequence[DigitizedPanel]) -> None:
     """An entry without its line must not pass unnoticed. A bitmap can lose one in any panel."""
 
     def lines(panel: DigitizedPanel) -> list[str]:
-        return [series.name for series in panel.series] + [name for name, _ in panel.levels]
+        return [s.name for s in panel.series + panel.withheld] + [name for name, _ in panel.levels]
 
     everywhere = [name for panel in panels for name in lines(panel)]
     for panel in panels:

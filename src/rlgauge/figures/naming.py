@@ -1,8 +1,10 @@
 """Give each line its name: by a legend, by a label beside it, or by its colour."""
 
+import colorsys
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from rlgauge.figures.colours import SAME_COLOUR, colour_gap, colour_name
 from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Style, Text, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.figures.stated import names_by_colour, shows_each_run
 from rlgauge.model.diagnostics import warning
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
@@ -136,10 +139,69 @@ def _from_legends(
     return names
 
 
+def _name_by_place(traces: Sequence[TracedLine], texts: Sequence[Text]) -> None:
+    """Black labels name lines only if each line has one that is clearly nearest to it."""
+    labels = [t for t in texts if t.confidence > 0.7 and re.search(r"[^\W\d]{2}", t.string)]
+    if len(traces) < 2 or len(labels) < len(traces):
+        return
+    away = np.array([[_distance(trace, text) / text.size for trace in traces] for text in labels])
+    first, second = np.sort(away, axis=1)[:, :2].T
+    clear = np.flatnonzero((first < 2) & (second > 1.5 * first + 0.3))
+    if sorted(away[clear].argmin(axis=1)) == list(range(len(traces))):
+        for row in clear:
+            traces[away[row].argmin()].name = labels[row].string
+
+
+def _distance(trace: TracedLine, text: Text) -> float:
+    x = np.linspace(trace.points[0, X], trace.points[-1, X], 300)
+    points = np.column_stack([x, trace.y_at(x)])
+    return float(np.linalg.norm(np.clip(points, text.box[:2], text.box[2:]) - points, axis=1).min())
+
+
+def _name_shades(traces: Sequence[TracedLine]) -> None:
+    """The runs of a method may be drawn one after another, in shades of its legend's colour."""
+    named = [trace for trace in traces if trace.name]
+    shades = [trace for trace in traces if not trace.name]
+    if not named or not shades or len(shades) % len(named):
+        return
+
+    def hue_gap(one: TracedLine, other: TracedLine) -> float:
+        ours, theirs = (colorsys.rgb_to_hsv(*line.styles[0].colour)[0] for line in (one, other))
+        return abs((ours - theirs + 0.5) % 1 - 0.5)
+
+    size = len(shades) // len(named)
+    groups = [shades[start : start + size] for start in range(0, len(shades), size)]
+    deepest = [min(group, key=lambda line: line.styles[0].seen.sum()) for group in groups]
+    owners = [min(named, key=partial(hue_gap, line)) for line in deepest]
+    if len(set(owners)) == len(named) and max(map(hue_gap, owners, deepest)) < 0.08:
+        for owner, group in zip(owners, groups, strict=True):
+            for line in group:
+                line.name = owner.name
+
+
+def _take_edges(traces: list[TracedLine]) -> None:
+    """Two lines in a style of their own, either side of one in their colour, are its band."""
+    for trace in (trace for trace in traces[:] if not trace.flat and trace.band is None):
+        style, x = trace.styles[0], trace.points[:, X]
+        alike = [t for t in traces if not t.flat and colour_gap(t.styles[0], style) < 5]
+        edges = [t for t in alike if t.styles[0] != style and (t.doubts or not t.name)]
+        if len(alike) == 3 and len(edges) == 2 and edges[0].styles == edges[1].styles:
+            band = np.sort([edge.y_at(x) for edge in edges], axis=0)
+            give = trace.error + 0.3 * style.width
+            within = (band[0] - give <= trace.points[:, Y]) & (trace.points[:, Y] <= band[1] + give)
+            if within.mean() > 0.9:
+                trace.band = band
+                traces[:] = [other for other in traces if other not in edges]
+
+
 def name_traces(
-    traces: Sequence[TracedLine], frame: Box, keys: Sequence[LegendKey], texts: Sequence[Text]
+    traces: list[TracedLine],
+    frame: Box,
+    keys: Sequence[LegendKey],
+    texts: Sequence[Text],
+    caption: str,
 ) -> None:
-    """Name each line by the legend, by a label beside it, or by its colour."""
+    """Name each line by the legend, by a label beside it, by the caption, or by its colour."""
     legends = legends_for(frame, keys)
     for legend in legends[:1]:
         _name_by_near_colour(traces, legend)
@@ -148,15 +210,28 @@ def name_traces(
             trace.name = " or ".join(names)
         elif label := _written_beside(trace, texts):
             trace.name = label.string
-        else:
-            style = trace.styles[0]
+    _take_edges(traces)
+    curves, each_run = [trace for trace in traces if not trace.flat], shows_each_run(caption)
+    if each_run:
+        _name_shades(curves)
+    if not any(trace.name for trace in curves):
+        _name_by_place(curves, [text for text in texts if frame.grown(text.size).meets(text.box)])
+    stated = names_by_colour(caption)
+    for trace in (trace for trace in traces if not trace.name):
+        style = trace.styles[0]
+        trace.name = stated.get(colour_name(style.colour), "")
+        if not trace.name:
             trace.name = colour_name(style.colour) + " dashed" * bool(style.dash)
             _doubt(trace, "is named by its colour, as no name was found for it", UNNAMED)
-    # None of several lines keeps the plain name: the first may be a band's edge or a single run.
-    for alike in grouped((trace for trace in traces if not trace.flat), lambda t: t.name).values():
+    for name, alike in grouped(curves, lambda trace: trace.name).items():
+        unnamed = any(doubt.code == UNNAMED for doubt in alike[0].doubts)
         for number, trace in enumerate(alike if len(alike) > 1 else (), 1):
-            trace.name = f"{trace.name} ({number})"
-            if not any(doubt.code == UNNAMED for doubt in trace.doubts):
+            if each_run and not unnamed:
+                trace.name, trace.run_of = name + f" ({number})" * (number > 1), name
+                continue
+            # None keeps the plain name: the first may be a band's edge or a single run.
+            trace.name = f"{name} ({number})"
+            if not unnamed:
                 _doubt(trace, "is drawn like another line, so they were numbered")
 
 

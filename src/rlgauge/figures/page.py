@@ -1,7 +1,7 @@
 """What a page holds, whatever file it came from. Coordinates run right and down."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -221,6 +221,10 @@ class Text:
     def confidence(self) -> float:
         """The probability of the least certain character."""
         return self._reading[1]
+
+    def moved(self, box: Box, zoom: float) -> "Text":
+        """The same text in other coordinates, where it fills this box."""
+        return replace(self, box=box, size=self.size * zoom, length=self.length * zoom)
 
     @property
     def is_dots(self) -> bool:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rlgauge.figures.calibrate import line_through
+from rlgauge.figures.calibrate import Tick, line_through
+from rlgauge.figures.labels import corner_offset, tick_value
 from rlgauge.figures.page import Box, Text, X, Y, clusters
+from rlgauge.figures.prose import Paragraph
 from rlgauge.figures.rulers import (
     REACH,
     SHORTEST_AXIS,
@@ -27,12 +29,14 @@ class Panel:
 
     Attributes:
         doubled: Whether a second x axis, and a second y axis, stands at the far side.
+        figure: The caption of the figure that it is part of.
     """
 
     frame: Box
     rulers: tuple[Ruler | None, Ruler | None]
     insets: list[Box] = field(default_factory=list)
     doubled: tuple[bool, bool] = (False, False)
+    figure: Paragraph | None = None
 
     @property
     def size(self) -> float:
@@ -72,6 +76,14 @@ def _is_drawn(scene: Scene, frame: Box, size: float) -> bool:
     return False
 
 
+def _is_spanned(scene: Scene, frame: Box, ruler: Ruler) -> bool:
+    """Whether the labels spread over the frame, and a level line runs nearly all across it."""
+    across, start, end = scene.rules(X).T
+    long = np.minimum(end, frame.right) - np.maximum(start, frame.left) > 0.8 * frame.width
+    within = (across > frame.top - ruler.size) & (across < frame.bottom + ruler.size)
+    return ruler.box.width > 0.3 * frame.width and bool((long & within).any())
+
+
 def find_panels(scene: Scene) -> list[Panel]:
     """Every panel with numbers along both axes. Insets are left out."""
     ticks = find_ticks(in_black(scene.texts))
@@ -95,6 +107,9 @@ def find_panels(scene: Scene) -> list[Panel]:
                 gap < (REACH * size if ruler.ruled else 0.35 * (ruler.end - ruler.start))
                 for gap, ruler in zip(apart, (x, y), strict=True)
             ]
+            # Two numbers that happen to line up, as under a plot in three dimensions.
+            if len(x.ticks) == 2 and scene.is_bitmap and not _is_spanned(scene, frame, x):
+                continue
             if all(near):
                 direct.append(Panel(frame, (x, y)))
             elif x.ruled and y.ruled and _is_drawn(scene, frame, size):
@@ -114,18 +129,20 @@ def find_panels(scene: Scene) -> list[Panel]:
             # Shared axes belong to a grid of panels, which holds one with both sets of labels.
             beside = any(_in_grid(panel, other) for other in panels)
             if beside and (anchored & set(panel.rulers) or not any(map(panel.owns, (X, Y)))):
-                panels.append(_without_borrowed(panel, scene.texts))
+                panels.append(_without_borrowed(panel, scene, ticks))
     outer = [p for p in panels if not any(_is_inset(p, other) for other in panels)]
+    for panel in outer:
+        panel.insets = [other.frame for other in panels if _is_inset(other, panel)]
+        panel.frame = scene.plot_area(panel.frame)
+        _with_all_labels(panel, ticks)
     used = {tick.text for p in panels for ruler in p.rulers if ruler for tick in ruler.ticks}
     spare = [text for text in scene.texts if text not in used]
     for panel in outer:
-        panel.insets = [other.frame for other in panels if _is_inset(other, panel)]
         panel.doubled = (_is_doubled(panel, X, spare), _is_doubled(panel, Y, spare))
-        panel.frame = scene.plot_area(panel.frame)
     return outer
 
 
-def _without_borrowed(panel: Panel, texts: Sequence[Text]) -> Panel:
+def _without_borrowed(panel: Panel, scene: Scene, ticks: Sequence[Tick]) -> Panel:
     """A panel with labels of its own, even unreadable ones, does not share that axis."""
     frame, size = panel.frame, panel.size
     strips = (
@@ -134,9 +151,21 @@ def _without_borrowed(panel: Panel, texts: Sequence[Text]) -> Panel:
     )
     rulers = list(panel.rulers)
     for axis, strip in enumerate(strips):
-        marks = [t for t in texts if t.level and t.size > 0.6 * size and strip.meets(t.box)]
-        if not panel.owns(axis) and sum(not frame.meets(text.box) for text in marks) >= 2:
-            rulers[axis] = None
+        if panel.owns(axis):
+            continue
+        beside = [
+            text
+            for text in scene.texts
+            if text.level and text.size > 0.6 * size and strip.meets(text.box)
+            if not frame.meets(text.box.grown(-0.2 * size))
+        ]
+        # Under a panel may stand the title and the multiplier of the next.
+        labels = [t for t in beside if not t.exact or tick_value(t.string) is not None]
+        labels = [t for t in labels if axis == Y or not corner_offset(t.string, t.exact)]
+        is_bare = not any(strip.meets(text.box) for text in scene.texts)
+        unread = axis == Y and is_bare and scene.has_letters(strip, size)
+        if len(labels) >= (1 if axis == Y and scene.is_bitmap else 2) or unread:
+            rulers[axis] = _ruler_along(frame, ticks, axis)
     return Panel(frame, (rulers[X], rulers[Y]))
 
 
@@ -181,29 +210,50 @@ def _is_doubled(panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
     return False
 
 
+def _ruler_along(frame: Box, ticks: Sequence[Tick], axis: int) -> Ruler | None:
+    """The labels that stand along a side of a frame."""
+    edge, (start, end) = (frame.bottom, frame.left)[axis], frame.span(axis)
+    along = [
+        tick
+        for tick in ticks
+        if start - 0.7 * tick.text.size <= tick.text.box.middle(axis) <= end + 0.7 * tick.text.size
+        and -0.3 * tick.text.size
+        < (tick.text.box.top - edge if axis == X else edge - tick.text.box.right)
+        < REACH * tick.text.size
+    ]
+    lines = [[b for b in along if a is b or aligned(a.text, b.text, axis)] for a in along]
+    best = max(lines, key=len, default=[])
+    return Ruler(axis, best, start, end, edge, True) if best else None
+
+
 def panel_at(scene: Scene, frame: Box) -> Panel:
-    """The panel in a box that the user gave, with any labels that stand along it."""
+    """The panel in a box, with any labels that stand along it."""
     ticks = find_ticks(in_black(scene.texts))
-    rulers: list[Ruler | None] = []
-    for axis in (X, Y):
-        edge, (start, end) = (frame.bottom, frame.left)[axis], frame.span(axis)
-        along = [
+    return Panel(frame, (_ruler_along(frame, ticks, X), _ruler_along(frame, ticks, Y)))
+
+
+def _with_all_labels(panel: Panel, ticks: Sequence[Tick]) -> None:
+    """Once the frame is known: add the labels that its rulers missed, and drop the corner's."""
+    across, up = panel.rulers
+    if across and up and len(up.ticks) > 2:
+        below = panel.frame.bottom + 0.4 * up.size
+        up.ticks = [t for t in up.ticks if t not in across.ticks or t.text.box.middle(Y) < below]
+    for ruler in (ruler for ruler in panel.rulers if ruler and panel.owns(ruler.axis)):
+        along, fit = (
+            _ruler_along(panel.frame, ticks, ruler.axis),
+            line_through(ruler.ticks, ruler.axis),
+        )
+        ruler.ticks += [
             tick
-            for tick in ticks
-            if start - tick.text.size <= tick.text.box.middle(axis) <= end + tick.text.size
-            and -0.3 * tick.text.size
-            < (tick.text.box.top - edge if axis == X else edge - tick.text.box.right)
-            < REACH * tick.text.size
+            for tick in (along.ticks if along and fit else ())
+            if tick not in ruler.ticks and fit and (tick.value > 0 or not fit.log)
+            if abs(fit.positions(tick.value) - tick.text.box.middle(ruler.axis)) < 0.5 * ruler.size
         ]
-        lines = [[b for b in along if a is b or aligned(a.text, b.text, axis)] for a in along]
-        best = max(lines, key=len, default=[])
-        rulers.append(Ruler(axis, best, start, end, edge, True) if best else None)
-    return Panel(frame, (rulers[X], rulers[Y]))
 
 
 def figures_of(panels: Sequence[Panel]) -> list[list[Panel]]:
     """Panels of one size that stand together, and so may share a label."""
-    return clusters(panels, _in_grid)
+    return clusters(panels, lambda one, other: one.figure is other.figure and _in_grid(one, other))
 
 
 def find_unnumbered(scene: Scene, taken: Sequence[Box], least: float) -> list[Panel]:

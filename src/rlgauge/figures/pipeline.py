@@ -2,47 +2,52 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from rlgauge.figures.axes import describe_axes, scale_of
 from rlgauge.figures.captions import Captions
-from rlgauge.figures.colours import parse_colour
-from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPage, DigitizedPanel
 from rlgauge.figures.formats.load import load_page
-from rlgauge.figures.legend import keys_for, legends_for
-from rlgauge.figures.missing import doubt_covered, doubt_missing, listed_names
-from rlgauge.figures.naming import UNNAMED, is_named_after, name_traces
-from rlgauge.figures.page import Page, Style, X, Y, around
-from rlgauge.figures.panels import Panel
+from rlgauge.figures.missing import doubt_missing
+from rlgauge.figures.naming import is_named_after
+from rlgauge.figures.page import Page, Y
 from rlgauge.figures.recipe import PanelFix, Recipe
-from rlgauge.figures.scene import LegendKey, RefusalError
-from rlgauge.figures.sheets import Sheet, add_boxes, find_sheets, in_order, trace_rendered
-from rlgauge.model.diagnostics import note, warning
+from rlgauge.figures.rendered import PagePicture
+from rlgauge.figures.scene import RefusalError
+from rlgauge.figures.series import BARS, read_panel
+from rlgauge.figures.sheets import (
+    Sheet,
+    add_boxes,
+    find_sheets,
+    in_order,
+    read_texts,
+)
+from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
-from rlgauge.model.text import counted, format_number, listing, name_key
+from rlgauge.model.text import counted, listing, name_key
 from rlgauge.storage.files import sha256_of
 
-_BARS = "it is a bar chart, not a plot of curves"
 
-
-def _names(captions: Sequence[Captions]) -> list[str]:
-    """Titles; failing that a y label that no other panel has; failing that the number."""
-    y_labels = Counter(found.labels[Y] for found in captions)
-    names = [
+def _names(captions: Sequence[Captions], figures: Sequence[str]) -> list[str]:
+    """Titles; failing that the y label and the column's title; failing that the number."""
+    y_labels = [found.labels[Y] for found in captions]
+    own = [
         found.title
-        or (found.labels[Y] if y_labels[found.labels[Y]] == 1 else "")
-        or f"panel {number}"
-        for number, found in enumerate(captions, 1)
+        or ": ".join(filter(None, (found.column, label)))
+        * (bool(found.column) or y_labels.count(label) == 1)
+        for found, label in zip(captions, y_labels, strict=True)
     ]
-    return [
-        f"{name} (panel {number})" if names.count(name) > 1 else name
-        for number, name in enumerate(names, 1)
-    ]
+    names: list[str] = []
+    for index, name in enumerate(own):
+        twins = [i for i, other in enumerate(own) if (other, figures[i]) == (name, figures[index])]
+        if name and [y_labels[i] for i in twins].count(y_labels[index]) < len(twins):
+            name = f"{name}: {y_labels[index]}" if index != twins[0] and y_labels[index] else name
+        if name and name in names and index == twins[0] and figures[index]:
+            name = f"{name} (Figure {figures[index]})"
+        if name in names or not name:
+            name = f"{name} (panel {index + 1})" if name else f"panel {index + 1}"
+        names.append(name)
+    return names
 
 
 def _pick(wanted: int | str, names: Sequence[str], titles: Sequence[str], path: Path) -> int:
@@ -59,58 +64,11 @@ def _pick(wanted: int | str, names: Sequence[str], titles: Sequence[str], path: 
     raise UnknownNameError("panel", wanted, names, path)
 
 
-def _read_panel(
-    page: Page, sheet: Sheet, panel: Panel, fix: PanelFix, read: DigitizedPanel
-) -> None:
-    scene, place, captions, frame = sheet.scene, sheet.place, sheet.captions[panel], panel.frame
-    read.labels = (captions.labels[X], captions.labels[Y])
-    if scene.has_bars(frame):
-        raise RefusalError(_BARS)
-    across, up = (scale_of(scene, place, panel, captions, fix, axis) for axis in (X, Y))
-    read.scales = (across, up)
-    read.ticks = tuple(
-        [
-            (float(place.to_page(np.full(2, at))[axis]), value * scale.multiplier + scale.shift)
-            for at, value in scale.ticks
-        ]
-        for axis, scale in enumerate(read.scales)
-    )
-    read.remarks += [*across.remarks, *up.remarks]
-    describe_axes(read, panel, captions, fix)
-    given = [LegendKey(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
-    keys = keys_for(frame, [*given, *(k for k in sheet.keys_of(panel) if k.name not in fix.series)])
-    traces = scene.traces(frame, keys, panel.insets)
-    if not scene.is_bitmap and all(trace.flat for trace in traces):
-        traces += trace_rendered(page, frame, keys, panel.insets, scene.texts)
-        read.source = "bitmap"
-    name_traces(traces, frame, keys, sheet.labels_inside())
-    legend = [key for key in (legends_for(frame, keys) or [[]])[0] if key.text]
-    read.listed = listed_names(sheet, legend)
-    if read.source == "bitmap" and legend:
-        doubt_covered(traces, around(key.box for key in legend).grown(1.5 * panel.size))
-    for trace in traces:
-        if trace.flat:
-            read.levels.append((trace.name, level_of(trace, up)))
-        elif series := to_series(trace, read.scales, frame, place):
-            read.series.append(series)
-            if trace.name not in fix.exclude:
-                name = fix.rename.get(trace.name, trace.name)
-                doubts = [d for d in trace.doubts if d.code != UNNAMED or name == trace.name]
-                read.remarks += [replace(d, text=f"{name} {d.text}") for d in doubts]
-    if not read.series:
-        raise RefusalError("no curve was found in it", *["series"] * scene.is_bitmap)
-    if read.levels:
-        levels = listing(f"{name} at {format_number(score)}" for name, score in read.levels)
-        read.remarks.append(note("figure-levels", f"level lines were left out ({levels})"))
-    if panel.insets:
-        read.remarks.append(note("figure-inset", "an inset was left out"))
-
-
 def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], path: Path) -> None:
     """Rename and exclude series. A name that matches nothing is a mistake, not a no-op."""
-    found = [series.name for panel in panels for series in panel.series]
+    found = [series.name for panel in panels for series in panel.series + panel.withheld]
     for panel, fix in zip(panels, fixes, strict=True):
-        for name in (*fix.rename, *fix.exclude) if panel.series else ():
+        for name in (*fix.rename, *fix.exclude, *fix.accept) if panel.series else ():
             if name not in found:
                 raise UnknownNameError("series", name, found, path)
         panel.remarks += [
@@ -119,8 +77,10 @@ def _edit_series(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix], pa
             if not any(is_named_after(other, name) for other in found)
         ]
         panel.series = [series for series in panel.series if series.name not in fix.exclude]
+        panel.withheld = [series for series in panel.withheld if series.name not in fix.exclude]
         for series in panel.series:
             series.name = fix.rename.get(series.name, series.name)
+            series.run_of = fix.rename.get(series.run_of, series.run_of)
         for name, count in Counter(series.name for series in panel.series).items():
             if count > 1:
                 cause = f"{count} series of {panel.name} would be called {name!r}"
@@ -139,17 +99,22 @@ def _name_aggregates(panels: Sequence[DigitizedPanel], fixes: Sequence[PanelFix]
             panel.name = panel.aggregate
 
 
+def _emptied(panel: DigitizedPanel) -> str:
+    failures = (str(series.failure).rstrip(".") for series in panel.withheld)
+    return next(failures, "all its series were dropped")
+
+
 def _failure(sheets: Sequence[Sheet], panels: Sequence[DigitizedPanel]) -> str | None:
     if any(panel.series for panel in panels):
         return None
     if panels:
-        causes = {panel.refusal or "all its series were dropped": panel for panel in panels[::-1]}
+        causes = {panel.refusal or _emptied(panel): panel for panel in panels[::-1]}
         said = "; ".join(f"{p.name}: {cause}" for cause, p in list(causes.items())[::-1][:3])
         flags = dict.fromkeys(option(key) for panel in panels for key in panel.keys)
         hint = f" Correct that with {listing(flags)}." if flags else ""
         return f"no panel could be read. {said}.{hint}"
     if any(sheet.scene.has_bars(sheet.place.box_to_scene(sheet.box)) for sheet in sheets):
-        return f"no curve was found: {_BARS}."
+        return f"no curve was found: {BARS}."
     by_hand = listing(map(option, ("box", "x_ticks", "y_ticks")))
     remedy = f"Check {option('page')}, or give {by_hand}."
     return f"no plot with numbers along both axes was found. {remedy}"
@@ -157,17 +122,21 @@ def _failure(sheets: Sequence[Sheet], panels: Sequence[DigitizedPanel]) -> str |
 
 def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
     """Read every panel of a page. Panels that cannot be trusted are refused, with the reason."""
-    page = load_page(path, recipe.page)
-    sha256 = sha256_of(path)
+    page, sha256 = load_page(path, recipe.page), sha256_of(path)
     if recipe.sha256 not in (None, sha256):
         remedy = "Use the file it was made for, or delete its sha256 line and check the overlay."
         raise InputError("this is not the file that the recipe was made for", remedy, path)
+    return read_panels(path, page, sha256, recipe)
+
+
+def read_panels(path: Path, page: Page, sha256: str, recipe: Recipe) -> DigitizedPage:
+    """The same for a page that is already open."""
     sheets = find_sheets(page)
     own = {panel: [fix] for panel, fix in add_boxes(page, sheets, recipe).items()}
-    for sheet in sheets:
-        sheet.read_text()
     found = in_order(sheets)
-    titles = _names([sheet.captions[panel] for sheet, panel in found])
+    read_texts(page, sheets)
+    captions = [sheet.captions[panel] for sheet, panel in found]
+    titles = _names(captions, [panel.figure.number if panel.figure else "" for _, panel in found])
 
     def corrected() -> tuple[list[PanelFix], list[str]]:
         fixes = [recipe.for_panel(*own.get(panel, ())) for _, panel in found]
@@ -181,13 +150,15 @@ def digitize_page(path: Path, recipe: Recipe) -> DigitizedPage:
         own.setdefault(panel, []).append(fix)
     fixes, names = corrected()
     chosen = sorted({_pick(one, names, titles, path) for one in recipe.only} or range(len(found)))
-    panels = []
+    panels, picture = [], PagePicture(page, [sheet.frame(panel) for sheet, panel in found])
     for index in chosen:
         sheet, panel = found[index]
         source = "bitmap" if sheet.scene.is_bitmap else "vector"
         read = DigitizedPanel(index + 1, names[index], sheet.frame(panel), source)
+        read.title = fixes[index].name or captions[index].title or captions[index].column
+        read.figure = panel.figure
         try:
-            _read_panel(page, sheet, panel, fixes[index], read)
+            read_panel(picture, sheets, sheet, panel, fixes[index], read)
         except RefusalError as refusal:
             read.refusal, read.keys = str(refusal), refusal.keys
         panels.append(read)

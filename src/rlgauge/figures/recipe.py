@@ -1,10 +1,12 @@
 """Recipes: the corrections that make a figure read right, saved so that it can be read again."""
 
 import json
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,16 +16,24 @@ from pydantic import (
 )
 
 from rlgauge.figures.colours import parse_colour
+from rlgauge.figures.stated import BAND_PATTERN
 from rlgauge.model.errors import InputError, VersionError, nearest
 from rlgauge.model.numbers import parse_number
 from rlgauge.model.options import option
 from rlgauge.model.toml_file import read_toml
 
 RECIPE_VERSION = 1
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def _number(typed: Any) -> Any:
     return parse_number(typed) if isinstance(typed, str) else typed
+
+
+def _band(typed: str) -> str:
+    if not re.fullmatch(BAND_PATTERN, typed):
+        raise ValueError('write it like "1 sd", "2 se", "95% ci", "range" or "quantiles"')
+    return typed
 
 
 Number = Annotated[float, BeforeValidator(_number), Field(allow_inf_nan=False)]
@@ -44,6 +54,11 @@ class _Fixes(BaseModel):
     series: dict[str, str] = {}
     rename: dict[str, str] = {}
     exclude: tuple[str, ...] = ()
+    accept: tuple[str, ...] = ()
+    through: dict[str, Annotated[tuple[tuple[Number, Number], ...], Field(min_length=1)]] = {}
+    band: Annotated[str, AfterValidator(_band)] | None = None
+    seeds: Annotated[int, Field(ge=1)] | None = None
+    better: Literal["higher", "lower", "neither"] | None = None
 
     @model_validator(mode="after")
     def _colours_parse(self) -> Self:
@@ -106,32 +121,37 @@ class Recipe(_Fixes):
                 fixes[index : index + 1] = [_over(same[-1] if same else {"at": at}, flags)]
         if panels:
             fields["only"] = [flags.get("name", wanted) for wanted in panels]
-        return make_recipe({**fields, "panel": fixes})
+        return validated(Recipe, {**fields, "panel": fixes})
+
+    def corrections(self) -> tuple[list[str], list[list[str]]]:
+        """The lines for every panel, and those of each panel's own entry."""
+        top = self.model_dump(exclude_defaults=True, exclude={"version"})
+        panels = top.pop("panel", ())
+        first = {key: top.pop(key) for key in ("figure", "sha256", "page") if key in top}
+        return toml_lines(first | top), list(map(toml_lines, panels))
 
     def to_toml(self) -> str:
         """The text of a recipe file."""
-        top = self.model_dump(exclude_defaults=True, exclude={"version"})
-        panels = top.pop("panel", ())
-        first: dict[str, Any] = {
-            key: top.pop(key) for key in ("figure", "sha256", "page") if key in top
-        }
-        lines = [f"version = {RECIPE_VERSION}", *_entries({**first, **top})]
+        top, panels = self.corrections()
+        lines = [f"version = {RECIPE_VERSION}", *top]
         for panel in panels:
-            lines += ["", "[[panel]]", *_entries(panel)]
+            lines += ["", "[[panel]]", *panel]
         return "\n".join(lines) + "\n"
 
 
 def _over(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     """Later values replace earlier ones, but names of series add up."""
     fields = earlier | later
-    for key in earlier.keys() & later.keys() & {"series", "rename"}:
+    for key in earlier.keys() & later.keys() & {"series", "rename", "through"}:
         fields[key] = earlier[key] | later[key]
-    if "exclude" in earlier and "exclude" in later:
-        fields["exclude"] = (*earlier["exclude"], *later["exclude"])
+    for key in earlier.keys() & later.keys() & {"exclude", "accept"}:
+        fields[key] = (*earlier[key], *later[key])
     return fields
 
 
-def _entries(table: dict[str, Any]) -> list[str]:
+def toml_lines(table: dict[str, Any]) -> list[str]:
+    """Keys and values as lines of a recipe."""
+
     def value(item: Any) -> str:
         if isinstance(item, dict):
             return "{ " + ", ".join(f"{value(k)} = {value(v)}" for k, v in item.items()) + " }"
@@ -140,15 +160,16 @@ def _entries(table: dict[str, Any]) -> list[str]:
     return [f"{key} = {value(item)}" for key, item in table.items()]
 
 
-def make_recipe(fields: dict[str, Any], where: object = None) -> Recipe:
+def validated(kind: type[Model], fields: dict[str, Any], where: object = None) -> Model:
     """Check a recipe's fields, naming the first that is wrong."""
     try:
-        return Recipe.model_validate(fields)
+        return kind.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         place = " ".join(str(p + 1) if isinstance(p, int) else p for p in first["loc"])
         if first["type"] == "extra_forbidden":
-            valid = (PanelFix if len(first["loc"]) > 1 else Recipe).model_fields
+            inner = PanelFix if "panel" in first["loc"][:-1] else Recipe
+            valid = (inner if len(first["loc"]) > 1 else kind).model_fields
             close = nearest(str(first["loc"][-1]), valid)
             remedy = f"Did you mean {close!r}?" if close else f"Keys are: {', '.join(valid)}."
             raise InputError(f"unknown key {place!r}", remedy, where) from None
@@ -156,12 +177,17 @@ def make_recipe(fields: dict[str, Any], where: object = None) -> Recipe:
         raise InputError(f"{place}: {cause}" if place else cause, "", where) from None
 
 
-def load_recipe(path: Path) -> Recipe:
-    """Read a recipe file."""
+def versioned(path: Path) -> dict[str, Any]:
+    """The keys of a recipe file, if this release can read its version."""
     fields = read_toml(path).table
     version = fields.get("version")
     if type(version) is not int or version < 1:
         raise InputError("this recipe states no version", "Begin it with: version = 1", path)
     if version > RECIPE_VERSION:
         raise VersionError(version, RECIPE_VERSION, path)
-    return make_recipe(fields, path)
+    return fields
+
+
+def load_recipe(path: Path) -> Recipe:
+    """Read a recipe file."""
+    return validated(Recipe, versioned(path), path)

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from rlgauge.figures.page import Box, Mask, Style, Text, X, Y
+from rlgauge.figures.prose import Paragraph
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic
 
@@ -25,12 +26,20 @@ class RefusalError(Exception):
 
 @dataclass(eq=False)
 class LegendKey:
-    """One entry of a legend: a name, the styles of its sample, and where both stand."""
+    """One entry of a legend: a name, the styles of its sample, and where both stand.
+
+    Attributes:
+        figure: The caption of the figure that it is part of.
+        through: Places on its line that the user gave.
+    """
 
     name: str
     styles: tuple[Style, ...]
     box: Box
     text: Text | None = None
+    sample: Box | None = None
+    figure: Paragraph | None = None
+    through: Floats | None = None
 
 
 @dataclass(eq=False)
@@ -43,6 +52,9 @@ class TracedLine:
         error: How far the line's centre may lie from the points.
         cut_top: The line leaves the plot at the top; likewise `cut_bottom`.
         flat: A level line, which marks a score and is no learning curve.
+        band: The upper and the lower edge of its band at each point.
+        run_of: The method, if the line is one of several runs of it.
+        doubts: A serious one withholds the line.
     """
 
     points: Floats
@@ -53,7 +65,13 @@ class TracedLine:
     cut_bottom: bool = False
     flat: bool = False
     name: str = ""
+    band: Floats | None = None
+    run_of: str = ""
     doubts: list[Diagnostic] = field(default_factory=list)
+
+    def y_at(self, x: Floats, beyond: float | None = None) -> Floats:
+        """Its height at each x. Past its ends, that of the end, or else `beyond`."""
+        return np.asarray(np.interp(x, self.points[:, X], self.points[:, Y], beyond, beyond))
 
 
 class Scene(Protocol):
@@ -79,8 +97,14 @@ class Scene(Protocol):
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
         """The legend sample in a zone beside a text, and its box."""
 
+    def sample_in(self, box: Box, text: Text) -> tuple[Style, ...] | None:
+        """The sample in the very place where the legend's other entries have theirs."""
+
     def is_blank(self, box: Box) -> bool:
         """Whether nothing is drawn in this small area."""
+
+    def has_letters(self, box: Box, size: float) -> bool:
+        """Whether ink like a letter of this height lies here, be it read or not."""
 
     def has_bars(self, frame: Box) -> bool:
         """Whether bars stand in this area."""

@@ -1,23 +1,28 @@
 """A page as sheets: one of its vector content and one for each bitmap, with their panels."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rlgauge.figures.captions import Captions, read_captions
-from rlgauge.figures.legend import find_keys
-from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around
+from rlgauge.figures.legend import agree_on_names, find_keys, find_legends
+from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around, bounds
 from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
+from rlgauge.figures.prose import Paragraph, caption_of, find_paragraphs
 from rlgauge.figures.recipe import PanelFix, Recipe
-from rlgauge.figures.scene import LegendKey, Placement, Scene, TracedLine
+from rlgauge.figures.scene import LegendKey, Placement, Scene
+from rlgauge.figures.words import stated_lines
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 
 # Larger bitmaps are reduced to this before they are traced, which bounds time and memory.
 _WORKING_PIXELS = 10_000_000
 _SMALLEST_PICTURE = 120
-_PANEL_PIXELS = 900
+_DRAWING_DENSITY = 6.0
+# How far around a picture its titles, labels and legend may be typeset, in points.
+_MARGIN = 22
 
 
 @dataclass(eq=False)
@@ -32,6 +37,7 @@ class Sheet:
     place: Placement
     box: Box
     panels: list[Panel]
+    paragraphs: Sequence[Paragraph]
     keys: list[LegendKey] = field(default_factory=list)
     spare: list[Text] = field(default_factory=list)
     captions: dict[Panel, Captions] = field(default_factory=dict)
@@ -39,23 +45,57 @@ class Sheet:
     def frame(self, panel: Panel) -> Box:
         return self.place.box_to_page(panel.frame)
 
-    def keys_of(self, panel: Panel) -> list[LegendKey]:
-        """A panel with a legend of its own takes no names from the legend in another panel."""
-        homes = {
-            key: next(
-                (p for p in self.panels if p.frame.cut(key.box).area > key.box.area / 2), None
-            )
-            for key in self.keys
-        }
-        own = list(homes.values()).count(panel) > 1
-        return [key for key, home in homes.items() if not own or home in (panel, None)]
+    def figure_at(self, box: Box) -> Paragraph | None:
+        return caption_of(self.place.box_to_page(box), self.paragraphs)
 
-    def read_text(self) -> None:
-        if not self.panels:
-            return
+    def home_of(self, key: LegendKey) -> Panel | None:
+        """The panel that a legend's entry stands in."""
+        return next((p for p in self.panels if p.frame.cut(key.box).area > key.box.area / 2), None)
+
+    def keys_of(self, panel: Panel, sheets: Sequence["Sheet"]) -> list[LegendKey]:
+        """The entries of its own figure. With a legend of its own, none from another panel."""
+        caption = panel.figure
+        refers = caption and re.search(r"legend|same colou?rs", caption.text, re.IGNORECASE)
+
+        def serving(sheet: Sheet) -> list[LegendKey]:
+            own = [key for key in sheet.keys if not caption or key.figure in (caption, None)]
+            return own or (sheet.keys if refers else [])
+
+        homes = {key: self.home_of(key) for key in serving(self)}
+        own = list(homes.values()).count(panel) > 1
+        keys = [key for key, home in homes.items() if not own or home in (panel, None)]
+        # Where each row has a legend at its side, the next row's is no candidate.
+        beside = find_legends([key for key in keys if homes[key] is None])
+        rows = [
+            [p for p in self.panels if p.frame.top < middle < p.frame.bottom]
+            for middle in (around(key.box for key in legend).middle(Y) for legend in beside)
+        ]
+        if any(panel in row for row in rows):
+            for legend, row in zip(beside, rows, strict=True):
+                keys = [key for key in keys if key not in legend or not row or panel in row]
+        # The legend may be a file of its own: paths beside bitmaps, or a bitmap beside paths.
+        for other in (sheet for sheet in sheets if caption and not keys and sheet is not self):
+            keys += [self._adopted(key, other) for key in serving(other) if key.figure is caption]
+        return keys
+
+    def _adopted(self, key: LegendKey, source: "Sheet") -> LegendKey:
+        zoom = self.place.density / source.place.density
+
+        def moved(box: Box) -> Box:
+            return self.place.box_to_scene(source.place.box_to_page(box))
+
+        styles = tuple(
+            replace(style, width=style.width * zoom, dash=tuple(d * zoom for d in style.dash))
+            for style in key.styles
+        )
+        text = key.text and key.text.moved(moved(key.text.box), zoom)
+        return replace(key, styles=styles, box=moved(key.box), text=text)
+
+    def read_text(self, everywhere: Sequence[Box]) -> None:
+        """Find legends and captions, given the frames of all the page's panels."""
         rulers = [ruler for panel in self.panels for ruler in panel.rulers if ruler]
         ticks = {tick.text for ruler in rulers for tick in ruler.ticks}
-        frames = [panel.frame for panel in self.panels]
+        frames = list(map(self.place.box_to_scene, everywhere))
         free = [
             text
             for text in self.scene.texts
@@ -63,6 +103,10 @@ class Sheet:
             and any(f.distance(text.box) < 1.5 * max(f.width, f.height) for f in frames)
         ]
         self.keys = find_keys(self.scene, free, frames)
+        for panel in self.panels:
+            panel.figure = self.figure_at(panel.frame)
+        for key in self.keys:
+            key.figure = self.figure_at(key.box)
         entries = {key.text for key in self.keys}
         free = [text for text in free if text not in entries]
         self.captions = read_captions(self.panels, free)
@@ -88,43 +132,114 @@ def _joined(pictures: Sequence[Picture]) -> list[Picture]:
     return groups
 
 
-def _picture_scenes(page: Page, taken: Sequence[Box]) -> Iterator[tuple[Scene, Placement, Box]]:
-    """A scene for each bitmap that is not part of a panel already found."""
+def _bitmap_sheet(page: Page, picture: Picture, paragraphs: Sequence[Paragraph]) -> Sheet:
+    """A picture with what is typeset around it, but for running text."""
+    from rlgauge.figures.bitmap.scene import BitmapScene
+
+    box, density = picture.box, picture.density
+    if page.letters or paragraphs:
+        box, density = box.grown(_MARGIN).cut(page.box), max(density, 2.5)
+    density = min(density, float(np.sqrt(_WORKING_PIXELS / box.area)))
+    place, pixels = Placement((box.left, box.top), density), page.render(box, density)
+    for paragraph in paragraphs:
+        if paragraph.box.cut(picture.box).area < 0.3 * picture.box.area:
+            for letter in paragraph.letters if paragraph.box.meets(box) else ():
+                pixels[place.box_to_scene(bounds(letter.points)).grown(2).window()] = 255
+    stated = [
+        text.moved(place.box_to_scene(text.box), density)
+        for text in stated_lines(page.letters, page)
+        if text.box.meets(box.grown(_MARGIN))
+    ]
+    scene = BitmapScene(pixels, max(1.0, density / picture.density), stated)
+    return Sheet(scene, place, box, find_panels(scene), paragraphs)
+
+
+def _pictures(page: Page, taken: Sequence[Box]) -> Iterator[Picture]:
+    """Each bitmap that is not part of a panel already found, and may hold a plot or a legend."""
     free = [
         p
         for p in page.pictures
         if not any(p.box.cut(f).area > 0.3 * min(f.area, p.box.area) for f in taken)
     ]
     for picture in _joined(free):
-        box, density = picture.box, picture.density
-        if min(box.width, box.height) * density < _SMALLEST_PICTURE:
+        if page.letters and not _has_paper(page, picture.box):
             continue
-        from rlgauge.figures.bitmap.scene import BitmapScene
+        low, high = sorted((picture.box.width, picture.box.height))
+        beside = any(picture.box.distance(frame) < 3 * _MARGIN for frame in taken)
+        if (high if beside else low) * picture.density >= _SMALLEST_PICTURE:
+            yield picture
 
-        if page.letters:  # titles and labels are often typeset around the picture
-            box, density = box.grown(22).cut(page.box), max(density, 2.5)
-        density = min(density, float(np.sqrt(_WORKING_PIXELS / box.area)))
-        scene = BitmapScene(page.render(box, density), max(1.0, density / picture.density))
-        yield scene, Placement((box.left, box.top), density), box
+
+def _has_paper(page: Page, box: Box) -> bool:
+    """Whether a fifth is as white as a plot's ground, or one dark colour. A photo has neither."""
+    small = page.render(box, 120 / max(box.width, box.height)).reshape(-1, 3)
+    usual = np.abs(small - np.median(small, axis=0)).max(axis=1) < 4
+    return bool((small.min(axis=1) > 215).mean() > 0.2 or usual.mean() > 0.5)
+
+
+def _unread_drawings(page: Page, paragraphs: Sequence[Paragraph], read: Sequence[Box]) -> list[Box]:
+    """Figures of paths with a curve but no panel: their text may show only when rendered."""
+    done = [caption_of(box, paragraphs) for box in read]
+    found: list[Box] = []
+    for shape in page.shapes:
+        seen = shape.box.cut(shape.clip)
+        if not shape.stroke or seen.width < 40 or any(box.meets(seen) for box in found):
+            continue
+        x = shape.parts[0][:, X]
+        if len(x) > 20 and (np.diff(x) > -0.01).all() and not any(seen.meets(b) for b in read):
+            caption = caption_of(seen, paragraphs)
+            typeset = any(seen.grown(15).meets(bounds(own.points)) for own in page.letters)
+            if caption and caption not in done and not typeset:
+                found.append(shape.clip if shape.clip and shape.clip != page.box else seen)
+    return found
+
+
+def _is_numbered(panel: Panel) -> bool:
+    return all(ruler and len(ruler.ticks) > 1 for ruler in panel.rulers)
 
 
 def find_sheets(page: Page) -> list[Sheet]:
     """The vector content and each bitmap, with their panels."""
+    paragraphs = find_paragraphs(page.letters)
+    running = {letter for paragraph in paragraphs for letter in paragraph.letters}
+    page = replace(page, letters=[letter for letter in page.letters if letter not in running])
     sheets = []
     if page.shapes:
         from rlgauge.figures.vector.scene import VectorScene
 
         vector = VectorScene(page)
-        sheets.append(Sheet(vector, Placement(), page.box, find_panels(vector)))
+        sheets.append(Sheet(vector, Placement(), page.box, find_panels(vector), paragraphs))
     taken = [panel.frame for sheet in sheets for panel in sheet.panels]
-    for scene, place, box in _picture_scenes(page, taken):
-        sheets.append(Sheet(scene, place, box, find_panels(scene)))
+    pictures = list(_pictures(page, taken))
+    unread = _unread_drawings(page, paragraphs, [*taken, *(picture.box for picture in pictures)])
+    pictures += _joined([Picture(box.grown(8), _DRAWING_DENSITY) for box in unread])
+    sheets += [_bitmap_sheet(page, picture, paragraphs) for picture in pictures]
     found = [sheet.frame(panel) for sheet in sheets for panel in sheet.panels]
     for sheet in sheets if found else ():
         least = 0.3 * min(min(frame.width, frame.height) for frame in found) * sheet.place.density
         taken = list(map(sheet.place.box_to_scene, found))
-        sheet.panels += find_unnumbered(sheet.scene, taken, least)
+        # In a figure with no plot at all, a frame around a line is a diagram or a photo.
+        plots = [caption_of(frame, paragraphs) for frame in found]
+        unnumbered = find_unnumbered(sheet.scene, taken, least)
+        sheet.panels += [
+            p for p in unnumbered if _is_numbered(p) or sheet.figure_at(p.frame) in plots
+        ]
     return sheets
+
+
+def read_texts(page: Page, sheets: list[Sheet]) -> None:
+    """Find legends and captions. Paths without a legend may have it in a bitmap under them."""
+    frames = [sheet.frame(panel) for sheet in sheets for panel in sheet.panels]
+    for sheet in sheets:
+        sheet.read_text(frames)
+    agree_on_names([key for sheet in sheets for key in sheet.keys])
+    if sheets and not sheets[0].scene.is_bitmap:
+        paths = sheets[0]
+        bare = [panel.frame for panel in paths.panels if not paths.keys_of(panel, sheets)]
+        for picture in _joined([p for p in page.pictures if any(map(p.box.meets, bare))]):
+            if not any(sheet.box.holds(picture.box) for sheet in sheets[1:]):
+                sheets.append(replace(_bitmap_sheet(page, picture, paths.paragraphs), panels=[]))
+                sheets[-1].read_text(frames)
 
 
 def add_boxes(page: Page, sheets: Sequence[Sheet], recipe: Recipe) -> dict[Panel, PanelFix]:
@@ -158,24 +273,3 @@ def in_order(sheets: Sequence[Sheet]) -> list[tuple[Sheet, Panel]]:
         else:
             rows.append([item])
     return [item[1:] for row in rows for item in sorted(row, key=lambda item: item[0].left)]
-
-
-def trace_rendered(
-    page: Page, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box], texts: Sequence[Text]
-) -> list[TracedLine]:
-    """Trace a vector panel's pixels: its lines may be a bitmap, or drawn as filled outlines."""
-    from rlgauge.figures.bitmap.tracing import trace_panel
-
-    inside = [p.density for p in page.pictures if p.box.cut(frame).area > 0.1 * frame.area]
-    density = _PANEL_PIXELS / frame.width
-    place = Placement((frame.left, frame.top), density)
-    hidden = [*insets, *(k.box for k in keys if k.text), *(t.box for t in texts if t.exact)]
-    seen = [
-        replace(key, styles=tuple(replace(s, width=s.width * density) for s in key.styles))
-        for key in keys
-    ]
-    traces = trace_panel(page.render(frame, density), seen, list(map(place.box_to_scene, hidden)))
-    for trace in traces:
-        trace.points = place.to_page(trace.points)
-        trace.error = max(trace.error / density, 1 / min(inside, default=density))
-    return traces

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rlgauge.figures.digitized import DigitizedPage, summary_curve
+from rlgauge.figures.digitized import DigitizedPage, DigitizedSeries, series_curve
+from rlgauge.figures.stated import BandKind
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
 from rlgauge.model.diagnostics import warning, warnings_of
 from rlgauge.model.errors import InputError, VersionError
@@ -39,7 +40,9 @@ COLUMNS = (
     "warning",
     VERSION_COLUMN,
 )
-_TEXT_COLUMNS = ("panel", "series", "warning")
+# A table without these is whole: the first release did not write them.
+_BAND_COLUMNS = ("band_low", "band_high", "band", "seeds", "run_of")
+_TEXT_COLUMNS = ("panel", "series", "warning", "run_of")
 _BETWEEN_WARNINGS = " | "
 
 
@@ -51,7 +54,7 @@ def precision_cells(precision: Precision) -> dict[str, float | None]:
 def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
     """One row for each point."""
     for panel in reading.panels:
-        doubts = _BETWEEN_WARNINGS.join(warnings_of(panel.remarks)) or None
+        doubts = _BETWEEN_WARNINGS.join(warnings_of(panel.diagnostics)) or None
         for series in panel.series:
             errors = precision_cells(series.precision)
             points = zip(series.x, series.y, series.bridged, strict=True)
@@ -67,6 +70,11 @@ def point_rows(reading: DigitizedPage) -> Iterator[dict[str, Any]]:
                     "aggregate": panel.aggregate,
                     "warning": doubts if index == 0 else None,
                     VERSION_COLUMN: TABLE_VERSION,
+                    "band_low": float(series.band[0][index]) if series.band else None,
+                    "band_high": float(series.band[1][index]) if series.band else None,
+                    "band": panel.spread.kind or None if series.band else None,
+                    "seeds": panel.spread.seeds or None,
+                    "run_of": series.run_of or None,
                 }
 
 
@@ -74,7 +82,7 @@ def to_csv(reading: DigitizedPage) -> str:
     """The file's text."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerow((*COLUMNS, *_BAND_COLUMNS))
     for row in point_rows(reading):
         row |= {column: spreadsheet_text(row[column] or "") for column in _TEXT_COLUMNS}
         writer.writerow(
@@ -126,17 +134,15 @@ def _curve(rows: list[dict[str, str]], path: PathLike) -> Curve:
         for column, key in _PRECISION.items()
         if "error" in column or first[column]
     }
-    return summary_curve(
-        first["series"],
-        first["aggregate"] or first["panel"],
-        x,
-        y,
-        bridged > 0,
-        Precision(**stated),
-        Unit(first["unit"]),
-        bool(first["aggregate"]),
-        Origin(path=str(path), format="digitised table", x_field="x", y_field="y"),
-    )
+    series = DigitizedSeries(first["series"], (0, 0, 0), x, y, bridged > 0, Precision(**stated), x)
+    series.run_of = first["run_of"]
+    if first["band_low"] or first["band_high"]:
+        low, high = (np.array([_number(row, c) for row in rows]) for c in _BAND_COLUMNS[:2])
+        series.band = low, high
+    spread = BandKind(first["band"], max(int(_number(first, "seeds")), 0) if first["seeds"] else 0)
+    origin = Origin(path=str(path), format="digitised table", x_field="x", y_field="y")
+    unit = Unit(first["unit"])
+    return series_curve(series, first["panel"], unit, first["aggregate"] or None, spread, origin)
 
 
 def read_digitized(path: PathLike) -> Curves:
@@ -156,7 +162,8 @@ def read_digitized(path: PathLike) -> Curves:
                     line = above + reader.line_num
                     cause = f"line {line} has {len(cells)} of {len(header)} columns"
                     raise InputError(cause, "Mend it, or run digitize again.")
-                row = dict(zip(header, map(str.strip, cells), strict=True))
+                row = dict.fromkeys(_BAND_COLUMNS, "")
+                row |= zip(header, map(str.strip, cells), strict=True)
                 row |= {column: unguarded(row[column]) for column in _TEXT_COLUMNS}
                 row["line"] = str(above + reader.line_num)
                 groups.setdefault((row["panel"], row["series"]), []).append(row)
@@ -168,7 +175,7 @@ def read_digitized(path: PathLike) -> Curves:
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError("this is not CSV in UTF-8", "Save it as UTF-8.", path) from error
     doubts = (
-        warning("figure-doubt", said).about(row["panel"])
+        warning("figure-doubt", f"{said.rstrip('.')}.").about(row["panel"])
         for row in chain.from_iterable(groups.values())
         for said in filter(None, row["warning"].split(_BETWEEN_WARNINGS))
     )

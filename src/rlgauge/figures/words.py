@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from rlgauge.figures.page import Box, Glyph, Text, X, Y, around, bounds, turned
+from rlgauge.figures.ocr import recognise
+from rlgauge.figures.page import Box, Glyph, Page, Text, X, Y, around, bounds, turned
 
 # Reads glyphs that lie along an angle: the text, and how sure that is.
 Reader = Callable[[Sequence[Glyph], float], tuple[str, float]]
@@ -115,7 +116,7 @@ def _part_numbers(
     yield from (_text(piece, angle, read, exact) for piece in pieces)
 
 
-def stated_lines(letters: Sequence[Glyph]) -> list[Text]:
+def stated_lines(letters: Sequence[Glyph], page: Page) -> list[Text]:
     """Lines from characters that the file states, given in the order they are drawn."""
     lines: list[list[Glyph]] = []
     spaced: set[Glyph] = set()
@@ -126,11 +127,13 @@ def stated_lines(letters: Sequence[Glyph]) -> list[Text]:
             continue
         box = bounds(turned(letter.points, letter.angle))
         size = max(size, box.height, 0.7 * box.width)
+        # A typewriter's space is wide, but must not join a row of numbers.
+        wide = 1.2 if not (space and letter.char.isalpha()) else 1.7
         if (
             lines
             and abs(letter.angle - lines[-1][-1].angle) < 3
             and box.right > last.left
-            and box.left - last.right < _IN_LINE * size * (1.2 if space else 1)
+            and box.left - last.right < _IN_LINE * size * (wide if space else 1)
             and box.gap(last, Y) < 0.5 * size
         ):
             lines[-1].append(letter)
@@ -162,9 +165,39 @@ def stated_lines(letters: Sequence[Glyph]) -> list[Text]:
             )
             out += ("^" if up and not lifted else " " if glyph in spaced else "") + char
             lifted = up
+        if angle == 0 and _is_garbled(glyphs, boxes):
+            return _as_rendered(page, around(boxes)), 1.0
         return unicodedata.normalize("NFKC", out.strip()), 1.0
 
-    return [text for line in lines for text in _part_numbers(line, line[0].angle, read, True)]
+    pieces = (piece for line in lines for piece in _without_corner(line))
+    return [text for line in pieces for text in _part_numbers(line, line[0].angle, read, True)]
+
+
+def _without_corner(line: Sequence[Glyph]) -> list[Sequence[Glyph]]:
+    """Part a corner's `1e4` from the tick before it and the title after it."""
+    found = re.match(r"[-−]?([\d.]*?)(1e[-−]?\d)([A-Za-z].*)?$", "".join(g.char for g in line))
+    if not found:
+        return [line]
+    first, corner = (bounds(line[index].points) for index in (found.start(1), found.start(2)))
+    if not found[3] and abs(first.bottom - corner.bottom) < 0.2 * corner.height:
+        return [line]
+    start, end = found.span(2)
+    return [piece for piece in (line[:start], line[start:end], line[end:]) if piece]
+
+
+def _is_garbled(glyphs: Sequence[Glyph], boxes: Sequence[Box]) -> bool:
+    """Whether a font gave a Greek letter no character, or a wrong one."""
+    written = "".join(glyph.char for glyph in glyphs)
+    if len(written) > 40 or not re.search(r"[A-Za-z=]", written) or re.search(r"10.?\d", written):
+        return False
+    unknown = (not glyph.char.isprintable() for glyph in glyphs)
+    letters = (box.width < 2.5 * box.height for box in boxes)
+    wrong = re.search(r"[®¯°²³´¶¸¹º»¼½¾¿ÀÁÂÃ]=|[®¯´¶¸º¿]", written)
+    return bool(wrong) or any(a and b for a, b in zip(unknown, letters, strict=True))
+
+
+def _as_rendered(page: Page, box: Box) -> str:
+    return recognise(page.render(box.grown(0.03 * box.height), 48 / box.height).min(axis=2))[0]
 
 
 def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:

@@ -30,25 +30,38 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
 
 def _shown(reading: DigitizedPage) -> Box:
     """The panels and their surroundings; the whole page if none was read."""
-    if reading.failure:
+    if not reading.panels:
         return reading.page.box
-    margin = 0.8 * max(max(p.frame.width, p.frame.height) for p in reading.panels)
-    return around(panel.frame for panel in reading.panels).grown(margin).cut(reading.page.box)
+    margin = 0.35 * max(max(p.frame.width, p.frame.height) for p in reading.panels)
+    boxes = [panel.frame.grown(margin) for panel in reading.panels]
+    return around(boxes + [box for panel in reading.panels for box in panel.legend]).cut(
+        reading.page.box
+    )
 
 
 def _ink(series: DigitizedSeries) -> Colour:
     return as_colour(0.75 * np.array(series.colour))
 
 
+def _spaced(edge: Floats, step: float) -> Floats:
+    x = np.arange(edge[0, X], edge[-1, X], step)
+    return np.column_stack([x, np.interp(x, *edge.T)])
+
+
 class _Overlay:
-    def __init__(self, reading: DigitizedPage) -> None:
+    def __init__(self, reading: DigitizedPage, side: int, bare: bool) -> None:
         self.box = _shown(reading)
-        self.zoom = _SIDE / max(self.box.width, self.box.height)
+        self.zoom = side / max(self.box.width, self.box.height)
         pixels = reading.page.render(self.box, self.zoom)
-        if not reading.failure:
+        lines = [line for panel in reading.panels for line in panel.series + panel.withheld]
+        if lines and not bare:
             pixels = np.asarray(cv2.convertScaleAbs(pixels, None, _PALING, 255 * (1 - _PALING)))
         pixels = np.pad(pixels, ((_MARGIN, 12), (_MARGIN, 30), (0, 0)), constant_values=255)
-        for series in (series for panel in reading.panels for series in panel.series):
+        for series in () if bare else lines:
+            for edge in series.drawn_band:
+                dots = np.round(self.place(_spaced(edge, 5 / self.zoom)) - 0.5).astype(int)
+                dots = dots[Box(0, 0, pixels.shape[1] - 1, len(pixels) - 1).inside(dots)]
+                pixels[dots[:, Y], dots[:, X]] = _ink(series)
             points = self.place(series.drawn) - 0.5
             fixed = np.round(points * 16).astype(np.int32)
             cv2.polylines(pixels, [fixed], False, _ink(series), 1, cv2.LINE_AA, 4)
@@ -96,17 +109,25 @@ class _Overlay:
         heading = f"{panel.number}: {panel.name}" + " (not read)" * bool(panel.refusal)
         self.write((left + right) / 2, top + 3, heading, ink, "ma", size + 2)
         lowest = -math.inf
-        for series in sorted(panel.series, key=lambda series: series.drawn[-1, Y]):
+        for series in sorted(panel.series + panel.withheld, key=lambda series: series.drawn[-1, Y]):
             x, y = self.place(series.drawn[-1]).tolist()
             lowest = max(y - 3, lowest + size)
-            room = x - left > 0.6 * size * len(series.name)
-            self.write(x, lowest, series.name, _ink(series), "rs" if room else "ls", size)
+            name = series.name + " (withheld)" * bool(series.failure)
+            room = x - left > 0.6 * size * len(name)
+            ink = _REFUSED if series.failure else _ink(series)
+            self.write(x, lowest, name, ink, "rs" if room else "ls", size)
 
 
-def draw_overlay(reading: DigitizedPage) -> Image.Image:
-    """The original, paled, with the lines and ticks that were read and with rulers."""
-    overlay = _Overlay(reading)
-    overlay.rulers(reading.page.unit)
-    for panel in reading.panels:
-        overlay.panel(panel)
+def draw_overlay(reading: DigitizedPage, side: int = _SIDE, *, bare: bool = False) -> Image.Image:
+    """The original, paled, with the lines and ticks that were read and with rulers.
+
+    Args:
+        side: Its longer side, in pixels.
+        bare: Only the original, cut and placed alike.
+    """
+    overlay = _Overlay(reading, side, bare)
+    if not bare:
+        overlay.rulers(reading.page.unit)
+        for panel in reading.panels:
+            overlay.panel(panel)
     return overlay.image

@@ -47,10 +47,12 @@ class Canvas:
         self.reach = max(9, round(0.04 * float(np.sqrt(hidden.size))) | 1)
         ground = cv2.medianBlur(pixels, self.reach)
         self.base = np.median(ground[::8, ::8], axis=(0, 1))
-        self.strong: Mask = _largest_gap(pixels, ground) > 40
+        gap = _largest_gap(pixels, ground)
+        self.strong: Mask = gap > 40
+        self.faint = cv2.dilate((gap > 22).view(np.uint8), np.ones((3, 3), np.uint8))
         # Most of a panel is ground. Where a noisy line is dense, it is its own ground.
         unusual = _largest_gap(pixels, np.full_like(pixels, self.base)) > 110
-        self.at = np.nonzero(((_largest_gap(pixels, ground) > 10) | unusual) & ~hidden)
+        self.at = np.nonzero(((gap > 10) | unusual) & ~hidden)
         self.pixels = pixels[self.at].astype(np.float32)
         self.ground = ground[self.at].astype(np.float32)
         self.ink = self.pixels - self.ground

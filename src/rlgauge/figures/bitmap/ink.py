@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rlgauge.figures.ocr import recognise
-from rlgauge.figures.page import Colour, Glyph, Mask, Pixels, Text, bounds, turned
+from rlgauge.figures.page import Box, Colour, Glyph, Mask, Pixels, Text, bounds, turned
 from rlgauge.figures.words import inked_lines
 
 # How much darker than its ground a pixel of text is, at least; and one that is surely no grid.
@@ -17,7 +17,9 @@ _MOST_BLOTS = 8000
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 
 
-class _Ink:
+class Ink:
+    """How much darker each pixel is than its ground, without spines and other long rules."""
+
     def __init__(self, pixels: Pixels) -> None:
         # Small text is only a few pixels high, and its gaps are measured better when enlarged.
         self.zoom = 2 if max(pixels.shape) < _SMALL_PICTURE else 1
@@ -28,7 +30,37 @@ class _Ink:
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
         reach = max(13, max(grey.shape) // 70)
         self.contrast = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((reach, reach), "u1"))
-        self.largest = 0.1 * max(grey.shape)
+        self.letter = self._letter_height()
+        self.largest = min(0.1 * max(grey.shape), 5 * self.letter or np.inf)
+
+    def _letter_height(self) -> float:
+        """That of a usual capital or digit; 0 if there are too few to tell."""
+        stats = cv2.connectedComponentsWithStats((self.contrast > _FAINT).view(np.uint8))[2][1:]
+        width, height, area = stats[:, 2:].T
+        stout = (area > 0.25 * width * height) & (area < 0.8 * width * height) & (height > 5)
+        heights = height[stout & (width > 0.4 * height) & (width < 1.1 * height)]
+        return float(np.percentile(heights, 75)) if len(heights) > 10 else 0.0
+
+    def clear_rules(self, usual: float) -> None:
+        """Tick labels may touch the axis, which would then take their last digit with it."""
+        length = round(3.5 * usual) | 1
+        for shape, least in (((length, 1), 0.7 * _FAINT), ((1, 2 * length + 1), _DARK)):
+            inked = np.asarray(self.contrast > least).view(np.uint8)
+            rules = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape, "u1"), borderValue=0)
+            # A dark letter stays whole where a pale grid line runs through it.
+            dark = np.asarray(self.contrast > _DARK).view(np.uint8)
+            solid = cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones(shape, "u1"), borderValue=0)
+            self.contrast[(rules > 0) & ((dark == 0) | (solid > 0))] = 0
+
+    def has_letters(self, box: Box, size: float) -> bool:
+        window = Box(*(side * self.zoom for side in box)).window()
+        crop = self.pixels[window]
+        inked = (self.contrast[window] > _FAINT) & (np.ptp(crop, axis=2) < 55)
+        if not inked.any():
+            return False
+        _, _, width, height, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))[2][1:].T
+        tall = np.abs(height / (size * self.zoom) - 1) < 0.35
+        return bool((tall & (width > 0.3 * height)).any())
 
     def coloured(self) -> Mask:
         red, green, blue = cv2.split(cv2.blur(self.pixels, (3, 3)))
@@ -46,20 +78,23 @@ class _Ink:
         wanted = ~large & (height >= least) & (stats[:, 4] > 1)
         wanted[0] = False
         if least <= 1 and wanted.any():  # a legend's patch or line
-            usual = np.percentile(height[wanted], 70)
+            usual = max(np.percentile(height[wanted], 70), 0.85 * self.letter)
             wanted &= (fill < 0.88) | (width < 1.5 * height) | (width < 1.6 * usual)
         glyphs = []
         for index in np.flatnonzero(wanted)[:_MOST_BLOTS]:
             left, top = stats[index, :2]
             window = np.s_[top : top + height[index], left : left + width[index]]
             own = labels[window] == index
+            long = width[index] > 1.8 * max(height[index], 0.9 * self.letter)
+            if long and own[len(own) // 3 : -(len(own) // 3) or None].all(axis=1).any():
+                continue  # a legend's line with its marker
             hull = cv2.convexHull(cv2.findNonZero(own.view(np.uint8))).reshape(-1, 1, 2)
             points = ((hull + _CORNERS).reshape(-1, 2) + np.array([left, top])) / self.zoom
             weights = self.contrast[window][own].astype(float) ** 2
             red, green, blue = weights @ self.pixels[window][own] / weights.sum()
             colour: Colour = (int(red), int(green), int(blue))
             glyphs.append(Glyph(points, colour, source=(left, top, own)))
-        return glyphs, large[labels] & mask
+        return glyphs, large[np.asarray(labels, int)] & mask
 
     def stands_clear(self, text: Text) -> bool:
         """Whether little other ink touches it. A piece of a curve is in the thick of it."""
@@ -87,7 +122,8 @@ class _Ink:
         # Faint strokes and full stops between the blots belong to the text too.
         faint = (crop < _FAINT) & (np.ptp(glyphs[0].colour) < 55)
         faint |= cv2.dilate(mask, np.ones((3, 3), "u1")) > 0
-        ink = np.clip(crop * faint * (255 / np.percentile(crop[mask > 0], 95)), 0, 255).astype("u1")
+        darkest = max(float(np.percentile(crop[mask > 0], 95)), 1)
+        ink = np.clip(crop * faint * (255 / darkest), 0, 255).astype("u1")
         box = bounds(turned(points - (left, top), angle)).grown(0.5)
         turn = turned(np.eye(2), angle).T
         matrix = np.column_stack([turn, turn @ (0.5, 0.5) - 0.5 - box[:2]])
@@ -103,8 +139,16 @@ def _as_power(ink: Pixels) -> tuple[str, float] | None:
     inked = ink > 110
     if not 0.9 * height < width < 3.6 * height:
         return None
-    low = np.flatnonzero(inked[round(0.72 * height) :].any(axis=0))
+    # The base is what reaches below the exponent, whose last digit ends the label.
+    foot = np.flatnonzero(inked[:, -max(2, round(0.3 * height)) :].any(axis=1)).max(initial=0)
+    if foot > 0.8 * height:
+        return None
+    low = np.flatnonzero(inked[min(foot + 2, round(0.72 * height)) :].any(axis=0))
     cut = int(low[-1]) + 1 if len(low) else width
+    # A round digit is widest above its foot, and that sliver would read as a 1.
+    tall, high = inked.sum(axis=0), inked[: round(0.25 * height)].any(axis=0)
+    while cut < width - 1 and tall[cut] > tall[cut + 1] and not high[cut]:
+        cut += 1
     parts = []
     for part in (np.s_[:, :cut], np.s_[:, cut:]):
         rows, columns = (np.flatnonzero(inked[part].any(axis=axis)) for axis in (1, 0))
@@ -125,16 +169,22 @@ def _is_stout(glyph: Glyph) -> bool:
     return bool(0.25 < glyph.source[2].mean() < 0.85)
 
 
-def find_text(pixels: Pixels) -> list[Text]:
+def find_text(ink: Ink) -> list[Text]:
     """Lines of dark text, and of coloured text such as labels beside curves."""
-    ink = _Ink(pixels)
     free, rest = ink.blots(ink.contrast > _FAINT, 1, ink.largest)
     dark = [glyph for glyph in free if np.ptp(glyph.colour) < 55]
     usual = ink.zoom * np.percentile(
         [float(np.ptp(glyph.points[:, 1])) for glyph in dark] or [10], 70
     )
-    # Letters that a grid line or a curve runs through.
-    freed, _ = ink.blots(rest & (ink.contrast > _DARK) & ~ink.coloured(), 0.5 * usual, 1.6 * usual)
+    usual = max(usual, 0.85 * ink.letter)
+    ink.clear_rules(usual)
+    # Letters that an axis touches, or that a grid line or a curve runs through.
+    rest &= ~ink.coloured()
+    freed, _ = ink.blots(rest & (ink.contrast > _DARK), 0.5 * usual, 1.6 * usual)
+    whole, _ = ink.blots(rest & (ink.contrast > _FAINT), 0.7 * usual, 1.6 * usual)
+    whole = [glyph for glyph in whole if _is_stout(glyph)]
+    taken = [bounds(glyph.points) for glyph in whole]
+    freed = whole + [g for g in freed if not any(b.meets(bounds(g.points)) for b in taken)]
     for glyph in freed:
         width, height = np.ptp(glyph.points, axis=0) * ink.zoom
         if height < 1.6 * usual and 0.35 * height < width < 3 * height and _is_stout(glyph):

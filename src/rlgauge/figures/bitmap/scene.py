@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rlgauge.figures.bitmap.ink import find_text
-from rlgauge.figures.bitmap.tracing import runs_of, trace_panel
+from rlgauge.figures.bitmap.areas import find_grounds, with_whole_curves
+from rlgauge.figures.bitmap.following import runs_of
+from rlgauge.figures.bitmap.ink import Ink, find_text
+from rlgauge.figures.bitmap.tracing import trace_panel
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
@@ -36,37 +38,52 @@ class BitmapScene:
 
     Args:
         coarseness: Pixels here for each pixel of the original, if that was enlarged.
+        stated: Text that the file states, and that need not be recognised.
     """
 
     is_bitmap = True
 
-    def __init__(self, pixels: Pixels, coarseness: float = 1.0) -> None:
+    def __init__(
+        self, pixels: Pixels, coarseness: float = 1.0, stated: Sequence[Text] = ()
+    ) -> None:
         self.pixels = pixels
         self.grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         self.grain = 0.5 * coarseness
-        self.texts = find_text(pixels)
+        self.ink = Ink(pixels)
+        self.texts = [
+            text
+            for text in find_text(self.ink)
+            if not any(text.box.cut(own.box).area > 0.4 * text.box.area for own in stated)
+        ]
         words = [t for t in self.texts if t.length > 1.3 * t.size and np.ptp(t.colour) < 60]
         # Dashes pass for tiny words, and may outnumber the real ones.
         least = 0.3 * np.percentile([text.size for text in words] or [10], 90)
         words = [text for text in words if text.size >= least]
         self._size = float(np.median([text.size for text in words] or [10]))
+        self.texts += stated
+        self._grounds = find_grounds(pixels, self._size)
         self._rules = [self._find_rules(axis) for axis in (X, Y)]
 
     def _find_rules(self, axis: int) -> Floats:
         edges = np.zeros(self.grey.shape, np.uint8)
         view, grey = (edges, self.grey) if axis == X else (edges.T, self.grey.T)
         view[1:] = cv2.absdiff(grey[1:], grey[:-1]) > _EDGE
+        # An axis that its labels touch is still one line.
+        long = np.ones((1, round(6 * self._size) | 1), np.uint8)
+        unbroken = cv2.morphologyEx(np.ascontiguousarray(view), cv2.MORPH_OPEN, long)
         for text in self.texts:
             if text.size > 0.65 * self._size and np.ptp(text.colour) < 60:
                 edges[text.box.grown(1.5).window()] = 0
-        marked: NDArray[np.uint8] = np.ascontiguousarray(view)
+        marked: NDArray[np.uint8] = np.ascontiguousarray(view) | unbroken.astype(np.uint8)
         # Opening first keeps JPEG noise and tick marks from lengthening a rule.
         for step, length in ((cv2.MORPH_OPEN, 0.9), (cv2.MORPH_CLOSE, 0.45), (cv2.MORPH_OPEN, 4)):
             kernel = np.ones((1, round(length * self._size) | 1), np.uint8)
             marked = np.asarray(cv2.morphologyEx(marked, step, kernel, borderValue=0), np.uint8)
         change = np.diff(marked.view(np.int8), axis=1, prepend=np.int8(0), append=np.int8(0))
         rows, starts = np.nonzero(change > 0)
-        return np.column_stack([rows, starts, np.nonzero(change < 0)[1]]).astype(float)
+        sides = [(at, *box.span(axis)) for box in self._grounds for at in box.span(1 - axis)]
+        found = np.column_stack([rows, starts, np.nonzero(change < 0)[1]])
+        return np.vstack([found, np.reshape(sides, (-1, 3))]).astype(float)
 
     def rules(self, axis: int) -> Floats:
         return self._rules[axis]
@@ -102,18 +119,21 @@ class BitmapScene:
         return [first + found for found in (major, grid, ticks, inward)]
 
     def plot_area(self, frame: Box) -> Box:
-        return frame
+        ground = max(self._grounds, key=frame.likeness, default=None)
+        if ground and ground.likeness(frame) > 0.6:
+            return ground
+        return with_whole_curves(self.pixels, frame, self._size)
 
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
-        size, beside = text.size, zone.right <= text.box.left
+        size, beside, after = text.size, zone.top < text.box.middle(Y), zone.left >= text.box.right
         if size < 0.45 * self._size or text.length < 0.5 * size:
             return None
-        zone = zone._replace(right=zone.right - 2) if beside else zone._replace(top=zone.top + 2)
-        rows, columns = zone.window()
-        crop = self.pixels[rows, columns].astype(float)
+        clear = (2, 0, 0, 0) if after else (0, 0, -2, 0) if beside else (0, 2, 0, 0)
+        rows, columns = Box(*np.add(zone, clear)).window()
+        crop = self.pixels[rows, columns][:, :: -1 if after else 1].astype(float)
         if min(crop.shape[:2]) < 4:
             return None
-        ground = np.median(self.pixels[text.box.grown(0.4 * size).window()].reshape(-1, 3), axis=0)
+        ground = self._ground_of(text)
         contrast = np.linalg.norm(crop - ground, axis=2)
         middle = text.box.middle(Y) - rows.start - 0.5
         found: list[tuple[float, int, int, int]] = []
@@ -124,8 +144,8 @@ class BitmapScene:
             inked = contrast[row] > max(28, 0.45 * np.percentile(near, 85))
             for start, end in runs_of(inked, join=round(0.85 * size))[-2:]:
                 close = not beside or len(inked) - end < 3 * size
-                clear = start > 0 or (zone.width < 9 * size and end - start < 5 * size)
-                if close and clear and end - start > 0.6 * size and inked[start:end].mean() > 0.3:
+                apart = start > 0 or (zone.width < 9 * size and end - start < 5 * size)
+                if close and apart and end - start > 0.6 * size and inked[start:end].mean() > 0.22:
                     strength = float(contrast[row, start:end].sum())
                     found.append((strength, row, start, end))
         if not found:
@@ -150,13 +170,34 @@ class BitmapScene:
         ends = np.r_[centres[: len(centres) // 6 + 1], centres[-(len(centres) // 6) - 1 :]]
         if not own.size or np.ptp(np.percentile(ends, [15, 85])) > 0.15 * size + 0.8:
             return None
-        left, y = columns.start + start, rows.start + row + 0.5
+        left, y = columns.start + (crop.shape[1] - end if after else start), rows.start + row + 0.5
         box = Box(left, y - size / 2, left + end - start, y + size / 2)
         return (style,), box
+
+    def sample_in(self, box: Box, text: Text) -> tuple[Style, ...] | None:
+        crop = self.pixels[box.window()].astype(float)
+        if min(crop.shape[:2]) < 4 or box.width < 1.1 * text.size:
+            return None
+        contrast = np.linalg.norm(crop - self._ground_of(text), axis=2)
+        # The sample is level, so its colour is the one that recurs along a row.
+        usual = np.percentile(contrast, 60, axis=1)
+        row = int(usual.argmax())
+        if usual[row] < 40 or usual.min() > 0.6 * usual[row]:
+            return None
+        own = np.where(contrast < 1.25 * usual[row], contrast, 0)
+        style = _sample_style(crop, own, row, text.size)
+        return (style,) if style else None
+
+    def _ground_of(self, text: Text) -> Floats:
+        near = self.pixels[text.box.grown(0.4 * text.size).window()].reshape(-1, 3)
+        return np.asarray(np.median(near, axis=0)) if near.size else np.full(3, 255.0)
 
     def is_blank(self, box: Box) -> bool:
         crop = self.grey[box.window()]
         return not crop.size or bool(np.mean(np.abs(crop - np.median(crop)) > 25) < 0.03)
+
+    def has_letters(self, box: Box, size: float) -> bool:
+        return self.ink.has_letters(box, size)
 
     def has_bars(self, frame: Box) -> bool:
         crop = self.pixels[frame.window()]
@@ -184,8 +225,13 @@ class BitmapScene:
             for text in self.texts
             if text.box.meets(frame) and text.length > text.size > 0.6 * self._size
             if text.confidence > 0.8 and sum(char.isalnum() for char in text.string) > 1
+            if np.ptp(text.colour) < 55 or (text.confidence > 0.9 and len(text.string) > 2)
         ]
         entries = [key.box.grown(0.2 * key.text.size) for key in keys if key.text]
+        keys = [
+            key if key.through is None else replace(key, through=(key.through - corner) * zoom)
+            for key in keys
+        ]
         hidden = [
             Box(*((np.reshape(box, (2, 2)) - corner) * zoom).ravel())
             for box in (*words, *entries, *(inset.grown(3) for inset in insets))
@@ -195,6 +241,7 @@ class BitmapScene:
                 trace,
                 points=trace.points / zoom + corner,
                 error=max(trace.error / zoom, 2 * self.grain),
+                band=None if trace.band is None else trace.band / zoom + corner[Y],
             )
             for trace in trace_panel(crop, keys, hidden)
         ]

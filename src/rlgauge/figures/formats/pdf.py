@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +31,15 @@ from rlgauge.model.text import counted, listing
 _MOST_OBJECTS = 300_000
 _CURVE_SEGMENTS = 12
 _PICTURE_POINTS = 60
+# TeX's maths italic has these from code 11 on, and often gives them no character.
+_TEX_GREEK = "αβγδεζηθικλμνξπρστυφχ"
 
 
-def load_pdf(path: Path, number: int | None) -> Page:
-    """The page with this number, from 1. With none, the only page that can hold a plot."""
+@contextmanager
+def pdf_errors(path: Path) -> Iterator[None]:
+    """Word PDFium's failures for the user."""
     try:
-        document = pypdfium2.PdfDocument(path.read_bytes())
-        if number is None:
-            number = _only_page(document, path)
-        if not 1 <= number <= len(document):
-            cause = f"there is no page {number} in its {counted(len(document), 'page')}"
-            raise InputError(cause, "Pages count from 1.", path)
-        return _PageReader(document[number - 1], path).read()
+        yield
     except pypdfium2.PdfiumError as error:
         if getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             remedy = "Save a copy without the password, for example with qpdf --decrypt."
@@ -49,10 +47,35 @@ def load_pdf(path: Path, number: int | None) -> Page:
         raise InputError("this PDF is damaged", "Download or export it again.", path) from error
 
 
+def load_pdf(path: Path, number: int | None) -> Page:
+    """The page with this number, from 1. With none, the only page that can hold a plot."""
+    with pdf_errors(path):
+        document = pypdfium2.PdfDocument(path.read_bytes())
+        return read_page(document, _only_page(document, path) if number is None else number, path)
+
+
+def read_page(document: Any, number: int, path: Path) -> Page:
+    """One page of an open document."""
+    if not 1 <= number <= len(document):
+        cause = f"there is no page {number} in its {counted(len(document), 'page')}"
+        raise InputError(cause, "Pages count from 1.", path)
+    return _PageReader(document[number - 1], path).read()
+
+
+def is_scanned(page: Any) -> bool:
+    """Whether one picture fills a page of the size of a sheet of paper."""
+    width, height = page.get_size()
+    for item in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
+        left, bottom, right, top = item.get_bounds()
+        if (right - left) * (top - bottom) > 0.85 * width * height:
+            return True
+    return False
+
+
 def _only_page(document: Any, path: Path) -> int:
     if len(document) == 1:
         return 1
-    likely = [index + 1 for index in range(len(document)) if _has_drawing(document[index])]
+    likely = [index + 1 for index in range(len(document)) if has_drawing(document[index])]
     if len(likely) == 1:
         return likely[0]
     hint = f" Pages with drawings or pictures: {listing(likely, most=30)}." if likely else ""
@@ -61,14 +84,16 @@ def _only_page(document: Any, path: Path) -> int:
     )
 
 
-def _has_drawing(page: Any) -> bool:
-    paths = 0
-    for item in page.get_objects():
+def has_drawing(page: Any) -> bool:
+    """Whether a page could hold a plot. Those of text and tables are told at little cost."""
+    paths = bent = 0
+    for item in page.get_objects((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH)):
         if item.type == raw.FPDF_PAGEOBJ_IMAGE and min(item.get_px_size()) > _PICTURE_POINTS:
             return True
         if item.type == raw.FPDF_PAGEOBJ_PATH:
-            paths += 1
-            if paths > 100 or raw.FPDFPath_CountSegments(item) > _CURVE_SEGMENTS:
+            segments = raw.FPDFPath_CountSegments(item)
+            paths, bent = paths + 1, bent + (segments > 2)
+            if paths > 100 or segments > _CURVE_SEGMENTS or (paths > 10 and bent > 2):
                 return True
     return False
 
@@ -107,6 +132,12 @@ def _polylines(segments: Iterator[Any]) -> list[list[tuple[float, float]]]:
                 parts[-1] += bezier([parts[-1][-1], *controls])
                 controls = []
     return [part for part in parts if len(part) > 1]
+
+
+def _font_name(text: Any, index: int) -> bytes:
+    name = ctypes.create_string_buffer(128)
+    raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+    return name.value
 
 
 def _address(handle: Any) -> int | None:
@@ -221,6 +252,8 @@ class _PageReader:
         for index in range(text.count_chars()):
             code = raw.FPDFText_GetUnicode(text, index)
             char = chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else "\0"
+            if "\x0b" <= char <= "\x1f" and b"cmmi" in _font_name(text, index).lower():
+                char = _TEX_GREEK[code - 0x0B]
             if char.isspace():
                 self.drawn.append((order, Glyph(np.full((1, 2), -1e9), colour, " ")))
                 continue

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rlgauge.figures.colours import colour_gap, is_tint
+from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Shape, Style, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.figures.vector.bands import add_bands
 from rlgauge.model.curves import Floats
 
 _TOUCH = 0.02
@@ -128,7 +130,9 @@ def _marker_on(trace: TracedLine, shapes: Sequence[Shape], frame: Box) -> int:
     return marker if count >= 0.4 * alike else 0
 
 
-def _is_faint_beside(trace: TracedLine, other: TracedLine, keys: Sequence[LegendKey]) -> bool:
+def _is_faint_beside(
+    trace: TracedLine, other: TracedLine, keys: Sequence[LegendKey], ladder: bool
+) -> bool:
     """Whether a line is one run, a raw curve or a band's edge that goes with a bolder line."""
     faint, bold = trace.styles[0], other.styles[0]
     if other.flat or faint.dash != bold.dash:
@@ -141,6 +145,8 @@ def _is_faint_beside(trace: TracedLine, other: TracedLine, keys: Sequence[Legend
             (round(s.alpha, 1), round(s.width, 1)) for s in (faint, bold)
         }
         return weaker and not own_entry
+    if ladder and (faint.alpha, faint.width) == (bold.alpha, bold.width):
+        return False
     return not listed and is_tint(faint, bold, 0.55, 8)
 
 
@@ -183,7 +189,17 @@ def find_traces(
             twin.styles += (style,)
         elif not (twin and style in twin.styles):
             traces.append(trace)
-    traces = [t for t in traces if not any(_is_faint_beside(t, other, keys) for other in traces)]
+    legend = next(iter(legends_for(frame, keys)), [])
+    # With far more colours than entries, the pale ones are the end of a ladder of shades.
+    ladder = (
+        0 < 3 * len({key.styles[0].colour for key in legend}) <= len({t.styles for t in traces})
+    )
+    traces = [
+        trace
+        for trace in traces
+        if not any(_is_faint_beside(trace, other, keys, ladder) for other in traces)
+    ]
+    add_bands(traces, near, frame)
     if any(style.marker for key in keys for style in key.styles):
         for trace in traces:
             marker = _marker_on(trace, near, frame)

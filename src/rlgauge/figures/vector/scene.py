@@ -107,7 +107,7 @@ class VectorScene:
         self.shapes = page.shapes
         self.boxes = np.array([shape.box for shape in page.shapes]).reshape(-1, 4)
         self.grain = 0.02
-        self.texts = stated_lines(_with_drawn_signs(page))
+        self.texts = stated_lines(_with_drawn_signs(page), page)
         self.texts += inked_lines(_outline_glyphs(page), _read_outlines, least_size=1.0)
         found = [row for shape in page.shapes for row in self._straight(shape)]
         table = np.array(found).reshape(-1, 5)
@@ -177,7 +177,7 @@ class VectorScene:
         return frame if labelled else clip
 
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
-        size, beside = text.size, zone.right <= text.box.left
+        size, beside = text.size, zone.top < text.box.middle(Y)
         shapes = [
             shape
             for shape in self.within(zone.grown(0.25 * size))
@@ -191,7 +191,7 @@ class VectorScene:
         if nearest.box.distance(text.box) > 4 * size:
             return None
         box = nearest.box
-        for shape in sorted(shapes, key=lambda shape: -shape.box.right):
+        for shape in sorted(shapes, key=lambda shape: shape.box.gap(text.box, X)):
             if shape.box.gap(box, X) < 0.2 * size:
                 box = around([box, shape.box])
         shapes = [shape for shape in shapes if box.holds(shape.box)]
@@ -214,8 +214,14 @@ class VectorScene:
         ]
         return (tuple(patches[-1:]), box) if patches else None
 
+    def sample_in(self, box: Box, text: Text) -> tuple[Style, ...] | None:
+        return None  # nothing disguises a path
+
     def is_blank(self, box: Box) -> bool:
         return not self.within(box)
+
+    def has_letters(self, box: Box, size: float) -> bool:
+        return False  # every letter is in `texts`
 
     def has_bars(self, frame: Box) -> bool:
         bars = [

@@ -1,0 +1,1 @@
+"""What a reviewer asks of a paper: its speed-ups, its claim, its baselines and its protocol."""

@@ -1,0 +1,110 @@
+"""Which plots of a paper are learning curves, and which of their lines is the paper's own."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rlgauge.figures import labels
+from rlgauge.figures.digitized import DigitizedPanel
+from rlgauge.figures.prose import plain_text
+from rlgauge.model.groups import grouped
+from rlgauge.suites.tasks import parse_task
+
+_SCORE = (
+    r"return|reward|score|success|perform|\bwin|accuracy|\belo\b|achiev|\biqm\b|solved|\bhns\b"
+    r"|human.normali|complet|fitness"
+)
+_OTHER = (
+    r"\bkl\b|entropy|varian|\bq[ -]?val|\bnorm\b|gradient|coefficient|\bbias|violation|regret"
+    r"|predicted|estimat|intrinsic|\bloss|\berror|\bmse\b|interference|fraction of runs"
+)
+_COST = r"\bcost|steps (?:to|per)|episode length"
+_TRAINING = r"learning curves?|training|sample.efficien|" + _SCORE
+_OWN = r"\b(?:ours?|proposed|this (?:work|paper))\b"
+
+
+def direction(panel: DigitizedPanel) -> str | None:
+    """`higher` or `lower` if y is a score over training, `neither` for another quantity over it."""
+    if panel.better:
+        return panel.better
+    x_label, y_label = panel.labels
+    caption = panel.figure.text if panel.figure else ""
+    within_episode = re.search(
+        r"(?:episode|rollout) (?:time ?)?step\b|horizon|\bper\b", x_label, re.I
+    )
+    counted = labels.names_x_axis(x_label) or re.search(
+        "generation|games|evaluations", x_label, re.I
+    )
+    if within_episode or not (
+        counted if x_label else re.search(_TRAINING, caption or y_label, re.I)
+    ):
+        return None
+    for text in (y_label, panel.title):
+        for pattern, better in ((_OTHER, "neither"), (_SCORE, "higher"), (_COST, "lower")):
+            if re.search(pattern, text, re.IGNORECASE):
+                return better
+    is_task = any(parse_task(text).suite for text in (y_label, panel.title) if text)
+    told = is_task or (not y_label and re.search(_TRAINING, caption, re.IGNORECASE))
+    return "higher" if told else "neither"
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """The panels under one caption, of which some show a score over training."""
+
+    page: int
+    number: str
+    caption: str
+    panels: tuple[DigitizedPanel, ...]
+
+    @property
+    def label(self) -> str:
+        """`Figure 3 (page 7)`."""
+        return f"Figure {self.number} (page {self.page})" if self.number else f"Page {self.page}"
+
+    @property
+    def scored(self) -> list[DigitizedPanel]:
+        """The panels that are learning curves, read or not."""
+        return [panel for panel in self.panels if direction(panel) in ("higher", "lower")]
+
+    @property
+    def methods(self) -> list[str]:
+        """The names of the lines that were read in them."""
+        names = (series.run_of or series.name for p in self.scored for series in p.series)
+        return list(dict.fromkeys(names))
+
+    def task_of(self, panel: DigitizedPanel) -> str:
+        """A panel's title, where that is enough to tell it from the figure's other scores."""
+        titles = [other.title for other in self.scored]
+        plain = panel.title and titles.count(panel.title) == 1 and not panel.aggregate
+        return panel.title if plain else panel.name
+
+
+def figures_on(page: int, panels: Iterable[DigitizedPanel]) -> list[Figure]:
+    """A page's plots, by caption."""
+    return [
+        Figure(page, caption.number if caption else "", caption.text if caption else "", tuple(own))
+        for caption, own in grouped(panels, lambda panel: panel.figure).items()
+    ]
+
+
+def own_methods(names: Sequence[str], title: str, first_page: str) -> list[str]:
+    """The lines that the legend calls ours; else the one that the title or abstract dwells on."""
+    if marked := [name for name in names if re.search(_OWN, name, re.IGNORECASE)]:
+        return marked
+    abstract = re.split(r"(?i)\b(?:1\.?|I\.) ?introduction", plain_text(first_page))[0][:3000]
+
+    def mentions(name: str) -> int:
+        word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
+        proposed = (
+            rf"(?:[Ww]e (?:propose|present|introduce|call)|called|named|dubbed)[^.]{{0,120}}?{word}"
+        )
+        times = [
+            len(re.findall(*pair))
+            for pair in ((word, title), (proposed, abstract), (word, abstract))
+        ]
+        return 5 * times[0] + 2 * times[1] + times[2]
+
+    counts = {name: mentions(name) for name in names if len(name) > 1 and not name.islower()}
+    first, second = [*sorted(counts.values(), reverse=True), 0, 0][:2]
+    return [name for name, count in counts.items() if count == first > max(second, 1)]

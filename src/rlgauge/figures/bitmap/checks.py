@@ -1,0 +1,126 @@
+"""Hold each line that was traced against the ink of its panel."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rlgauge.figures.bitmap.canvas import Scores
+from rlgauge.figures.bitmap.following import runs_of
+from rlgauge.figures.page import Mask, X, Y
+from rlgauge.figures.scene import TracedLine
+from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import serious, warning
+
+# As shares of the panel's width: the longest stretch over blank paper, and the most ink of a
+# line's colour that may lie beyond its ends.
+_LONGEST_BLANK = 0.05
+_MOST_BEYOND = 0.08
+
+
+def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> TracedLine | None:
+    """The line that runs through these places of another, and so may hide it."""
+
+    def gap(other: TracedLine) -> float:
+        x = ends[:, X]
+        y, steep = other.y_at(x, np.inf), np.abs(other.y_at(x + 1) - other.y_at(x - 1))
+        reach = (trace.error + other.error + 1) * np.hypot(1, np.minimum(steep / 2, 4))
+        return float((np.abs(y - ends[:, Y]) / reach).max())
+
+    nearest = min((other for other in others if other is not trace), key=gap, default=None)
+    return nearest if nearest and gap(nearest) < 1 else None
+
+
+def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
+    """A line that goes under another runs along it: through a gap, and back to where both start."""
+    least = 0.02 * columns
+    for trace in sorted(traces, key=lambda trace: trace.bridged.mean()):
+        for start, end in runs_of(trace.bridged):
+            ends = trace.points[[start - 1, end]]
+            if end - start > least and (cover := _cover(trace, traces, ends)):
+                trace.points[start:end, Y] = cover.y_at(trace.points[start:end, X])
+    for trace in sorted(traces, key=lambda trace: trace.points[0, X]):
+        earlier = [other for other in traces if other.points[0, X] < trace.points[0, X] - 2]
+        # It must come out slowly: one that merely begins across another was never under it.
+        if cover := _cover(trace, earlier, trace.points[[0, min(3, len(trace.points) - 1)]]):
+            before = cover.points[cover.points[:, X] < trace.points[0, X] - 0.5]
+            trace.points = np.vstack([before, trace.points])
+            trace.bridged = np.r_[np.ones(len(before), bool), trace.bridged]
+
+
+def _along(trace: TracedLine, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of the pixels under a line, one for each pixel of its length."""
+    length = np.r_[0, np.cumsum(np.hypot(*np.diff(trace.points, axis=0).T))]
+    steps = np.arange(0, length[-1])
+    x, y = (np.interp(steps, length, trace.points[:, axis]).astype(int) for axis in (X, Y))
+    return y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)
+
+
+def _longest_blank(trace: TracedLine, inked: Mask) -> int:
+    rows, columns = _along(trace, inked.shape)
+    edge = 2 * trace.error + 3
+    blank = ~inked[rows, columns] & (rows > edge) & (rows < len(inked) - edge)
+    return max((end - start for start, end in runs_of(blank, join=2)), default=0)
+
+
+def _ink_beyond(trace: TracedLine, left_over: Scores, known: Mask) -> int:
+    """The columns outside a line's ends in which a stretch of its colour belongs to no line."""
+    ink = ((left_over > 0.55) & ~known).view(np.uint8)
+    columns = ink.shape[1]
+    reach = np.ones((5, max(5, round(0.015 * columns))), np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(ink, reach))
+    long = (stats[:, 2] > 0.06 * columns) & (stats[:, 3] > 8)
+    x = np.flatnonzero((long[labels] & (ink > 0)).any(axis=0))
+    return int(((x < trace.points[0, X]) | (x > trace.points[-1, X])).sum())
+
+
+def _share_ink(one: TracedLine, other: TracedLine) -> bool:
+    """Whether both were seen in the same pixels; of two real lines, one would hide the other."""
+    (x, y), (other_x, other_y) = (line.points[~line.bridged].T for line in (one, other))
+    _, ours, theirs = np.intersect1d(x, other_x, return_indices=True)
+    return bool((np.abs(y[ours] - other_y[theirs]) < 0.7).sum() > 0.6 * min(len(x), len(other_x)))
+
+
+def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> float:
+    """The share of a line that is neither seen, nor a short gap, nor under one other line."""
+    x, y = trace.points.T
+    unknown = np.zeros(len(x), bool)
+    for start, end in runs_of(trace.bridged):
+        unknown[start:end] = end - start > max(0.04 * len(x), 6 * trace.error)
+    for other in (other for other in others if other is not trace):
+        unknown &= np.abs(other.y_at(x, np.inf) - y) > other.error + 1
+    return float(unknown.mean())
+
+
+def check_lines(
+    traces: Sequence[TracedLine], left_over: Mapping[TracedLine, Scores], inked: Mask, hidden: Mask
+) -> None:
+    """Add a doubt to each line that the ink does not bear out.
+
+    Args:
+        left_over: For each line, the ink of its colour that no line of that colour has taken.
+        inked: Where there is ink of any colour.
+        hidden: Where text or a legend stands.
+    """
+    columns = inked.shape[1]
+    drawn = hidden.astype(np.uint8)
+    # A legend's frame is wider than its entries.
+    inked = inked | (cv2.dilate(drawn, np.ones((round(0.1 * len(inked)) + 1,) * 2, np.uint8)) > 0)
+    for trace in traces:
+        cv2.polylines(
+            drawn, [trace.points.astype(np.int32)], False, (1,), round(2 * trace.error + 5)
+        )
+    for trace in traces:
+        gap = max(trace.styles[0].dash, default=0)
+        if _longest_blank(trace, inked) > max(_LONGEST_BLANK * columns, 2 * gap, 10):
+            trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
+        if _ink_beyond(trace, left_over[trace], drawn > 0) > _MOST_BEYOND * columns:
+            trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
+        if (share := _unplaced(trace, traces)) > 0.15:
+            doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
+            trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))
+    for pair in combinations(traces, 2):
+        for trace in pair if _share_ink(*pair) else ():
+            trace.doubts.append(serious("figure-same-ink", "follows the same ink as another line"))

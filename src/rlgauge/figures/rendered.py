@@ -1,0 +1,110 @@
+"""Hold the lines that were read from paths against the page as it is rendered."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from rlgauge.figures.colours import SAME_COLOUR, colour_gap
+from rlgauge.figures.page import Box, Mask, Page, Pixels, Text, X, around
+from rlgauge.figures.scene import LegendKey, Placement, TracedLine
+from rlgauge.model.diagnostics import serious
+
+_PANEL_PIXELS = 900
+# The check needs less than tracing does: so many pixels across the narrowest panel, and in all.
+_CHECK_PIXELS, _MOST_PIXELS = 300, 4_000_000
+
+
+class PagePicture:
+    """The part of a page that holds panels, rendered once if a panel of paths asks for it."""
+
+    def __init__(self, page: Page, frames: Sequence[Box]) -> None:
+        self.page, self.frames = page, frames
+
+    @cached_property
+    def _rendered(self) -> tuple[Pixels, Placement]:
+        box = around(self.frames).grown(2).cut(self.page.box)
+        density = _CHECK_PIXELS / min(frame.width for frame in self.frames)
+        density = min(density, float(np.sqrt(_MOST_PIXELS / box.area)))
+        return self.page.render(box, density), Placement((box.left, box.top), density)
+
+    def check(
+        self,
+        traces: list[TracedLine],
+        frame: Box,
+        keys: Sequence[LegendKey],
+        legend: Sequence[LegendKey],
+        insets: Sequence[Box],
+        texts: Sequence[Text],
+    ) -> None:
+        """Doubt paths that do not show, and add lines that show but are no stroked paths."""
+        import cv2
+
+        hidden = [*insets, *(k.box for k in keys if k.text), *(t.box for t in texts if t.exact)]
+        if all(trace.flat for trace in traces):
+            traces += self._traced(frame, keys, hidden)
+            return
+        whole, place = self._rendered
+        rows, columns = place.box_to_scene(frame).window()
+        pixels, corner = whole[rows, columns], np.array([columns.start, rows.start])
+        if min(pixels.shape[:2]) < 10:
+            return
+        ground = np.percentile(pixels[::4, ::4], 75, axis=(0, 1))
+        inked = np.abs(pixels - ground.astype(np.int16)).max(axis=2) > 6
+        inked = cv2.dilate(inked.view(np.uint8), np.ones((5, 5), np.uint8))
+        known = np.zeros(pixels.shape[:2], np.uint8)
+        for trace in traces:
+            points = (trace.points - place.corner) * place.density - corner
+            width = round(trace.styles[0].width * place.density) + 4
+            cv2.polylines(known, [points.astype(np.int32)], False, (1,), width)
+            x = np.linspace(points[0, X], points[-1, X], 100)
+            at = np.clip([np.interp(x, *points.T), x], 0, np.array([known.shape]).T - 1).astype(int)
+            stands_out = np.abs(trace.styles[0].seen - ground).max() > 40
+            if stands_out and not trace.bridged.any() and inked[at[0], at[1]].mean() < 0.4:
+                trace.doubts.append(serious("figure-unseen", "is in the file but does not show"))
+        for box in hidden:
+            known[
+                Box(*(np.array(place.box_to_scene(box.grown(1))) - np.tile(corner, 2))).window()
+            ] = 1
+        lacking = [key for key in legend if _is_left_over(key, traces, pixels, known > 0)]
+        for trace in self._traced(frame, keys, hidden) if lacking else ():
+            if any(colour_gap(trace.styles[0], key.styles[0]) < 5 for key in lacking):
+                traces.append(trace)
+
+    def _traced(
+        self, frame: Box, keys: Sequence[LegendKey], hidden: Sequence[Box]
+    ) -> list[TracedLine]:
+        """Trace a panel's pixels: its lines may be a bitmap, or drawn as filled outlines."""
+        from rlgauge.figures.bitmap.tracing import trace_panel
+
+        inside = [p.density for p in self.page.pictures if p.box.cut(frame).area > 0.1 * frame.area]
+        density = _PANEL_PIXELS / frame.width
+        place = Placement((frame.left, frame.top), density)
+        seen = [
+            replace(
+                key,
+                styles=tuple(replace(style, width=style.width * density) for style in key.styles),
+                through=None if key.through is None else (key.through - place.corner) * density,
+            )
+            for key in keys
+        ]
+        pixels = self.page.render(frame, density)
+        traces = trace_panel(pixels, seen, list(map(place.box_to_scene, hidden)))
+        for trace in traces:
+            trace.points = place.to_page(trace.points)
+            trace.band = None if trace.band is None else trace.band / density + frame.top
+            trace.error = max(trace.error / density, 1 / min(inside, default=density))
+        return traces
+
+
+def _is_left_over(
+    key: LegendKey, traces: Sequence[TracedLine], pixels: Pixels, known: Mask
+) -> bool:
+    """Whether a coloured entry has no path, and yet ink of its colour runs across the plot."""
+    style = key.styles[0]
+    drawn = (own for trace in traces for own in trace.styles)
+    if np.ptp(style.seen) < 60 or any(colour_gap(style, own) < 3 * SAME_COLOUR for own in drawn):
+        return False
+    alike = np.abs(pixels - style.seen.astype(np.int16)).max(axis=2) < 30
+    return bool((alike & ~known).any(axis=0).mean() > 0.15)

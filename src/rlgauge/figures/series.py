@@ -1,0 +1,191 @@
+"""Read one panel: its axes, then its lines, each of which is named, checked, and kept or not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rlgauge.figures.axes import describe_axes, scale_of
+from rlgauge.figures.calibrate import Scale
+from rlgauge.figures.colours import colour_gap, hex_colour, parse_colour
+from rlgauge.figures.convert import level_of, to_series
+from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
+from rlgauge.figures.legend import keys_for, legends_for
+from rlgauge.figures.missing import doubt_covered, listed_names
+from rlgauge.figures.naming import UNNAMED, name_traces
+from rlgauge.figures.page import Style, X, Y, around
+from rlgauge.figures.panels import Panel
+from rlgauge.figures.recipe import PanelFix, toml_lines
+from rlgauge.figures.rendered import PagePicture
+from rlgauge.figures.scene import LegendKey, RefusalError, TracedLine
+from rlgauge.figures.sheets import Sheet
+from rlgauge.figures.stated import BandKind, band_stated, is_selection, seeds_stated
+from rlgauge.model.diagnostics import Diagnostic, Severity, choice, note, serious, warning
+from rlgauge.model.errors import UnknownNameError
+from rlgauge.model.options import option
+from rlgauge.model.text import counted, format_number, listing
+
+BARS = "it is a bar chart, not a plot of curves"
+
+
+def _keys(
+    sheets: Sequence[Sheet], sheet: Sheet, panel: Panel, fix: PanelFix, scales: Sequence[Scale]
+) -> list[LegendKey]:
+    """The entries that serve a panel, the nearest first, with the user's colours and places."""
+    frame = panel.frame
+    given = [LegendKey(name, (Style(parse_colour(c)),), frame) for name, c in fix.series.items()]
+    found = [key for key in sheet.keys_of(panel, sheets) if key.name not in fix.series]
+    keys = keys_for(frame, [*given, *found])
+    for name, values in fix.through.items():
+        if name not in (names := [key.name for key in keys]):
+            raise UnknownNameError("series", name, names, option("through"))
+        with np.errstate(all="ignore"):
+            places = np.array(
+                [scales[axis].positions(np.array(values)[:, axis]) for axis in (X, Y)]
+            )
+        if not frame.grown(2).inside(places.T).all():
+            raise RefusalError(f"a place given for {name} lies outside the plot", "through")
+        keys[names.index(name)] = replace(keys[names.index(name)], through=places.T)
+    return keys
+
+
+def _is_borrowed_wrongly(
+    sheet: Sheet, panel: Panel, legend: Sequence[LegendKey], traces: Sequence[TracedLine]
+) -> bool:
+    """A lone line of another quantity has the first colour too, whatever it shows."""
+    home = sheet.home_of(legend[0]) if len(legend) > 1 else None
+    if home in (panel, None) or sum(not trace.flat for trace in traces) != 1:
+        return False
+    return len({sheet.captions[own].labels[Y] for own in (panel, home) if own}) > 1
+
+
+def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]) -> None:
+    """A solid line that stays where the others start is a method that never learns."""
+    curves = [trace.points for trace in traces if not trace.flat]
+    for trace in (trace for trace in traces if trace.flat and curves):
+        style, y = trace.styles[0], trace.points[0, Y]
+        listed = any(colour_gap(style, key.styles[0]) < 5 and key.styles[0].width for key in keys)
+        starts = min(abs(points[0, Y] - y) for points in curves)
+        reach = max(np.ptp(points[:, Y]) for points in curves)
+        if listed and not style.dash and len(trace.points) > 2 and starts < 0.1 * reach:
+            trace.flat = False
+
+
+def _withhold(series: DigitizedSeries, fault: Diagnostic, number: int) -> None:
+    """State the fault, with the lines of a recipe that would mend it."""
+    middle = len(series.x) // 2
+    place = [float(f"{value:.3g}") for value in (series.x[middle], series.y[middle])]
+    mend: dict[str, object] = {"through": {series.name: [place]}}
+    wanted = "values that it does pass"
+    if fault.code == UNNAMED:
+        mend, wanted = {"series": {"NAME": hex_colour(series.colour)}}, "its name"
+    series.mends = accepted, mended = tuple(toml_lines({"accept": [series.name], **mend}))
+    remedy = (
+        f"If the overlay shows it right, give panel {number} of a recipe the line {accepted};"
+        f" if not, {mended} with {wanted}."
+    )
+    said = f"{series.name} is withheld: it {fault.text}"
+    series.failure = serious("figure-withheld", said, remedy)
+
+
+def _describe_bands(read: DigitizedPanel, fix: PanelFix) -> None:
+    caption = read.figure.text if read.figure else ""
+    read.spread = BandKind(fix.band or band_stated(caption), fix.seeds or seeds_stated(caption))
+    if is_selection(caption):
+        said = "the caption says that only the best runs are drawn, which flatters them"
+        read.remarks.append(warning("figure-best-runs", said))
+    if not any(series.band for series in read.series):
+        return
+    kind, seeds = read.spread.kind, read.spread.seeds
+    if read.spread.to_interval():
+        runs = f" over {counted(seeds, 'run')}" if seeds else ""
+        read.remarks.append(choice("figure-band", f"bands are taken as {kind}{runs}"))
+    else:
+        remedy = f"If the paper says more, give {option('band')} and {option('seeds')}."
+        said = f"its bands ({kind or 'unexplained'}) give no interval for the mean"
+        read.remarks.append(note("figure-band", said, remedy))
+
+
+def read_panel(
+    picture: PagePicture,
+    sheets: Sequence[Sheet],
+    sheet: Sheet,
+    panel: Panel,
+    fix: PanelFix,
+    read: DigitizedPanel,
+) -> None:
+    """Fill in `read`, or raise a `RefusalError`."""
+    scene, place, captions, frame = sheet.scene, sheet.place, sheet.captions[panel], panel.frame
+    read.labels, read.better = (captions.labels[X], captions.labels[Y]), fix.better
+    if scene.has_bars(frame):
+        raise RefusalError(BARS)
+    across, up = (scale_of(scene, place, panel, captions, fix, axis) for axis in (X, Y))
+    read.scales = (across, up)
+    read.ticks = tuple(
+        [
+            (float(place.to_page(np.full(2, at))[axis]), value * scale.multiplier + scale.shift)
+            for at, value in scale.ticks
+        ]
+        for axis, scale in enumerate(read.scales)
+    )
+    read.remarks += [*across.remarks, *up.remarks]
+    describe_axes(read, panel, captions, fix)
+    keys = _keys(sheets, sheet, panel, fix, read.scales)
+    legend = [key for key in (legends_for(frame, keys) or [[]])[0] if key.text]
+    traces = scene.traces(frame, keys, panel.insets)
+    if not scene.is_bitmap:
+        if all(trace.flat for trace in traces):
+            read.source = "bitmap"
+        picture.check(traces, frame, keys, legend, panel.insets, scene.texts)
+    if _is_borrowed_wrongly(sheet, panel, legend, traces):
+        keys, legend = [key for key in keys if not key.text], []
+    _count_flat_failures(traces, keys)
+    caption = panel.figure.text if panel.figure else ""
+    name_traces(traces, frame, keys, sheet.labels_inside(), caption)
+    read.legend = [place.box_to_page(key.box.grown(panel.size)) for key in legend]
+    read.listed = listed_names(sheet, legend)
+    if read.source == "bitmap" and legend:
+        doubt_covered(traces, around(key.box for key in legend).grown(1.5 * panel.size))
+    for trace in traces:
+        if trace.flat:
+            read.levels.append((trace.name, level_of(trace, up)))
+        elif series := to_series(trace, read.scales, frame, place):
+            _keep_or_withhold(series, trace.doubts, fix, read, strict=len(legend) > 1)
+    if not read.series + read.withheld:
+        raise RefusalError("no curve was found in it", *["series"] * scene.is_bitmap)
+    _describe_bands(read, fix)
+    if read.levels:
+        levels = listing(f"{name} at {format_number(score)}" for name, score in read.levels)
+        read.remarks.append(note("figure-levels", f"level lines were left out ({levels})"))
+    if panel.insets:
+        read.remarks.append(note("figure-inset", "an inset was left out"))
+
+
+def _keep_or_withhold(
+    series: DigitizedSeries,
+    doubts: Sequence[Diagnostic],
+    fix: PanelFix,
+    read: DigitizedPanel,
+    strict: bool,
+) -> None:
+    """With `strict` there is a legend, so pixels that it does not list may be no line at all."""
+    name = fix.rename.get(series.name, series.name)
+    doubts = [doubt for doubt in doubts if doubt.code != UNNAMED or name == series.name]
+    faults = [
+        doubt
+        for doubt in doubts
+        if doubt.severity == Severity.SERIOUS
+        or (doubt.code == UNNAMED and strict and read.source == "bitmap")
+    ]
+    if faults and series.name not in fix.accept:
+        _withhold(series, faults[0], read.number)
+        read.withheld.append(series)
+        return
+    read.series.append(series)
+    if series.name not in fix.exclude:
+        read.remarks += [
+            replace(
+                doubt, text=f"{name} {doubt.text}", severity=min(doubt.severity, Severity.WARNING)
+            )
+            for doubt in doubts
+        ]
