@@ -1,6 +1,7 @@
 """List all the files that were found, and decide which failures stop the result."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from functools import partial
 from multiprocessing import current_process
 from pathlib import Path
 
-from rlgauge.model.diagnostics import note, serious, warning
+from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option, spelling
 from rlgauge.model.text import counted
@@ -19,7 +20,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.registry import Outcome, read_file
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place, place_of
-from rlgauge.readers.trace import Named, Parts, Trace
+from rlgauge.readers.trace import Named, Trace
 from rlgauge.storage.files import sha256_of
 
 Progress = Callable[[int, int], None]
@@ -53,7 +54,12 @@ def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress:
         if outcome.sha256:
             batch.inputs.append((member.name, outcome.sha256))
         if outcome.error:
-            whose = Named(source=member.name, parts=member.parts, place=place_of(member.parts))
+            whose = Named(
+                source=member.name,
+                parts=member.parts,
+                place=place_of(member.parts),
+                root=found.files[done].root,
+            )
             batch.failures.append((whose, outcome.error))
         elif not outcome.items:
             text = "files passed over that are not logs"
@@ -87,6 +93,7 @@ def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:
 
 def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:
     """A file that cannot be read stops the result. One without a return does so only if all are."""
+    failures = sorted(failures, key=lambda item: len(item[0].place) == len(item[0].parts))
     errors = [error for _, error in failures]
     damage = [error for error in errors if not isinstance(error, fields.NoReturnError)]
     if not errors or (has_others and (settings.skip_unreadable or not damage)):
@@ -102,20 +109,34 @@ def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings
     raise InputError(first.cause, remedy, first.where)
 
 
-def report_left_out(failures: list[Failure], runs: set[Parts], remarks: Remarks) -> None:
-    """A run's losses, or an attempt that logged nothing, often lie beside its returns."""
+def report_left_out(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> None:
+    """A run with no return is a loss. Its other files, and tables of other things, are not."""
+    runs = {t.place for t in taken if t.in_order or len(t.place) < len(t.parts)}
+    kinds = {_kind_of_name(trace) for trace in taken}
     for item, error in failures:
         if not isinstance(error, fields.NoReturnError):
             continue
         near = {item.place, folder_place(item.parts[:-1])}
         if ".tfevents." in "".join(item.parts[-1:]):
             near |= {item.place[:-1], item.place[:-2]}
-        if near.isdisjoint(runs) or (not item.is_view and item.algorithm):
+        is_beside = not near.isdisjoint(runs) and (item.is_view or not item.algorithm)
+        is_unfinished = isinstance(error, fields.CutShortError | fields.OnlyGapsError)
+        is_run = item.algorithm or item.root == len(item.parts) - 1 or _kind_of_name(item) in kinds
+        if not (is_beside or isinstance(error, fields.NotATableError)) and (
+            is_run or is_unfinished
+        ):
             said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
-        elif isinstance(error, fields.CutShortError | fields.OnlyGapsError):
-            said = warning(
-                "file-left-out", f"left out beside another log of its run: {error.cause}"
-            )
+        elif is_unfinished:
+            said = warning("file-left-out", f"left out beside another log: {error.cause}")
+        elif not is_beside and isinstance(error, fields.NoSamplesError | fields.AbsentFieldError):
+            said = warning("file-left-out", f"left out: {error.cause}", "Name it to learn more.")
         else:
-            said = note("passed-over", "files with no return, beside the log of their run", count=1)
+            text = "files passed over that hold no curve of returns"
+            said = (note if is_beside else choice)("passed-over", text, count=1)
         remarks.add(error.where, said)
+
+
+def _kind_of_name(item: Named) -> str:
+    """What the files of a folder's runs share: `seed1.csv` and `seed2.csv` are of one kind."""
+    name = "".join(item.parts[-1:])
+    return "events" if ".tfevents." in name else re.sub(r"\d+", "", name)

@@ -9,11 +9,12 @@ from typing import cast
 
 import numpy as np
 
-from rlgauge.model.diagnostics import choice, warning
-from rlgauge.model.errors import InputError
+from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing, name_key
+from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import counters, fields
 from rlgauge.readers.batch import Failure, Progress
 from rlgauge.readers.fields import NoReturnError
@@ -112,14 +113,32 @@ def load_chosen(
                 trace = item if isinstance(item, Trace) else None
                 if isinstance(item, Log):
                     trace = _trace(item, best, options[item], shared, settings)
-                traces[item] = _with_a_number(cast(Trace, trace))
+                traces[item] = _checked(cast(Trace, trace), settings)
             except InputError as error:
                 failures.append((item, error))
+    # A view that lacks the cost, or is unclear, does not matter if another as good is there.
+    kinds = {(trace.run, kind) for trace in traces.values() for kind in (trace.returns, "any")}
+    failures = [
+        (item, error)
+        for item, error in failures
+        if not isinstance(error, UnitError | fields.UnclearError)
+        or (
+            item.run,
+            "evaluation"
+            if isinstance(error, fields.UnclearError) and chosen[item].field.kind == "evaluation"
+            else "any",
+        )
+        not in kinds
+    ]
     return [traces[item] for item in items if item in traces], failures
 
 
-def _with_a_number(trace: Trace) -> Trace:
+def _checked(trace: Trace, settings: Settings) -> Trace:
     """A log whose returns are all missing is never a score not reached."""
+    has = {trace.unit if trace.unit in COSTS else Unit.FRAMES}
+    has |= {Unit.SECONDS} if trace.times is not None else set()
+    if settings.cost in COSTS and settings.cost not in has and not settings.x:
+        raise counters.missing_cost(settings.cost, sorted(has), trace.source)
     if np.isfinite(trace.x + trace.y).any():
         return trace
     name, axis = (trace.x_field, "x") if np.isfinite(trace.y).any() else (trace.y_field, "y")
@@ -235,17 +254,38 @@ def _strike_if_unfit(log: Log, best: Candidate, options: list[Candidate]) -> Inp
         return None
     is_unused = best.field.zero_if_unused and len(options) > 1 and not series.values.any()
     if len(series.steps) and not is_unused:
-        others = (item for item in options if item != best and item.merit[0] == best.merit[0])
-        if best.field.counter or not _is_final_test(
-            series, (_numbers(log, item.name) for item in others)
-        ):
+        peers = [item for item in options if item != best and item.merit[0] == best.merit[0]]
+        if best.field.counter or not peers:
             return None
-        said = choice("final-test", f"{best.name!r} is a final test and no curve; it was not used")
+        if _is_final_test(series, (_numbers(log, item.name) for item in peers)):
+            said = choice(
+                "final-test", f"{best.name!r} is a final test and no curve; it was not used"
+            )
+        elif not best.is_described and any(_trails(log, best, item) for item in peers[:3]):
+            said = note("return", f"{best.name!r} is a trailing mean of another field, and lags")
+        else:
+            return None
     else:
         said = warning("empty-field", f"{best.name!r} holds no number, so it was passed over")
     options.remove(best)
     log.say(said)
     return fields.only_gaps(best.name, "y", log.source)
+
+
+def _trails(log: Log, mean: Candidate, other: Candidate) -> bool:
+    """Whether a field that is named as a mean is that of another's earlier values."""
+    if not fields.is_average(mean.name) or fields.is_average(other.name):
+        return False
+    smooth, raw = _numbers(log, mean.name), _numbers(log, other.name)
+    if not (smooth and raw and len(raw.steps) > 20 and np.array_equal(smooth.steps, raw.steps)):
+        return False
+    is_within = raw.values.min() <= smooth.values.min() <= smooth.values.max() <= raw.values.max()
+    rises, surprises = np.diff(smooth.values), raw.values[1:] - smooth.values[:-1]
+    is_pulled = np.mean(np.sign(rises) == np.sign(surprises)) > 0.6
+    changes = np.diff(raw.values)
+    is_smoother = 0 < rises.std() < changes.std() / 3
+    # A mean over agents is their sum made smaller, and follows its every turn.
+    return bool(is_within and is_pulled and is_smoother and np.corrcoef(rises, changes)[0, 1] < 0.9)
 
 
 def _is_final_test(series: Series, others: Iterable[Series | None]) -> bool:
@@ -311,4 +351,4 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
             shown.append(f"{item.name!r} ({low} to {high}, {counted(len(series.steps), 'point')})")
     cause = "the return could be any of" if len(shown) > 1 else "nothing is plainly a return but"
     remedy = f"Choose one, as in {option('y', best.name)}."
-    raise InputError(f"{cause} {', '.join(shown)}", remedy, log.source)
+    raise fields.UnclearError(f"{cause} {', '.join(shown)}", remedy, log.source)

@@ -62,7 +62,15 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
     for name in negative if rising else ():
         if names.index(name) < names.index(rising[0]):
             log.say(warning("counter", f"column {name!r} is negative, so it was not taken for x"))
-    return rising or constant + negative
+    if rising:
+        return rising
+    is_one_curve = len(table) > 3 and all(
+        table.stored(name).n_unique() == 1 for name in table.cells if fields.is_role(name)
+    )
+    has_lengths = len(table) > 3 and any(map(fields.is_length, table.cells))
+    return (
+        negative if (is_one_curve or has_lengths) and not settings.repeats else constant + negative
+    )
 
 
 def _mostly_rises(values: Floats) -> bool:

@@ -127,6 +127,8 @@ def _stated_unit(trace: Trace, settings: Settings, remarks: Remarks) -> Unit:
         text = f"x was multiplied by {format_number(settings.x_multiplier or 1, 9)}"
         remarks.add(None, note("converted", text))
         return said or (Unit.AS_LOGGED if own in (Unit.EPISODES, Unit.TIME) else own)
+    if settings.x and settings.cost in COSTS and own in (Unit.AS_LOGGED, Unit.TIME):
+        return settings.cost
     if said is None or said == own:
         return own
     repeat = settings.action_repeat or trace.action_repeat or 1
@@ -150,7 +152,13 @@ def _stated_unit(trace: Trace, settings: Settings, remarks: Remarks) -> Unit:
 
 
 def _warn_of_row_counts(trace: Trace, unit: Unit, settings: Settings, remarks: Remarks) -> None:
-    if settings.x_multiplier or trace.factor or unit in (Unit.EPISODES, Unit.TIME, *COSTS):
+    is_said = any(item.code == "not-samples" for item in trace.diagnostics)
+    if (
+        is_said
+        or settings.x_multiplier
+        or trace.factor
+        or unit in (Unit.EPISODES, Unit.TIME, *COSTS)
+    ):
         return
     name = trace.x_field
     if fields.counts_rounds(name) or name == "index" or is_consecutive(trace.x):
@@ -175,7 +183,7 @@ def _in_frames(
 ) -> tuple[Floats, Unit]:
     x, where = trace.x, trace.source
     if settings.cost in COSTS and unit != settings.cost:
-        raise missing_cost(settings.cost, ["seconds"] * (trace.times is not None), where)
+        raise missing_cost(settings.cost, [unit if unit in COSTS else Unit.FRAMES], where)
     if unit == Unit.EPISODES:
         x, unit = _from_episodes(trace, settings, remarks)
     x = _with_warmup(x, trace, settings, remarks)
@@ -237,7 +245,7 @@ def _action_repeat(trace: Trace, settings: Settings) -> int | None:
         cause = f"{option('action_repeat')} is {settings.action_repeat}"
         raise UnitError(f"{cause}, but {option('protocol')} says {by_protocol}", "Make them agree.")
     said = by_protocol or settings.action_repeat
-    if said and trace.action_repeat not in (None, said) and not settings.x_multiplier:
+    if said and trace.action_repeat not in (None, said):
         cause = f"an action repeat of {said} was given, but the files say {trace.action_repeat}"
         remedy = (
             f"Leave it out. If the files are wrong, say {option('x_multiplier', said)} and"

@@ -76,11 +76,16 @@ def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
     return sorted(usual, key=lambda item: item.unit != (settings.unit or item.unit))
 
 
-def costs_of(log: Log, y: Return) -> list[str]:
-    """The costs that the log can be measured in, beside its samples."""
-    units = {item.unit for item in _described(log, y)}
+def _costs_of(log: Log, y: Return) -> list[Unit]:
+    """What the log can be measured in."""
+    counters = _counters(log, y, Settings())
+    units = {item.unit for item in (*_described(log, y), *counters[:1])}
     units |= {found[0] for name in log.fields if (found := fields.cost_of(name))}
-    return [unit.value for unit in COSTS if unit in units or (unit == Unit.SECONDS and log.started)]
+    units |= {Unit.FRAMES for name in log.fields if log.rows and fields.counts_samples(name)}
+    units |= {Unit.SECONDS} if log.started else set()
+    return [Unit.FRAMES] * any(unit not in COSTS for unit in units) + [
+        u for u in COSTS if u in units
+    ]
 
 
 def _length_field(log: Log, y: str, settings: Settings) -> str | None:
@@ -109,10 +114,13 @@ def shared_counter(logs: Mapping[Log, Return], settings: Settings) -> str | None
         return None
     lists = [_counters(log, y, settings) for log, y in unlike.values()]
     bests = [found[0] for found in lists if found]
-    if all(item.unit != Unit.AS_LOGGED for item in bests) or len({b.field for b in bests}) < 2:
+    if (
+        all(item.unit != Unit.AS_LOGGED for item in bests)
+        or len({name_key(b.field) for b in bests}) < 2
+    ):
         return None
-    held = [{item.field for item in found} for found in lists]
-    names = (item.field for item in lists[0] if fields.counts_samples(item.field))
+    held = [{name_key(item.field) for item in found} for found in lists]
+    names = (name_key(item.field) for item in lists[0] if fields.counts_samples(item.field))
     return next((name for name in names if all(name in own for own in held)), None)
 
 
@@ -149,7 +157,9 @@ def _usable(
     log: Log, y: Return, shared: str | None, settings: Settings
 ) -> Iterator[tuple[Counter, Floats]]:
     series, described = log[y.field], _described(log, y)
-    for counter in sorted(_counters(log, y, settings), key=lambda item: item.field != shared):
+    for counter in sorted(
+        _counters(log, y, settings), key=lambda item: name_key(item.field) != shared
+    ):
         counts = _counts(log, counter, series)
         if counts is None or np.isnan(counts).all():
             if settings.x and counts is None:
@@ -215,7 +225,7 @@ def _without_counter(
     """Episodes' lengths add up to a count of samples; else only the user can say what a row is."""
     series = log[y.field]
     if settings.cost in COSTS:
-        raise missing_cost(settings.cost, costs_of(log, y), log.source)
+        raise missing_cost(settings.cost, _costs_of(log, y), log.source)
     length = _length_field(log, y.field, settings)
     if (
         length
@@ -229,14 +239,14 @@ def _without_counter(
             return Counter(length, Unit.AGENT_STEPS, summed=True), counts
     if settings.x_multiplier or settings.unit == Unit.EPISODES:
         return Counter(ROW, Unit.AS_LOGGED), series.steps
-    raise fields.no_counter(log.fields, costs_of(log, y), log.source)
-
-
-def missing_cost(cost: Unit, others: list[str], where: str) -> UnitError:
-    """The refusal of a cost that a log lacks."""
-    cause = (
-        f"does not log its {cost.noun}; the costs that it has are {listing(['frames', *others])}"
+    raise fields.no_counter(
+        log.fields, [u.value for u in _costs_of(log, y) if u in COSTS], log.source
     )
+
+
+def missing_cost(cost: Unit, others: list[Unit], where: str) -> UnitError:
+    """The refusal of a cost that a log lacks."""
+    cause = f"does not log its {cost.noun}; the costs that it has are {listing(others)}"
     remedy = f"Choose one of those, or name the field with {option('x')}."
     return UnitError(cause, remedy, where)
 

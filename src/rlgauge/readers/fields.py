@@ -29,6 +29,10 @@ class OnlyGapsError(NoReturnError):
     """A log that has a field for the return, but no number to use in it."""
 
 
+class UnclearError(InputError):
+    """A log with several fields that are equally likely to be its return."""
+
+
 class CutShortError(NoReturnError):
     """A file that ends before it says anything, as that of a run that has just started does."""
 
@@ -41,10 +45,16 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+_RUN_TOGETHER = re.compile(
+    r"(ep|episode|avg|average|mean|total|eval|test)(rewards?|returns?|ret\b)"
+)
+
+
 @lru_cache(maxsize=65536)
 def tokens(name: str) -> list[str]:
     """`AverageTestEpRet1` gives average, test, ep, ret, 1."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return re.findall(r"[^\W\d_]+|\d+", _RUN_TOGETHER.sub(r"\1 \2 ", spaced))
 
 
 # Names of x, best first. Steps of an environment are agent steps to some and frames to others.
@@ -205,8 +215,10 @@ def counts_rounds(name: str) -> bool:
     return name == LOG_CALLS or _x_key(name) in _ROUNDS
 
 
-_RETURN = frozenset(_words("return returns reward rewards rew ret score scores hns eprewmean"))
-_EVALUATION = frozenset(_words("eval evaluation evaluator test testing val validation"))
+_RETURN = frozenset(
+    _words("return returns reward rewards rew rews rwd ret rets score scores hns eprewmean")
+)
+_EVALUATION = frozenset(_words("eval evaluate evaluation evaluator test testing val validation"))
 _TRAINING = frozenset(_words("train training traning rollout exploration explore sampler actor"))
 _EPISODIC = frozenset(_words("episode episodic episodes ep total sum"))
 _AVERAGE = frozenset(_words("mean avg average median"))
@@ -252,7 +264,9 @@ def is_other_quantity(name: str) -> bool:
 @lru_cache(maxsize=65536)
 def is_return(name: str) -> bool:
     """Whether the name is that of a return."""
-    return bool(set(tokens(name)) & _RETURN) and not is_other_quantity(name)
+    words = set(tokens(name))
+    is_short = "r" in words and len(words) > 1 and words - {"r"} <= _PLAIN  # as in ep_r
+    return bool(words & _RETURN or is_short) and not is_other_quantity(name)
 
 
 @lru_cache(maxsize=65536)
@@ -276,10 +290,15 @@ def is_per_episode(name: str) -> bool | None:
 def merit(name: str) -> tuple[int, ...] | None:
     """How likely the field is to be the return: its grade, then lower is better. None if not."""
     words, is_training = set(tokens(name)), returns_of(name) != "evaluation"
-    if not is_return(name):
+    # As in evaluate_step_rewards, a word may say what the return is plotted against.
+    is_against = words & _NOT_A_RETURN <= {"step", "steps"} and "per" not in words
+    is_whole = words & (_RETURN | {"r"}) and words & (_EVALUATION | {"episode", "episodic", "ep"})
+    if not (is_return(name) or (is_against and is_whole)):
         if words & _SUCCESS and not (words - _SUCCESS - {"rate"}) & _NOT_A_RETURN:
             return (Grade.SUCCESS, is_training, len(words - _PLAIN - {"rate"}))
-        is_nameless = name_key(name) in (*VALUE_NAMES, "r", "eval", "evaluation", "test")
+        is_nameless = name_key(name) in (*VALUE_NAMES, "r", "performance", "fitness") or (
+            bool(words & _EVALUATION) and words <= _EVALUATION | _AVERAGE
+        )
         return (Grade.RETURN, NAMELESS, not is_training) if is_nameless else None
     grade = Grade.PER_LIFE if words & {"life", "lives"} else Grade.RETURN
     return (
@@ -293,6 +312,11 @@ def merit(name: str) -> tuple[int, ...] | None:
         name_key(name) not in ("score", "episodescore"),
         "median" not in words if "hns" in words else not words & (_AVERAGE - {"median"}),
     )
+
+
+def is_average(name: str) -> bool:
+    """Whether the name says that its values are means."""
+    return not _AVERAGE.isdisjoint(tokens(name))
 
 
 def doubts(name: str, episodes: int | None = None) -> list[Diagnostic]:

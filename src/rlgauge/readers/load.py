@@ -18,6 +18,7 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
+from rlgauge.readers.bare_arrays import settle_bare_arrays
 from rlgauge.readers.batch import (
     Batch,
     Failure,
@@ -31,7 +32,7 @@ from rlgauge.readers.configs import Configs
 from rlgauge.readers.continuations import each_once, join_continuations
 from rlgauge.readers.convert import make_curve, restate, scaled
 from rlgauge.readers.discover import Discovery, discover
-from rlgauge.readers.fields import NoReturnError
+from rlgauge.readers.fields import NoReturnError, NoSamplesError, NotATableError
 from rlgauge.readers.formats.arrays import is_records, read_object
 from rlgauge.readers.log import Log
 from rlgauge.readers.names import (
@@ -48,7 +49,12 @@ from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import place_of
 from rlgauge.readers.runs import join_pieces, mark_views, one_view_of_each_run
 from rlgauge.readers.scores.layouts import final_in_object
-from rlgauge.readers.scores.runs import FinalScores, apart_from_logs, final_curves
+from rlgauge.readers.scores.runs import (
+    FinalScores,
+    apart_from_logs,
+    final_curves,
+    named_after_files,
+)
 from rlgauge.readers.selection import select, with_typed_version
 from rlgauge.readers.trace import Named, Parts, Trace
 from rlgauge.storage import evaluation_folder
@@ -102,13 +108,14 @@ def load_sources(
             text = f"{option(name)} does not fit the other source, and was not used there"
             remarks.add(None, warning("option-ignored", text))
         settings = settings.without(batch.ignored)
-        items, failures = join_pieces(batch.items), batch.failures
+        items, failures = join_pieces(settle_bare_arrays(batch.items, remarks)), batch.failures
         add_configs(items, Configs(found.configs))
         runs = apart_from_logs(_with_a_return(items, settings, failures), failures, remarks)
         stop_at_damage(failures, bool(runs or ready), settings)
         if not (runs or ready):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
             raise InputError("holds no log of a known kind", remedy, listing(names))
+        named_after_files(runs, settings)
         mark_views(runs)
         runs = name_runs(runs, settings, remarks) if runs else []
         ready = _name_finished(ready, settings)
@@ -121,7 +128,7 @@ def load_sources(
         traces, more = load_chosen(logs, settings, progress)
         stop_at_damage(more, bool(traces or finished), settings)
     failures += more
-    report_left_out(failures, {t.place for t in traces if _stands_for_a_run(t)}, remarks)
+    report_left_out(failures, traces, remarks)
     remarks.forget(_files_of_other_runs(found, runs, wanted))
     for _, error in failures:  # nothing says whose such a file is, so selection never hides it
         if not isinstance(error, NoReturnError):
@@ -165,12 +172,24 @@ def _with_a_return(
                 kept.append(item)
         except NoReturnError as error:
             failures.append((item, error))
-    return kept
+    # A table with one row for each run sums up the logs beside it.
+    tables = grouped(kept, lambda item: item.source).values()
+    summaries = [logs for logs in tables if len(logs) > 1 and all(map(_is_one_row, logs))]
+    has_logs = len(summaries) < len(tables) or any(
+        isinstance(e, NoSamplesError) for _, e in failures
+    )
+    if settings.final or not has_logs:
+        return kept
+    cause = "has one row for each run, and so no curve"
+    failures += [
+        (log, NotATableError(cause, "Name it to read it.", log.source)) for log, *_ in summaries
+    ]
+    dropped = set(chain(*summaries))
+    return [item for item in kept if item not in dropped]
 
 
-def _stands_for_a_run(trace: Trace) -> bool:
-    """As opposed to a table of many."""
-    return trace.in_order or len(trace.place) < len(trace.parts)
+def _is_one_row(item: Named) -> bool:
+    return isinstance(item, Log) and item.rows == 1 and item.root < len(item.parts) - 1
 
 
 def _files_of_other_runs(

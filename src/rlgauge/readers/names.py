@@ -166,8 +166,15 @@ def _name_algorithms(
     kinds = {(rests, trace.task) for rests, trace in zip(every, traces, strict=True)}
     is_opaque = len(kinds) == len({trace.run for trace in traces})
     is_above = len(set(every)) == 1  # a folder that holds every run tells none apart
+    # Of files that the user listed, their own names will do if they tell all apart.
+    is_listed = all(trace.root == len(trace.place) - 1 for trace in traces)
+    start = (
+        -1
+        if is_listed and len({rests[-1:] for rests in every}) == len(set(every)) > 1
+        else len(shared)
+    )
     for trace in traces:
-        rests = guesses[trace].rests[len(shared) :]
+        rests = guesses[trace].rests[start:]
         if not any(map(names_algorithm, rests)):
             rests = known + rests if rests or known else shared[-1:]
         name, stated = "/".join(rests), configs[trace].get("algorithm")

@@ -25,7 +25,8 @@ _GENERIC = re.compile(
     r"(all|my|raw|ray|tb|tensorboard|learning|training|exp|gym|atari|dmc|dmc-visual)?[-_ ]?"
     r"(runs?|logs?|logdir|results?|outputs?|out|data|curves?|scores?|experiments?|exp|mlruns"
     r"|sacred|wandb|multirun|tmp|temp|stdin|seeds?|trials?|version|downloads|desktop|documents"
-    r"|benchmark|tensorboard|tb|table|export|value|column( \d+)?|dmc|atari|gym|mujoco|ale|/)",
+    r"|benchmark|progress|tensorboard|tb|table|export|value"
+    r"|column( \d+)?|dmc|atari|gym|mujoco|ale|/)",
     re.IGNORECASE,
 )
 _CLASSIC = """

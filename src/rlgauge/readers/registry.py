@@ -34,6 +34,7 @@ from rlgauge.readers.libraries import formats as libraries
 from rlgauge.readers.library import any_library
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
+from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.run_paths import metric_name, place_of
 from rlgauge.readers.scores.layouts import final_in_file
 from rlgauge.readers.text import CUT_SHORT, decode
@@ -100,16 +101,21 @@ def listed(
 def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> Outcome:
     """Recognise a file by its content and list it. Runs in a worker process for large folders."""
     member = candidate.member
+    file = Content(member, settings.decimal, settings.sheet)
     try:
         with np.errstate(all="ignore"), spelled(spelling):
-            file = Content(member, settings.decimal, settings.sheet)
             (name, items), ignored = listed(
                 lambda own: _by_plugin(file, own) or _built_in(file, candidate.named, own), settings
             )
     except fields.NotATableError as error:
         return Outcome(error=error if candidate.named else None)
     except InputError as error:
-        return Outcome(error=error)
+        is_log = (
+            candidate.named
+            or isinstance(error, fields.NoReturnError)
+            or _could_hold_returns(file, settings)
+        )
+        return Outcome(error=error if is_log else None)
     for item in items:
         item.source, item.format = item.source or member.name, item.format or name
         item.place = item.place or (*place_of(member.parts), *item.parts)
@@ -120,6 +126,30 @@ def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> O
             item.returns = fields.returns_of(member.parts[-2])
     sha256 = sha256_of(member.path) if items and not member.packed else None
     return Outcome(items, sha256=sha256, ignored=ignored)
+
+
+def _could_hold_returns(file: Content, settings: Settings) -> bool:
+    """Whether a file that cannot be read is a loss, going by its name and its first words."""
+    name = parse_segment(file.stem)
+    if (
+        settings.final
+        or name.seed
+        or name.task
+        or name.has_algorithm
+        or fields.is_return(file.stem)
+    ):
+        return True
+    with suppress(InputError):
+        if file.kind in ("npy", "pickle"):
+            return bool(re.search("(?i)result|eval|log|curve", file.member.parts[-1]))
+        if (
+            file.kind in ("text", "json")
+            and b"\0" not in file.head
+            and ".tfevents." not in file.name
+        ):
+            words = re.findall(r"[^\W\d][\w/ ]*", file.start)
+            return not words or any(fields.merit(word) or word == settings.y for word in words)
+    return True
 
 
 def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:

@@ -19,15 +19,20 @@ _KIND_WORD = (
     r"progress|results?|metrics?|scores?|eval|evaluations?|train|training|test|testing|val|history"
     r"|logs?|returns?|rewards?|stats|statistics|learning|curves?|episodes?|episodic|ep|scalars"
     r"|data|output|summary|avg|average|mean|total|smoothed|moving|ma|loss|losses|lengths?|final"
+    r"|res|win|success|rates?"
 )
 _KIND_OF_FILE = re.compile(
-    rf"(?:(?:{_KIND_WORD})[-_. ]?)+|log_\d+|(\d+\.)?monitor|monitor\.csv"
+    rf"(?:(?:{_KIND_WORD})[-_. ]?){{1,6}}|log_\d+|(\d+\.)?monitor|monitor\.csv"
     r"|.*\.tfevents\..*|wandb-history",
     re.IGNORECASE,
 )
+_NUMBERED_KIND = re.compile(
+    rf"(?:(?:{_KIND_WORD})[-_. ]?){{1,6}}((?:seed|run)?[-_]?\d+)", re.IGNORECASE
+)
 _KIND_OF_FOLDER = re.compile(
     r"tb|tb_logs?|tensorboard|tensorboard_logs?|summary|summaries|events|logs?|monitors?|files"
-    r"|train|training|eval|evaluation|validation|metrics|\.hydra|\.summary|checkpoint[-_]\d+",
+    r"|train|training|eval|evaluation|validation|metrics|\.hydra|\.summary|checkpoint[-_]\d+"
+    r"|progress|results?|data|csv|stats",
     re.IGNORECASE,
 )
 _KIND_IN_NAME = re.compile(
@@ -63,6 +68,8 @@ def place_of(parts: Parts) -> Parts:
     stem = _SUFFIX.sub("", parts[-1])
     if _KIND_OF_FILE.fullmatch(stem) and len(parts) > 1:
         return folder_place(parts[:-1])
+    if numbered := _NUMBERED_KIND.fullmatch(stem):
+        return (*parts[:-1], numbered[1])
     return (*parts[:-1], _KIND_IN_NAME.sub("", stem) or stem)
 
 

@@ -71,6 +71,11 @@ def mark_views(items: Sequence[Named]) -> None:
 
 def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Merge the pieces of each run, and of its several formats keep the best."""
+    tests = {t for t in traces if t.root < len(t.parts) - 1 and _is_test_of_episodes(t)}
+    for trace in filter(tests.__contains__, traces if len(tests) < len(traces) else ()):
+        text = "files passed over that hold the episodes of a final test"
+        remarks.add(trace.source, choice("final-test", text, "Name one to read it.", count=1))
+    traces = [trace for trace in traces if trace not in tests] or traces
     kept = []
     for group in grouped(traces, lambda trace: trace.run).values():
         is_choice = len({trace.source for trace in group}) > 1
@@ -113,6 +118,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     )
     return (
         not _is_final_test(first),
+        -(merit or (0,))[0],
         first.returns == "evaluation",
         len(view) + restarts,
         is_counted and not fields.counts_rounds(first.x_field),
@@ -127,14 +133,23 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     )
 
 
-def _is_final_test(trace: Trace) -> bool:
-    """A point or two; or test episodes that are numbered, and so were all played at the end."""
-    is_test = "test" in fields.tokens(f"{trace.parts[-1]} {trace.y_field}")
+def _is_test_of_episodes(trace: Trace) -> bool:
+    """Numbered episodes under a name such as `test`, in which nothing is learned."""
     is_numbered = trace.x_field == "index" or trace.unit == Unit.EPISODES
-    is_evaluation = is_test or (trace.returns == "evaluation" and trace.x_field != "index")
-    if is_numbered and is_evaluation and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x):
-        return True
-    return len(trace.x) <= 2 or not np.nanmax(trace.x) > np.nanmin(trace.x)
+    if not (is_numbered and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x)):
+        return False
+    names = " ".join((*trace.parts[trace.root + 1 :], trace.y_field))
+    halves = np.array_split(trace.y, 2)
+    is_level = (
+        abs(halves[1].mean() - halves[0].mean())
+        <= 3 * np.diff(trace.y).std() / len(trace.y) ** 0.5 * 2**0.5
+    )
+    return bool(fields.returns_of(names) == "evaluation" and is_level)
+
+
+def _is_final_test(trace: Trace) -> bool:
+    is_a_point = len(trace.x) <= 2 or not np.nanmax(trace.x) > np.nanmin(trace.x)
+    return is_a_point or _is_test_of_episodes(trace)
 
 
 def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:

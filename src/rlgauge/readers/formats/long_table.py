@@ -118,6 +118,13 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     table = wide_table.with_episodes_averaged(table, whole, settings)
     if not (x or library or _can_be_counted(table, settings)):
         costs = [found[0].value for name in table.columns if (found := fields.cost_of(name))]
+        if not (
+            settings.y
+            or any(map(fields.merit, table.cells))
+            or settings.final
+            or len(table.cells) > 12
+        ):
+            raise fields.no_return(table.columns, table.name, "column")
         raise fields.no_counter(table.columns, costs, table.name)
     roles = role_columns(table, settings)
     metric, value = _metric_columns(table, settings) if x else (None, None)
@@ -132,10 +139,11 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
         cause = f"has several columns called {x!r}, which differ"
         raise InputError(cause, f"Name them apart, and choose with {option('x')}.", table.name)
     wanted = [name for name in table.columns if settings.wants(name) and name not in roles.values()]
+    repeats = table.find("action_repeat")
     used = (*wanted, metric, value, table.find(*_DOMAIN_COLUMNS))
     by = pooling.setting_columns(table, roles, x, used, settings)
     groups = without_summary_runs(group_rows(table, settings, by), whole)
-    if not groups[0][0]:
+    if not groups[0][0] and x == "Step":  # as dashboards name it
         whole.say(*columns.sampling_warnings(len(table)))
     _note_normalised(whole, settings.y or next(iter(fields.best_returns(names)), ""))
     wanted = [x, value] if x and value else wanted
@@ -145,6 +153,8 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     for names_of_run, rows in groups:
         log = replace(whole, facts=dict(whole.facts), rows=len(rows))
         log.name({role: name for role, name in names_of_run.items() if not getattr(whole, role)})
+        if repeats and (cell := table.cell(repeats, int(rows[0])).removesuffix(".0")).isdigit():
+            log.action_repeat = int(cell) or None
         log.config = {name: texts[int(rows[0])] for name, texts in settings_of.items()}
         if metric and x and value:
             metrics = table.text_series(metric).gather(rows)

@@ -21,7 +21,7 @@ _RL_GAMES = Library(
     counters=agent_steps("global_step", STEP),
     config_keys={
         "algorithm": ("train.params.algo.name", "params.algo.name"),
-        "task": ("task.name", "params.config.name"),
+        "task": ("task.name",),
     },
     folders="summaries",
     names=_ISAAC_LAB,
@@ -48,8 +48,6 @@ LIBRARIES = (
         ),
         config_keys={"algorithm": ("algorithm.class_name",), "task": ("experiment_name",)},
         config_files=r"(env|agent)\.yaml",
-        needs=hooks.RSL_RL_SPEED,
-        hook=hooks.rsl_rl,
         names=_ISAAC_LAB,
     ),
     # A step is one call of all environments.
@@ -110,6 +108,6 @@ LIBRARIES = (
             Return("Environment/Group Cumulative Reward", "training"),
         ),
         counters=agent_steps("Steps", STEP),
-        names=r"(?<!summaries)/(?P<task>[^/]+)/events\.out\.",
+        names=r"(?P<algorithm>[^/]+)/(?P<task>[^/]+)/events\.out\.",
     ),
 )
