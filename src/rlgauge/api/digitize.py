@@ -184,6 +184,15 @@ def digitize(
     Returns:
         One result for each series. It also has `curves`, which `measure` and `compare` take, and
         its `to_frame()` gives every point.
+
+    Example:
+        >>> import matplotlib.pyplot as plt, rlgauge
+        >>> figure, axes = plt.subplots(subplot_kw={"title": "Hopper", "xlabel": "Frames"})
+        >>> _ = axes.plot([0, 2e5, 6e5, 1e6], [0, 900, 2600, 3000], label="SAC"), axes.legend()
+        >>> figure.savefig("hopper.pdf"); plt.close(figure)
+        >>> (curve,) = rlgauge.digitize("hopper.pdf").curves
+        >>> curve.task, curve.algorithm, round(curve.score[-1])
+        ('Hopper', 'SAC', 3000)
     """
     given = locals()
     corrections = parse_group(Corrections, {key: given[key] for key in declared_in(Corrections)})

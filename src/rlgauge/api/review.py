@@ -216,6 +216,16 @@ def review(
     Returns:
         The speed-up of each method over the others, with `figures`, `claim`, `baselines`,
         `protocol` and `caveats`.
+
+    Example:
+        >>> import matplotlib.pyplot as plt, numpy as np, rlgauge
+        >>> figure, axes = plt.subplots(subplot_kw={"xlabel": "Steps", "ylabel": "Return"})
+        >>> x = np.linspace(0, 1e6, 101)
+        >>> _ = axes.plot(x, x / (x + 1e5), x, x / (x + 2e5)), axes.legend(["Ours", "SAC"])
+        >>> figure.savefig("claim.pdf"); plt.close(figure)
+        >>> row = rlgauge.review("claim.pdf", claim=3).claim[0]
+        >>> row["against"], round(row["ratio"], 1), row["holds"]
+        ('SAC', 2.0, False)
     """
     path, asked, recipe_file = paper_and_recipe(paper, recipe)
     typed = {

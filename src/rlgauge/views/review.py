@@ -79,14 +79,14 @@ def speed_up_table(contests: Sequence[Contest], *, by_level: bool, detail: bool 
             [
                 *[_place(contest.figure)] * (not by_level),
                 *(contest.task, item.algorithm, item.against),
-                *(levels or [""] * len(SHARES)) * by_level,
+                *(levels or [""] * (len(SHARES) + 1)) * by_level,
                 *(ratio_cell(item.ratio), _interval(item.ratio), _reversal(contest)),
             ]
         )
     columns = (
         *["Figure"] * (not by_level),
         *("Task", "Method", "Against"),
-        *[f"At {share:.0%}" for share in SHARES] * by_level,
+        *[*(f"At {share:.0%}" for share in SHARES), "At its best"] * by_level,
         *("Speed-up", "95% interval", "Ranking reverses"),
     )
     sources = {seeds for contest in contests for seeds in contest.speed_up.seeds}
@@ -121,8 +121,9 @@ def claim_table(findings: Findings) -> Table:
         f"The claim of {times(findings.claim or 1)} times fewer samples",
         (*columns, "Holds at scores", "All levels"),
         rows,
-        "The claim is judged at 95% of the other method's rise, and tried at four lower scores. It"
-        ' holds where the estimate reaches it, and "surely" if the whole interval does.',
+        "The claim is judged on its own terms, where the other method first touches its best score,"
+        " and then at four lower scores. It holds where the estimate reaches it, and surely if the"
+        " whole interval does.",
     )
 
 
@@ -167,7 +168,7 @@ def _claim_sentences(findings: Findings) -> list[str]:
         ]
         levels = Counter(judged(level.ratio, claim)[0] for c in contests for level in c.levels)
         sentences.append(
-            f"Near the best score of {other}, the claim that {name} needs {times(claim)} times"
+            f"At the best score of {other}, the claim that {name} needs {times(claim)} times"
             f" fewer samples {'; it '.join(told)}. Over all scores tried, it holds at"
             f" {levels['holds']} of {levels.total()}."
         )

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import Literal
 
+import numpy as np
+
 from rlgauge.analysis.compare import Ratio, compare_series, rival_from
 from rlgauge.analysis.measure import Method, peak
 from rlgauge.analysis.review.figures import Figure, direction
 from rlgauge.analysis.series import Series, make_series
 from rlgauge.analysis.speedup import SpeedUp, is_long, speed_up_of
 from rlgauge.figures.digitized import DigitizedPanel
+from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
@@ -18,8 +21,8 @@ from rlgauge.stats.crossing import monotone_fit
 
 Outcome = Literal["holds", "fails", "cannot tell"]
 
-# Of the baseline's rise. Its very peak is left out: a curve reaches that last, by luck.
-SHARES = (0.2, 0.4, 0.6, 0.8, 0.95)
+# Of the baseline's rise. Its very best is the last level.
+SHARES = (0.25, 0.5, 0.75, 0.9)
 # Beyond so many pairs in a figure, only the paper's own method, or the best, meets the others.
 _MOST_PAIRS = 100
 # A ratio nearer to 1 than this puts neither side ahead.
@@ -30,7 +33,6 @@ _LEAD = 1.1
 class Level:
     """How many times fewer samples one method needs than the other to reach a score."""
 
-    share: float
     score: float
     ratio: Ratio
 
@@ -53,13 +55,13 @@ class Contest:
 
     @property
     def final(self) -> Ratio:
-        """The ratio near the baseline's best score, which is what papers mean by a speed-up."""
+        """The ratio at the baseline's best score, which is what papers mean by a speed-up."""
         return self.levels[-1].ratio if self.levels else Ratio()
 
     @property
     def reversals(self) -> list[tuple[float, float]]:
         """The pairs of neighbouring scores between which the other method goes ahead."""
-        leads = [(level.score, lead) for level in self.levels if (lead := _lead(level.ratio))]
+        leads = [(level.score, lead) for level in self.levels[:-1] if (lead := _lead(level.ratio))]
         return [(one, other) for (one, a), (other, b) in pairwise(leads) if a != b]
 
 
@@ -78,9 +80,19 @@ def judged(ratio: Ratio, claim: float) -> tuple[Outcome, bool]:
     return "cannot tell", False
 
 
+def _filled(curve: Curve) -> Curve:
+    """With points along the first stretch, which a plotting library stores as one if straight."""
+    if curve.x[0] > 0 or curve.x[1] < 0.02 * curve.x[-1]:
+        return curve
+    x = np.union1d(curve.x, np.arange(0, 0.99 * curve.x[1], 0.01 * curve.x[-1]))
+    low, high = (np.interp(x, curve.x, edge) for edge in curve.band or (curve.score,) * 2)
+    score = np.interp(x, curve.x, curve.score)
+    return replace(curve, x=x, score=score, band=curve.band and (low, high), bridged=None)
+
+
 def series_of(panel: DigitizedPanel, task: str) -> dict[str, Series]:
     """Each method of a panel that is long enough to compare."""
-    curves = [replace(curve, task=task) for curve in panel.curves("")]
+    curves = [replace(_filled(curve), task=task) for curve in panel.curves("")]
     lower = direction(panel) == "lower"
     made = {
         name: make_series(runs, lower_is_better=lower)
@@ -103,8 +115,11 @@ def _levels(ours: Series, theirs: Series) -> tuple[Level, ...]:
     if top <= start:
         return ()
     scores = [ours.sign * float(f"{start + share * (top - start):.4g}") for share in SHARES]
-    found = compare_series(ours, rival_from(theirs), scores, Method())
-    return tuple(map(Level, SHARES, scores, (item.ratio for item in found)))
+    rival, first = rival_from(theirs), Method(rule="first")
+    found = compare_series(ours, rival, scores, Method())
+    # Papers count up to the first touch of the baseline's peak, so a claim is given those terms.
+    found += compare_series(ours, rival, [peak(theirs, first)], first)
+    return tuple(Level(item.theirs.score, item.ratio) for item in found)
 
 
 def contests_in(
