@@ -30,7 +30,7 @@ def population(name: str) -> dict[str, list[Curve]]:
     """The whole runs of each task on which the mean rises by over three standard errors."""
     path, options = SOURCES[name]
     curves = rlgauge.read(DATA / path, **options)
-    by_task = grouped(curves, lambda run: f"{run.task} {run.protocol.observation}")
+    by_task = grouped(curves, lambda run: run.task)
     found = {}
     for task, runs in by_task.items():
         x = max((run.x for run in runs), key=len)
