@@ -161,3 +161,9 @@ def test_bad_input():
         speed_up(learner("A", 1e5), learner("B", 1e5, task="other"))
     with pytest.raises(InputError, match="too short"):
         speed_up(learner("A", 1e5), learner("B", 1e5, x=X[-1:]))
+
+
+def test_noisy_runs_are_level_with_their_own_mean_where_scores_are_capped():
+    ours = learner("A", 1e5, noise=300)
+    mean = curve(np.mean([run.score for run in ours], axis=0), X, algorithm="B", task="t")
+    assert speed_up(ours, [mean], ranges={"t": (0, 900)}).ratio.value == pytest.approx(1)

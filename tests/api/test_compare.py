@@ -294,3 +294,15 @@ def test_the_budget_cuts_a_published_result_too():
     for name in ("MR.Q", "TD3"):
         row, _ = compared(ours, name, score=6000, budget="20k")
         assert (row["against_status"], row["against_budget"]) == ("not-reached", 20_000)
+
+
+def test_tasks_that_stay_apart_may_differ_in_unit():
+    def side(name, crossings):
+        episodes = ramps(crossings, algorithm=name, task="b", unit=Unit.EPISODES)
+        return [*ramps(crossings, algorithm=name, task="a"), *episodes]
+
+    row, _ = compared(side("A", FAST), side("B", SLOW))
+    assert row["ratio"] == pytest.approx(3, rel=0.01) and "fewer samples than B" in row["sentence"]
+    assert "200 episodes" in repr(rlgauge.measure(together(side("A", FAST)), score=100))
+    with pytest.raises(rlgauge.RlgaugeError, match="mixed units"):
+        rlgauge.measure(together(side("A", FAST)), score=100, aggregate="mean")

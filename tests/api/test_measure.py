@@ -30,8 +30,9 @@ def test_runs_are_averaged_before_the_crossing_is_found():
 def test_interval_of_nearly_linear_runs_is_the_t_interval():
     row, said = measured(ramps([490, 495, 500, 505, 510]), score=100, reps=20_000)
     # The standard error is 3.536, and t with 4 degrees of freedom is 2.776: 9.8 to each side.
-    # Pooling the variance from 250 to 1,000 makes that 11.3, and the gap adds 10 on one side.
-    assert (row["low"], row["high"]) == pytest.approx((485, 511.5), abs=0.5)
+    # Pooling the variance from 250 to 1,000 makes that 11.3, and each end then goes half-way to
+    # the evaluation beyond it, at 480 and at 520.
+    assert (row["low"], row["high"]) == pytest.approx((484.3, 515.7), abs=0.3)
     assert said == ""
 
 

@@ -37,6 +37,11 @@ def test_steady_passes_over_a_spike_and_keeps_a_curve_that_collapses():
     assert cross([0, 0, 4, 8, 8, 0, 0], 6, "steady") == math.inf
 
 
+def test_a_few_lucky_first_episodes_of_a_long_run_are_not_steady():
+    x, lucky = np.arange(1.0, 1001), np.array([[10.0] * 3 + [2] * 997])
+    assert crossings(x, lucky, [7], "steady")[0, 0] == math.inf
+
+
 @given(CURVES, st.integers(1, 20), st.sampled_from(RULES))
 def test_counting_agrees_with_crossing(curve, score, rule):
     (count,) = count_unreached(X, np.array([curve], dtype=float), [score], rule, 12)

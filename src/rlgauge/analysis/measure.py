@@ -273,8 +273,10 @@ def _interval(series: Series, estimate: float, band: Interval, speed_reach: floa
     if math.isinf(estimate):
         return min(least, end), math.inf
     low, high = combined(estimate, (early, late), evaluation_gap(series, estimate))
+    # An end is interpolated too, so it goes at least half-way to the evaluation beyond it.
+    low, high = min(low, math.sqrt(early * least)), max(high, math.sqrt(late * most))
     usual = estimate * math.exp(-speed_reach), estimate * math.exp(speed_reach)
-    low, high = combined(estimate, (least and max(low, least), min(high, most)), usual)
+    low, high = combined(estimate, (max(low, least), min(high, most)), usual)
     return low, high if high <= end * (1 + 1e-9) else math.inf
 
 

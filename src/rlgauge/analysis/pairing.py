@@ -7,11 +7,12 @@ from functools import cache
 from rlgauge.analysis.compare import Rival, rival_from
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.selection import select_series
-from rlgauge.analysis.series import Series, one_unit
+from rlgauge.analysis.series import Series
 from rlgauge.analysis.speedup import no_shared_task
 from rlgauge.model.curves import Curve, Curves, group_curves
 from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError, UnitError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
@@ -130,20 +131,22 @@ def _require_one_scale(alike: Sequence[Sequence[Series]]) -> None:
             )
 
 
-def _axis_cautions(sides: Sequence[Sequence[Curve]], same_log: bool) -> list[Diagnostic]:
-    unit = one_unit(sides[0])
-    axes = {run.axis: run.algorithm for side in sides for run in side}
-    if len(axes) > 1 or (unit in (Unit.AS_LOGGED, Unit.TIME) and not same_log):
-        counted = {side[0].algorithm: side[0].axis for side in sides}
-        found = axes.items() if len(axes) > 1 else ((axis, name) for name, axis in counted.items())
-        apart = f" (for the other side alone, {option('against_unit')})" * (not same_log)
-        raise UnitError(
-            "a ratio needs one known unit, but "
-            + " and ".join(f"{name} counts {axis.noun}" for axis, name in found),
-            f"Say what x counts with {option('unit')} and {option('action_repeat')}{apart}.",
-        )
-    needs = {Unit.AGENT_STEPS: "action_repeat", Unit.EPISODES: "episode_length"}.get(unit)
-    if needs is None:
-        return []
-    text = f"{unit.noun.capitalize()} are comparable only at equal {needs.replace('_', ' ')}"
-    return [warning("unit-not-frames", text, f"Give {option(needs)}.")]
+def _axis_cautions(sides: Sequence[Sequence[Curve]], same_log: bool) -> Iterator[Diagnostic]:
+    """A ratio is within one task, so only there must x count one thing."""
+    runs = [run for side in sides for run in side]
+    whole = any(run.task in AGGREGATES for run in runs)
+    for alike in grouped(runs, lambda run: whole or run.task).values():
+        unit, axes = alike[0].unit, dict.fromkeys((run.algorithm, run.axis) for run in alike)
+        is_unknown = unit in (Unit.AS_LOGGED, Unit.TIME)
+        if len({axis for _, axis in axes}) > 1 or (is_unknown and not same_log):
+            apart = f" (for the other side alone, {option('against_unit')})" * (not same_log)
+            raise UnitError(
+                "a ratio needs one known unit, but "
+                + " and ".join(f"{name} counts {axis.noun}" for name, axis in axes),
+                f"Say what x counts with {option('unit')} and {option('action_repeat')}{apart}.",
+            )
+        if needs := {Unit.AGENT_STEPS: "action_repeat", Unit.EPISODES: "episode_length"}.get(unit):
+            text = (
+                f"{unit.noun.capitalize()} are comparable only at equal {needs.replace('_', ' ')}"
+            )
+            yield warning("unit-not-frames", text, f"Give {option(needs)}.")

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.analysis.scope import Scope
-from rlgauge.analysis.series import Series, make_series, one_unit
+from rlgauge.analysis.series import Series, make_series, one_axis
 from rlgauge.model.curves import Curve, group_curves
 from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import common_protocol
 from rlgauge.model.text import counted, format_number, listing
@@ -25,17 +26,22 @@ def select_series(curves: Collection[Curve], scope: Scope) -> list[Series]:
 
     The curves are those that `scope.runs` gave.
     """
-    one_unit(list(curves))
+    for alike in grouped(curves, lambda run: scope.aggregate or run.task).values():
+        one_axis(list({run.unit: run for run in alike}.values()))  # unknown counters may differ
     selected = []
     for by_task in group_curves(curves).values():
         if scope.aggregate and scope.aggregate in by_task:
             selected.append(_stated_aggregate(by_task[scope.aggregate], scope))
         elif scope.aggregate:
-            selected.append(_suite_series(by_task, scope))
+            tasks, table, remarks = pooled_tasks(by_task, scope)
+            runs = [run for task in tasks for run in by_task[task]]
+            selected.append(_series(runs, scope, table, remarks, scope.aggregate))
         else:
             selected += [
-                (_stated_aggregate if task in AGGREGATES else _task_series)(runs, scope)
-                for task, runs in by_task.items()
+                _stated_aggregate(own, scope)
+                if task in AGGREGATES
+                else _series(own, scope, _table(own, scope))
+                for task, own in by_task.items()
             ]
     return selected
 
@@ -81,10 +87,6 @@ def _table(runs: Sequence[Curve], scope: Scope) -> Reference | None:
     return scope.table_for(common_protocol(run.protocol for run in runs))
 
 
-def _task_series(runs: Sequence[Curve], scope: Scope) -> Series:
-    return _series(runs, scope, _table(runs, scope))
-
-
 def _stated_aggregate(runs: Sequence[Curve], scope: Scope) -> Series:
     """A curve over a suite, as a figure draws it. It cannot be normalised again."""
     suite = scope.benchmark
@@ -109,7 +111,10 @@ def _stated_aggregate(runs: Sequence[Curve], scope: Scope) -> Series:
     return series
 
 
-def _suite_series(by_task: Mapping[str, Sequence[Curve]], scope: Scope) -> Series:
+def pooled_tasks(
+    by_task: Mapping[str, Sequence[Curve]], scope: Scope
+) -> tuple[list[str], Reference | None, list[Diagnostic]]:
+    """The tasks of one algorithm that enter an aggregate, and the table that scales them."""
     suite, remarks = scope.benchmark, list[Diagnostic]()
     tasks = [task for task in by_task if task not in AGGREGATES]
     if suite and scope.is_named:
@@ -149,8 +154,7 @@ def _suite_series(by_task: Mapping[str, Sequence[Curve]], scope: Scope) -> Serie
             f" {len(suite.tasks)} in {suite.name} it lacks {listing(missing, most=57)}"
         )
         remarks.append(warning("suite-incomplete", text))
-    runs = [run for task in tasks for run in by_task[task]]
-    return _series(runs, scope, table, remarks, scope.aggregate)
+    return tasks, table, remarks
 
 
 def _require_known(unscored: Sequence[str], table: Reference, scope: Scope) -> None:

@@ -289,11 +289,6 @@ def make_series(
     )
 
 
-def one_unit(curves: Sequence[Curve]) -> Unit:
-    """The unit that all curves share."""
-    return one_axis(list({curve.unit: curve for curve in curves}.values())).unit
-
-
 def one_axis(curves: Sequence[Curve]) -> Axis:
     """What x counts in all curves. Unknown counters agree only if their fields do."""
     examples = {curve.axis: curve for curve in reversed(curves)}

@@ -137,7 +137,6 @@ def speed_up(
         ranges: The low and high score of each task that has them.
         lower_is_better: The score is a cost or an error.
     """
-    one_axis([*ours, *theirs])
     our_tasks, their_tasks = (
         {
             task: make_series(
@@ -149,6 +148,8 @@ def speed_up(
     )
     if not (shared := [task for task in our_tasks if task in their_tasks]):
         raise no_shared_task(list(our_tasks), list(their_tasks))
+    for task in shared:
+        one_axis([*our_tasks[task].curves, *their_tasks[task].curves])
     return speed_up_of([(our_tasks[task], their_tasks[task]) for task in shared])
 
 
@@ -206,6 +207,7 @@ class _Task:
         self.low, self.high = self.reached
         if ours.score_range:
             self.low, self.high = sorted(self.sign * end for end in ours.score_range)
+        self.span = self.high - self.low
         self.shifts = speedup.usable_shifts(self.spans[None])
 
     @property
@@ -213,11 +215,17 @@ class _Task:
         return np.array([log_x[[0, -1]] for log_x in self.log_x])
 
     def scaled(self, scores: Floats) -> Floats:
-        return np.clip((self.sign * scores - self.low) / (self.high - self.low or 1), 0, 1)
+        return np.clip((self.sign * scores - self.low) / (self.span or 1), 0, 1)
 
     def rows(self, series: Series, rows: Floats) -> Floats:
         """The trained points, scaled. A run that is absent counts as the mean of the others."""
-        return self.scaled(np.where(np.isnan(rows), series.score, rows)[:, series.x > 0])
+        trained = series.x > 0
+        mean, rows = series.score[trained], np.where(np.isnan(rows), series.score, rows)[:, trained]
+        if series.can_resample and not all(side.can_resample for side in self.pair):
+            # The other side was averaged before it could be clipped, so this one is too.
+            inside = (scaled := self.scaled(mean)) % 1 > 0
+            return np.asarray(scaled + inside * self.sign * (rows - mean) / (self.span or 1))
+        return self.scaled(rows)
 
     def leads(self, shifts: Floats) -> _Leads:
         """Our lead at each shift."""

@@ -17,6 +17,8 @@ from rlgauge.stats.arrays import Floats, Ints
 Rule = Literal["steady", "first", "sustained", "monotone"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 STEADY_FACTOR = 1.5
+# The first episodes to end can all be lucky ones, for far longer than 1.5 times their own x.
+_STEADY_SHARE_OF_RUN = 0.01
 
 # The mean of runs that all sit exactly on a score can fall short of it by rounding alone.
 _ROUNDING = 1e-11
@@ -53,7 +55,8 @@ def _lasting_crossing(x: Floats, curves: Floats, score: float, window: float | N
     before, after = np.maximum(first - 1, 0), np.minimum(last + 1, x.size - 1)
     rises = _between(x[before], curves[rows, before], x[first], curves[rows, first], score)
     if window is None:
-        lasting = x[last] >= STEADY_FACTOR * rises * (1 - _ROUNDING)
+        until = np.maximum(STEADY_FACTOR * rises, rises + _STEADY_SHARE_OF_RUN * x[-1])
+        lasting = x[last] >= until * (1 - _ROUNDING)
     else:
         falls = _between(x[after], curves[rows, after], x[last], curves[rows, last], score)
         lasting = falls - rises >= window * (1 - _ROUNDING)

@@ -169,7 +169,7 @@ def compare_document(
     smooth: int | None,
 ) -> Document:
     """A table of ratios, the sentences, and for each pair its ratio at every level."""
-    noun = comparisons[0].ours.series.unit.noun
+    noun = crossings.noun_of(item.ours.series for item in comparisons)
     rules = dict.fromkeys(
         crossings.rule_text(item.ours.method, item.ours.series, smooth) for item in comparisons
     )
@@ -179,7 +179,7 @@ def compare_document(
             *("Algorithm", "Against", "Task", "Score", noun.capitalize(), "Theirs"),
             *("Ratio", "95% interval", "Runs", "Comparable"),
         ),
-        [_row(item) for item in comparisons],
+        [_row(item, noun) for item in comparisons],
         caption=f"A ratio above 1 means fewer {noun} than the other. Rule: {'; '.join(rules)}.",
     )
     pairs = grouped(comparisons, lambda item: (item.ours.series, item.rival.name)).values()
@@ -219,7 +219,7 @@ def _choosing(comparisons: Sequence[Comparison]) -> str:
     return " or ".join(map(option, names or ["score"]))
 
 
-def _row(item: Comparison) -> list[Cell | str]:
+def _row(item: Comparison, noun: str) -> list[Cell | str]:
     series, score = item.ours.series, item.theirs.score
     runs = [side and side.runs for side in (series, item.rival.series)]
     ends = (item.ratio.low, item.ratio.high) if item.ours.seeds else (None, None)
@@ -228,7 +228,7 @@ def _row(item: Comparison) -> list[Cell | str]:
         item.rival.name,
         series.task,
         Cell(crossings.score_text(series, score), score),
-        crossings.samples_cell(item.ours.crossing),
+        crossings.samples_cell(item.ours.crossing, noun),
         crossings.samples_cell(item.theirs),
         ratio_cell(item.ratio),
         interval_cell(*ends, exists=bool(item.ours.seeds and item.ratio.value)),

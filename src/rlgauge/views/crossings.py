@@ -1,7 +1,8 @@
 """Crossings in words, in table cells and on a learning curve."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAR_NUDGES = (0, -1.8, 1.8, -3.6, 3.6)
+
+
+def noun_of(selected: Iterable[Series]) -> str:
+    """What x counts, or `samples` where tasks differ in that."""
+    noun, *others = {series.unit.noun for series in selected}
+    return "samples" if others else noun
 
 
 def score_text(series: Series, score: float) -> str:
@@ -60,8 +67,11 @@ def runs_text(series: Series) -> str:
     return runs + (f" ({counted(series.tasks, 'task')})" if series.tasks else "")
 
 
-def samples_cell(crossing: Crossing) -> Cell:
-    """The crossing, or the bound that is known of it."""
+def samples_cell(crossing: Crossing, noun: str | None = None) -> Cell:
+    """The crossing, or the bound that is known of it; with its unit, unless `noun` is that."""
+    if noun not in (None, crossing.unit.noun):
+        cell = samples_cell(crossing)
+        return replace(cell, text=f"{cell.text} {crossing.unit.noun}")
     if crossing.status is Status.CANNOT_TELL:
         return Cell("cannot tell")
     if crossing.samples is None:

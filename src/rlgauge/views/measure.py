@@ -18,6 +18,7 @@ def measure_document(
 ) -> Document:
     """A table of crossings, and a panel of curves for each task."""
     measurements = list(level_names)
+    noun = crossings.noun_of(item.series for item in measurements)
     rows: list[list[Cell | str]] = []
     for item in measurements:
         name = level_names[item]
@@ -27,16 +28,15 @@ def measure_document(
                 item.series.algorithm,
                 item.series.task,
                 Cell(f"{level} ({name})" if name else level, item.crossing.score),
-                crossings.samples_cell(item.crossing),
+                crossings.samples_cell(item.crossing, noun),
                 crossings.interval_cell(item.crossing),
                 Cell(crossings.runs_text(item.series), item.series.runs),
             ]
         )
     rules = dict.fromkeys(crossings.rule_text(m.method, m.series, smooth) for m in measurements)
-    noun = measurements[0].series.unit.noun.capitalize()
     table = Table(
         "Samples to reach a score",
-        ("Algorithm", "Task", "Score", noun, "95% interval", "Runs"),
+        ("Algorithm", "Task", "Score", noun.capitalize(), "95% interval", "Runs"),
         rows,
         caption=f"Rule: {'; '.join(rules)}.",
     )

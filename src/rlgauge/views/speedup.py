@@ -16,6 +16,7 @@ from rlgauge.readers.names import UNNAMED
 from rlgauge.suites.benchmark import AGGREGATES
 from rlgauge.views import compare, crossings
 from rlgauge.views.compare import interval_cell, ratio_cell, times
+from rlgauge.views.crossings import noun_of
 from rlgauge.views.curves import Band, CurveAxes, draw_line, finish_axes
 from rlgauge.views.document import Cell, Document, Panel, Plot, Table, p_cell
 from rlgauge.views.style import GREY, Looks, plain
@@ -54,7 +55,7 @@ def speed_up_sentence(item: SpeedUp) -> str:
         facts.insert(0, f"speed-up of {item.algorithm} {ratio_cell(ratio).text}")
     else:
         amount = compare.amount_text(ratio)
-        claim = f"{item.algorithm} needs {amount} {ours.unit.noun} than {item.against}"
+        claim = f"{item.algorithm} needs {amount} {noun_of(item.sides[0])} than {item.against}"
     caveats = compare.verdict_text(item.verdict, ours, rival_from(theirs))
     text = f"{claim}{where} ({'; '.join(facts)}), {caveats}."
     if item.leads_at:
@@ -76,7 +77,7 @@ def ranking_sentence(ranks: Sequence[Rank]) -> str:
     """Who is best, and who cannot be told from it."""
     found = [rank.speed_up for rank in ranks if rank.speed_up]
     series = [side for item in found for pair in item.pairs for side in pair]
-    best, noun = ranks[0].algorithm, series[0].unit.noun
+    best, noun = ranks[0].algorithm, noun_of(series)
     sides = (zip((item.algorithm, item.against), item.seeds, strict=True) for item in found)
     assumed = dict.fromkeys(
         name for side in sides for name, seeds in side if seeds == "usual spread"
@@ -128,7 +129,7 @@ def _conditions(sides: Sequence[Sequence[Series]]) -> list[str]:
         runs = "seeds unstated"
     else:
         runs = f"{' against '.join(seeds)} seed{'s' * (seeds != ['1'])}{' each' * (not seeds[1:])}"
-    return [runs, f"a budget of {' against '.join(ends)} {sides[0][0].unit.noun}"]
+    return [runs, f"a budget of {' against '.join(ends)} {noun_of(sides[0])}"]
 
 
 def speed_up_table(
@@ -151,7 +152,7 @@ def speed_up_table(
         ]
         for item in found
     ]
-    meaning = _MEANING.format(noun=found[0].pairs[0][0].unit.noun)
+    meaning = _MEANING.format(noun=noun_of(ours for item in found for ours, _ in item.pairs))
     return Table(
         title,
         (
@@ -169,7 +170,7 @@ def speed_up_table(
 def ranking_table(ranks: Sequence[Rank]) -> Table:
     """Best first, with those that cannot be told from the best in bold."""
     assert ranks[1].speed_up
-    meaning = _MEANING.format(noun=ranks[1].speed_up.pairs[0][0].unit.noun)
+    meaning = _MEANING.format(noun=noun_of(ranks[1].speed_up.sides[0]))
     rows: list[list[Cell | str]] = [
         [
             Cell(str(rank.rank), rank.rank),
@@ -202,8 +203,8 @@ def comparison_document(
     if is_ranked := len(ranks) > 2:
         rows = [(rank.algorithm, rank.ratio) for rank in ranks]
         assert ranks[1].speed_up
-        example = ranks[1].speed_up.pairs[0][0]
-        plot = _ratios_plot("Ranking", [(f"Against {ranks[0].algorithm}", rows)], example)
+        noun = noun_of(ranks[1].speed_up.sides[0])
+        plot = _ratios_plot("Ranking", [(f"Against {ranks[0].algorithm}", rows)], noun)
         parts.append(Document("", [ranking_sentence(ranks)], [ranking_table(ranks)], [plot]))
     if found:
         parts.append(_speed_up_document(found, is_ranked, method, band_of, looks))
@@ -241,7 +242,7 @@ def _speed_up_document(
     plots = []
     if parts:
         panels = [(f"{item.algorithm} against {item.against}", _by_task(item)) for item in found]
-        plots.append(_ratios_plot("Speed-up by task", panels, series[0]))
+        plots.append(_ratios_plot("Speed-up by task", panels, noun_of(series)))
         venue = venue_named("neurips")
         columns, inches = venue.grid(len(curves))
         caption = "Mean over runs, with a pointwise 95% band where the runs are known."
@@ -262,12 +263,12 @@ def _by_task(item: SpeedUp) -> list[tuple[str, Ratio]]:
 
 
 def _ratios_plot(
-    title: str, panels: Sequence[tuple[str, Sequence[tuple[str, Ratio]]]], example: Series
+    title: str, panels: Sequence[tuple[str, Sequence[tuple[str, Ratio]]]], noun: str
 ) -> Plot:
     rows = max(len(ratios) for _, ratios in panels)
     return Plot(
         title,
-        [partial(_draw_ratios, name, ratios, example.unit.noun) for name, ratios in panels],
+        [partial(_draw_ratios, name, ratios, noun) for name, ratios in panels],
         caption="A bar is an interval; one that reaches the edge goes on beyond it. A triangle is"
         " a bound: the true value lies in the direction that it points.",
         panel_inches=(4.4, 1.1 + 0.16 * rows),
