@@ -5,7 +5,6 @@ command starts quickly and the base install never touches an optional dependency
 """
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlgauge.model.version import VERSION
@@ -19,13 +18,16 @@ if TYPE_CHECKING:
     from rlgauge.api.ledger import ledger as ledger
     from rlgauge.api.make_env import make_env as make_env
     from rlgauge.api.measure import measure as measure
+    from rlgauge.api.plot import plot as plot
     from rlgauge.api.progress import progress as progress
     from rlgauge.api.protocols import describe_protocol as describe_protocol
     from rlgauge.api.read import read as read
     from rlgauge.api.result import Result as Result
+    from rlgauge.api.review import review as review
     from rlgauge.api.scores import scores as scores
     from rlgauge.api.trend import trend as trend
     from rlgauge.api.tune import tune as tune
+    from rlgauge.api.writeup import writeup as writeup
     from rlgauge.model.curves import Curves as Curves
     from rlgauge.model.errors import RlgaugeError as RlgaugeError
     from rlgauge.model.protocol import Protocol as Protocol
@@ -62,9 +64,6 @@ _HOMES = {
     "Evaluator": "training.evaluator",
     "ledger": "api.ledger",
     "tune": "api.tune",
-}
-_HOMES = {
-    n: h for n, h in _HOMES.items() if any(Path(__file__).parent.glob(h.replace(".", "/") + "*"))
 }
 __all__ = list(_HOMES)
 

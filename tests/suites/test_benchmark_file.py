@@ -133,3 +133,8 @@ def test_scales_against_their_sources(data):
         assert scores(name) == {r[0]: (float(r[at]), float(r[at + 1])) for r in rows("procgen")}
     whole = {r[0]: (float(r[1]), float(r[2])) for r in rows("humanoidbench") if all(r)}
     assert len(whole) == 11 and whole.items() <= scores("humanoid-bench").items()
+
+
+def test_a_short_name_needs_its_benchmark_to_be_named():
+    assert parse_task("sit_hard", BENCHMARKS["humanoid-bench"]).task == "h1hand-sit_hard-v0"
+    assert parse_task("sit_hard").suite is None and family_of(["walk", "run", "stand"]) == []

@@ -46,8 +46,7 @@ def configurable(function: Callable[Arguments, Answer]) -> Callable[Arguments, A
 
 
 def _keywords_of(command: str) -> list[str]:
-    function = getattr(import_module("rlgauge"), command, print)
-    listed = inspect.signature(function).parameters.values() if function is not print else ()
+    listed = inspect.signature(getattr(import_module("rlgauge"), command)).parameters.values()
     own = [item.name for item in listed if item.kind is item.KEYWORD_ONLY and item.name != "config"]
     return [*own, *ReadOptions.__annotations__]
 

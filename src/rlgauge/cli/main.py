@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -48,7 +47,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for place, name in enumerate(n for n in names if find_spec(f"rlgauge.cli.{n}")):
+    for place, name in enumerate(names):
         app.command(import_module(f"rlgauge.cli.{name}").command, name=name)
         app[name].sort_key = place
     return app

@@ -86,6 +86,7 @@ class Benchmark:
         budget_frames: The training budget, where the suite is defined by one.
         spellings: Other names of its tasks.
         common_names: Tasks whose bare name is also an everyday word.
+        short_names: What a bare word stands for once the benchmark is named, with `{}` for it.
         observation_prefixes: Prefixes that also say what the agent sees.
         origin: The name and SHA-256 of a user's file.
     """
@@ -122,6 +123,7 @@ class Benchmark:
     prefixes: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
     common_names: tuple[str, ...] = ()
+    short_names: str = "{}"
     observation_prefixes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     origin: tuple[str, str] | None = None
 

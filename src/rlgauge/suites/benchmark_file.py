@@ -21,6 +21,7 @@ _FIRST = ("atari-57", "atari-100k", "gym-mujoco", "dmc-pixels", "dmc-states")
 _NUMBER, _LEVELS = (int, float, str), (list, dict)
 _AS_THEY_ARE = {
     "task_noun": str,
+    "short_names": str,
     "complete": bool,
     "normalise": bool,
     "bounded": bool,

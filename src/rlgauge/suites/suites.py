@@ -51,7 +51,8 @@ def family_of(tasks: Collection[str]) -> list[Benchmark]:
     known = {parse_task(task).family for task in tasks} - {None}
     for suite in BENCHMARKS.values() if len(known) < 2 else ():
         count = sum(parse_task(task, suite).family == suite.family for task in tasks)
-        is_plausible = suite.family in known or (not known and count >= _LEAST_COMMON_NAMES)
+        by_common_names = not known and suite.common_names and count >= _LEAST_COMMON_NAMES
+        is_plausible = suite.family in known or by_common_names
         if is_plausible and 2 * count > len(tasks):
             return [other for other in BENCHMARKS.values() if other.family == suite.family]
     return []

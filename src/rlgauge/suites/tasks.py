@@ -70,6 +70,8 @@ class _Spellings:
     def parse(self, name: str, *, is_expected: bool) -> TaskName | None:
         bare, version, prefix, is_marked = self.split(name)
         alike = self.by_key.get(name_key(bare), [])
+        if is_expected and not alike:
+            alike = self.by_key.get(name_key(self.suite.short_names.replace("{}", bare)), [])
         if len(alike) > 1 or self.suite.origin:
             # In a user's suite, a version or a sign may be all that tells two tasks apart.
             alike = [found] if (found := match_task(name, alike) or match_task(bare, alike)) else []
