@@ -45,8 +45,9 @@ def test_no_module_names_a_family_of_benchmarks():
 def test_only_the_command_line_spells_a_flag():
     # A whole command to type is the same advice in Python, and a style sheet has variables.
     flag = re.compile(r"(?<![\w(-])--[a-z]")
+    command = re.compile(r"\b(rlgauge|pip|qpdf|pdftoppm) ")
     found = {
-        name: [text for text in literals(path) if flag.search(text) and "rlgauge " not in text]
+        name: [text for text in literals(path) if flag.search(text) and not command.search(text)]
         for name, path in modules("cli/").items()
     }
     assert {name: texts for name, texts in found.items() if texts} == {}

@@ -82,7 +82,7 @@ def test_a_side_that_needs_other_columns_is_told_to_convert(tmp_path):
 def test_our_multiplier_is_never_applied_to_another_counter(tmp_path):
     (ours := tmp_path / "a.csv").write_text("step,return\n0,0\n20,100\n40,200\n")
     theirs = write_table(tmp_path / "b.csv", SLOW)
-    options = {"unit": "frames", "x_multiplier": 10, "task": "Hopper", "score": 100}
+    options = {"unit": "frames", "x_multiplier": 10, "task": "Hopper", "score": 150}
     with pytest.raises(rlgauge.RlgaugeError, match=r"other side's x is 'frames'.*`against_unit`"):
         rlgauge.compare(ours, against=theirs, **options)
     result = rlgauge.compare(ours, against=theirs, against_unit="frames", **options)
