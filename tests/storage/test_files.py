@@ -66,6 +66,8 @@ def plot(suffix):
         ("a.csv", RUNS, TABLE),
         ("a.csv", '#{"t_start": 1}\nr,l,t\n1,2,3\n4,5,6\n', TABLE),
         ("a.csv", '\ufeff"Step";"eval/return"\r\n1;2\r\n3;4\r\n', TABLE),
+        ("a.csv", "algorithm,task,score\na,b,1\nc,b,2\n", TABLE),
+        ("a.csv", "1,1000,0.5\n" * 3, TABLE),
         ("a.md", "# Notes\n", "| a |\n|---|\n"),
         ("a.tex", "\\documentclass{article}", "\\section{Results}"),
         ("a.tex", "\\section{Method}", "\\begin{tabular}{l}"),

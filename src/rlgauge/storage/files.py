@@ -16,11 +16,12 @@ PathLike = str | os.PathLike[str]
 # What a file's two ends show it to be, by suffix. One of these is replaced only by its like.
 _KINDS: dict[str, dict[str, bytes]] = {
     ".csv": {
-        "a table of runs": rb"(?i)\A(?:#.*\n)?"
-        rb"(?!.*\b(?:interval|low|sem|runs|status|points|record)\b)"
-        rb"(?:.*[,;\t\"/_ ]|\xef\xbb\xbf)?"
-        rb"(?:seed|(?:time)?steps?|frames?|iteration|epoch|episode|x|r(?=,l,t))\"?(?:[,;\t].*)?\r?\n"
-        rb"(?:.*\d.*\n){2}",
+        # Its header has a word of a log's and none of a result's, or else is numbers too.
+        "a table of runs or scores": rb"(?i)\A(?:\xef\xbb\xbf)?+(?:#.*\n)?+"
+        rb"(?!.*\b(?:interval|low|sem|runs|status|points|record|against|rank)\b)"
+        rb"(?>.*?(?<![a-z])(?:seed|(?:time)?steps?|frames?|samples|iteration|epoch|episode|x|r,l,t"
+        rb"|score|return|reward|eprewmean|random)(?![a-z]).*|[-+.,;e\d]+\r?)"
+        rb"\n(?:[^\d\n]*+\d.*+\n){2}",
     },
     ".htm": {"a web page": rb"(?is)\A(?!.*rlgauge).*<(?:html|body)"},
     ".json": {
