@@ -42,6 +42,26 @@ def test_a_store_reads_from_an_archive_and_shows_no_secret(tracker, written, tmp
     assert "hunter2" not in json.dumps(found)
 
 
+@pytest.mark.parametrize("name", ["mlflow.db", "mlruns"])
+def test_mlflows_two_stores_agree_on_steps_and_on_seconds(written, crossings, name):
+    """Evaluation k is logged 2k - 1 seconds after the start."""
+    assert crossings(written("mlflow") / name) == RIGHT
+    assert crossings(written("mlflow") / name, "--cost", "seconds")["ppo"] == ("Hopper", 3, 9)
+
+
+@pytest.mark.parametrize("tracker", STORES)
+def test_runs_are_selected_by_their_parameters(tracker, written, crossings):
+    store = written(tracker) / STORES[tracker]
+    found = crossings(store, "--where", "seed=1.0", "--where", "algo=PPO")
+    assert found == {"ppo": ("Hopper", 1, 5100)}
+
+
+def test_a_selection_that_nothing_meets_lists_what_there_is(written, cli):
+    store = written("mlflow") / "mlflow.db"
+    assert "experiment = rl/hopper" in cli("inspect", store, "--where", "experiment=ant").error
+    assert "Did you mean 'seed'?" in cli("inspect", store, "--where", "sed=1").error
+
+
 def test_no_client_is_imported(written):
     paths = [str(written(tracker) / name) for tracker, name in STORES.items()]
     program = (

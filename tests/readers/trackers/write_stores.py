@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 SLOPES = {"ppo": 10, "sac": 20}
+START = 1_700_000_000_000  # milliseconds
 SECRET = "hunter2-hunter2"
 LONG_ROWS = 250
 
@@ -25,23 +26,23 @@ def write_mlflow(folder):
     from mlflow import MlflowClient
     from mlflow.entities import Metric, Param
 
-    client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
-
     def add(experiment, name, config, rows, end=True):
-        run = client.create_run(experiment, run_name=name).info.run_id
-        metrics = [Metric(key, y, 1_700_000_000_000 + i, x) for i, (key, x, y) in enumerate(rows)]
+        run = client.create_run(experiment, START, run_name=name).info.run_id
+        metrics = [Metric(key, y, START + 1000 * i, x) for i, (key, x, y) in enumerate(rows)]
         client.log_batch(run, metrics, [Param(key, str(value)) for key, value in config.items()])
         if end:
             client.set_terminated(run)
         return run
 
-    hopper = client.create_experiment("rl/hopper")
-    for name, config, points in runs():
-        rows = [("eval/return", x, y) for x, y in points] + [("loss", x, 1 / x) for x, _ in points]
-        add(hopper, name, config, rows)
-    add(hopper, "parent", {}, [])
-    client.delete_run(add(hopper, "deleted", config, [("eval/return", 1000, 1e6)]))
-    client.create_experiment("empty")
+    for store in (f"file://{folder}/mlruns", f"sqlite:///{folder}/mlflow.db"):
+        client = MlflowClient(store)
+        hopper = client.create_experiment("rl/hopper")
+        for name, config, points in runs():
+            rows = [row for x, y in points for row in (("loss", x, 1 / x), ("eval/return", x, y))]
+            add(hopper, name, config, rows)
+        add(hopper, "parent", {}, [])
+        client.delete_run(add(hopper, "deleted", config, [("eval/return", 1000, 1e6)]))
+        client.create_experiment("empty")
     (folder / "server").mkdir()
     (folder / "server/mlflow.db").write_bytes((folder / "mlflow.db").read_bytes())
 
@@ -94,6 +95,7 @@ if __name__ == "__main__":
     os.chdir(root)
     os.environ.update(
         MLFLOW_DISABLE_TELEMETRY="true",
+        MLFLOW_ALLOW_FILE_STORE="true",
         WANDB_MODE="offline",
         WANDB_ERROR_REPORTING="false",
         WANDB_BASE_URL="http://127.0.0.1:9",

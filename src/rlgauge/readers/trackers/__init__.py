@@ -16,8 +16,8 @@ _ADDRESS = re.compile(r"(mlflow\+https?|wandb)://", re.IGNORECASE)
 def _read(file: Content, settings: Settings) -> list[Log]:
     try:
         if file.head.startswith(SQLITE):
-            return read_database(file)
-        return read_run_file(file, settings.wants)
+            return read_database(file, settings.where)
+        return read_run_file(file, settings)
     except OSError as error:
         raise unreadable(error, file.name) from error
 
@@ -35,7 +35,7 @@ def is_address(source: object) -> bool:
     return isinstance(source, str) and bool(_ADDRESS.match(source))
 
 
-def open_address(address: str) -> list[Log]:
+def open_address(address: str, settings: Settings | None = None) -> list[Log]:
     """The runs at an address, whose fields are downloaded once they are chosen."""
     from rlgauge.readers.trackers import mlflow_server, remote, wandb_server
 
@@ -55,4 +55,4 @@ def open_address(address: str) -> list[Log]:
         form = "ENTITY/PROJECT" if is_wandb else "HOST:PORT/EXPERIMENT"
         raise InputError("is not an address", f"Write it as {scheme}://{form}.", f"{scheme}://...")
     kind = wandb_server.WandbServer if is_wandb else mlflow_server.MlflowServer
-    return remote.read_server(kind(parts, address), address)
+    return remote.read_server(kind(parts, address), address, settings.where if settings else {})

@@ -18,9 +18,11 @@ from rlgauge.readers.log import Log, Series
 from rlgauge.readers.trackers.runs import (
     Fetch,
     TrackedRun,
+    Where,
     as_logs,
     config_of,
     flattened,
+    meeting,
     number,
     series_of,
 )
@@ -30,7 +32,7 @@ LOCK_SECONDS = 5
 _WAIT = "Try again when the program that writes it has paused or ended."
 
 
-def read_database(file: Content) -> list[Log]:
+def read_database(file: Content, wanted: Where) -> list[Log]:
     """The runs in a tracker's database."""
     path, where, folder = file.path, file.name, file.member.parts[:-1]
     with _opened(path, where) as database:
@@ -46,7 +48,7 @@ def read_database(file: Content) -> list[Log]:
         else:
             cause = "is a database, but not MLflow's or Trackio's"
             raise NotATableError(cause, "Export the curves as CSV.", where)
-    return as_logs(runs, tracker, where, fetch, folder)
+    return as_logs(meeting(runs, wanted, where), tracker, where, fetch, folder)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from rlgauge.model.diagnostics import serious
 from rlgauge.model.errors import InputError
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.trackers.cache import Cache
-from rlgauge.readers.trackers.runs import TrackedRun, as_logs
+from rlgauge.readers.trackers.runs import TrackedRun, Where, as_logs, meeting
 
 Item = TypeVar("Item")
 Job = Iterator[Item | None]
@@ -65,7 +65,7 @@ def unreachable(where: str, status: int | None = None) -> UnreachableError:
     return UnreachableError("the server cannot be reached, or broke off", remedy, where)
 
 
-def read_server(server: Server, where: str) -> list[Log]:
+def read_server(server: Server, where: str, wanted: Where) -> list[Log]:
     """The server's runs; or, if it cannot be reached, those that it gave last time."""
     cache = Cache(server.key)
     try:
@@ -75,12 +75,14 @@ def read_server(server: Server, where: str) -> list[Log]:
     except UnreachableError as error:
         if (listed := cache.listing()) is None:
             raise
-        logs = as_logs(listed.runs, server.tracker, where, partial(_from_cache, cache, error))
+        runs = meeting(listed.runs, wanted, where)
+        logs = as_logs(runs, server.tracker, where, partial(_from_cache, cache, error))
         text = f"{error.cause}, so these are the runs as they were on {listed.read_at}"
         for log in logs:
             log.say(serious("tracker-offline", text).about(where))
         return logs
-    return as_logs(runs, server.tracker, where, _Downloads(server, cache, runs, where).fetch)
+    fetch = _Downloads(server, cache, runs, where).fetch
+    return as_logs(meeting(runs, wanted, where), server.tracker, where, fetch)
 
 
 def _from_cache(

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +13,10 @@ from typing import Any
 import numpy as np
 
 from rlgauge.model.diagnostics import note, warning
+from rlgauge.model.errors import UnknownNameError
+from rlgauge.model.options import option
+from rlgauge.model.text import listing
+from rlgauge.readers.configs import config_value
 from rlgauge.readers.fields import LOG_CALLS, NoReturnError
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.path_names import ALGORITHMS
@@ -48,6 +53,7 @@ class TrackedRun:
     revision: str = ""
 
 
+Where = Mapping[str, Sequence[str]]
 Fetch = Callable[[TrackedRun, Sequence[str]], Mapping[str, Series]]
 
 
@@ -89,8 +95,36 @@ def as_logs(
             log.say(warning("still-running", "the run had not ended when it was read"))
         logs.append(log)
     if empty := len(runs) - len(logged):
-        logs[0].say(note("empty-runs", "runs passed over that logged no number", count=empty))
+        logs[0].say(
+            note("empty-runs", "runs passed over that logged no number", count=empty).about(where)
+        )
     return logs
+
+
+def meeting(runs: Sequence[TrackedRun], wanted: Where, where: str) -> list[TrackedRun]:
+    """The runs that have one of the values given for each parameter, or for a name."""
+    kept = list(runs)
+    for key, values in wanted.items():
+        if not any(stated := [_value(run, key) for run in runs]):
+            keys = ["experiment", "group", "name", *(key for run in runs for key in run.config)]
+            raise UnknownNameError("parameter", key, keys, where)
+        kept = [run for run in kept if any(_is_same(_value(run, key), item) for item in values)]
+        if not kept:
+            cause = f"no run meets every {option('where')}"
+            held = listing(dict.fromkeys(filter(None, stated)), most=12)
+            raise NoReturnError(cause, f"Its runs have {key} = {held}.", where)
+    return kept
+
+
+def _value(run: TrackedRun, key: str) -> str:
+    own = {"experiment": run.group or "Default", "group": run.group, "name": run.name}
+    return config_value(run.config, key) or own.get(key, "")
+
+
+def _is_same(stated: str, typed: str) -> bool:
+    with suppress(ValueError):
+        return float(stated) == float(typed)
+    return stated.casefold() == typed.casefold()
 
 
 def _made_up(names: list[str]) -> set[str]:

@@ -2,23 +2,26 @@
 
 import json
 import math
+import re
 import struct
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from rlgauge.model.errors import InputError
 from rlgauge.readers.content import Content
+from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.log import Log
+from rlgauge.readers.options import Settings
 from rlgauge.readers.text import CUT_SHORT
 from rlgauge.readers.trackers.runs import (
     TrackedRun,
     as_logs,
     config_of,
     flattened,
+    meeting,
     number,
     series_of,
 )
@@ -32,13 +35,14 @@ _FULL, _FIRST, _LAST = 1, 2, 4
 _HISTORY, _CONFIG, _RUN, _EXIT = 2, 5, 17, 18
 _ID, _RUN_CONFIG, _GROUP, _NAME, _START = 1, 4, 6, 8, 17
 _KEY, _NESTED_KEY, _VALUE = 1, 2, 16
+_SHORT_ITEM = re.compile(rb"\n[\0-\x7f][\n\x12][\0-\x7f]([ -~]+)\x82\x01[\0-\x1f](-?\d[-+\d.e]*)")
 
 
 class _CutShortError(Exception):
     """The file ends within a record."""
 
 
-def read_run_file(file: Content, wants: Callable[[str], bool]) -> list[Log]:
+def read_run_file(file: Content, settings: Settings) -> list[Log]:
     """The one run in the file, with the fields that could be needed."""
     records, is_cut, where = _Records(), False, file.name
     try:
@@ -63,11 +67,15 @@ def read_run_file(file: Content, wants: Callable[[str], bool]) -> list[Log]:
         counts_calls=records.counts_calls,
         revision="ended" if records.has_ended else "",
     )
+    try:
+        meeting([run], settings.where, where)
+    except InputError as error:  # in a folder, the runs beside it may meet it
+        raise NotATableError(error.cause, error.remedy, where) from error
     folder = file.member.parts[:-1]
     if "".join(folder[-1:]).endswith((run.id, "latest-run")):
         folder = folder[:-1]
     (log,) = as_logs([run], TRACKER, where, lambda run, fields: {}, folder)
-    log.series = {field: series_of(rows[field]) for field in run.fields if wants(field)}
+    log.series = {field: series_of(rows[field]) for field in run.fields if settings.wants(field)}
     # A resumed run begins a new folder, under the same id.
     log.fetch, log.source, log.piece_of = None, where, (run.id,)
     if is_cut:
@@ -88,7 +96,7 @@ class _Records:
     def add(self, record: bytes) -> None:
         for kind, body in _fields(record):
             if kind == _HISTORY:
-                self._add_row(dict(_items(body)))
+                self._add_row(_row(body))
             elif kind == _CONFIG:
                 self.config.update(_items(body))
             elif kind == _RUN:
@@ -171,9 +179,15 @@ def _fields(message: bytes) -> Iterator[tuple[int, Any]]:
             yield tag >> 3, value
 
 
-@lru_cache(maxsize=4096)
-def _name(keys: tuple[bytes, ...]) -> str:
-    return b".".join(keys).decode()
+def _row(message: bytes) -> dict[str, Any]:
+    """A row of history. Nearly every item is a short name and a number, which takes one match."""
+    row, at = {}, 0
+    while (found := _SHORT_ITEM.match(message, at)) and found.end() == at + 2 + message[at + 1]:
+        name, at = found[1], found.end()
+        if len(name) != message[found.start(1) - 1]:
+            return dict(_items(message))
+        row[name.decode()] = float(found[2])
+    return row | dict(_items(message[at:]))
 
 
 def _items(message: bytes) -> Iterator[tuple[str, Any]]:
@@ -181,5 +195,5 @@ def _items(message: bytes) -> Iterator[tuple[str, Any]]:
     for kind, item in _fields(message):
         if kind == 1:
             parts = list(_fields(item))
-            name = _name(tuple(body for key, body in parts if key in (_KEY, _NESTED_KEY)))
+            name = b".".join(body for key, body in parts if key in (_KEY, _NESTED_KEY)).decode()
             yield from flattened(json.loads(dict(parts).get(_VALUE, b"null").decode()), name)
