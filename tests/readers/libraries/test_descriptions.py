@@ -106,7 +106,7 @@ TWINS = {
     ),
     "TD-MPC2": (
         {"logs/my-walk/4/big/eval.csv": table("step", "episode_reward")},
-        Unit.AS_LOGGED,
+        STEPS,
         ("big", "my-walk", "4"),
     ),
     "SheepRL": (
@@ -186,6 +186,13 @@ TWINS = {
             EVENTS: board(
                 "Eval_AverageReturn", "Train_AverageReturn", steps=[0, 1, 2], Train_EnvstepsSoFar=X
             )
+        },
+        STEPS,
+    ),
+    "GOPS": (
+        {
+            EVENTS: board("Evaluation/3. TAR-Collected samples")
+            + board("Evaluation/1. TAR-RL iter", steps=DECOY)
         },
         STEPS,
     ),
@@ -378,6 +385,22 @@ def test_iterations_stay_iterations_until_their_size_is_given(tmp_path):
     assert (curves.curves[0].x.tolist(), curves.curves[0].unit) == ([0, 1, 2], Unit.AS_LOGGED)
     assert "not-samples" in {item.code for item in curves.diagnostics}
     assert rlgauge.read(tmp_path, x_multiplier=1000).curves[0].x.tolist() == X
+
+
+def test_the_speed_of_rsl_rl_states_the_size_of_an_iteration(tmp_path):
+    def log(sizes):
+        times = {"Perf/collection time": [0.31, 0.27, 0.4], "Perf/learning_time": [0.1] * 3}
+        speeds = [
+            int(n / (t + 0.1)) for n, t in zip(sizes, times["Perf/collection time"], strict=True)
+        ]
+        others = {**times, "Perf/total_fps": speeds}
+        return board("Train/mean_reward", "Train/mean_episode_length", steps=[0, 1, 2], **others)
+
+    curves = rlgauge.read(put(tmp_path / EVENTS, log([98_304] * 3)))
+    assert curves.curves[0].x.tolist() == [98_304, 196_608, 294_912]
+    assert "not-samples" not in {item.code for item in curves.diagnostics}
+    (changed,) = rlgauge.read(put(tmp_path / EVENTS, log([98_304, 98_304, 1024])))
+    assert (changed.x.tolist(), changed.unit) == ([0, 1, 2], Unit.AS_LOGGED)
 
 
 def test_an_offline_fork_of_rlkit_counts_epochs(tmp_path):

@@ -57,7 +57,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         )
         trace = Trace(x=x, y=y, x_field="xs", y_field=field, diagnostics=file.json.diagnostics)
         if usual == "reward":
-            trace.per_episode, trace.returns = True, "training"
+            trace.per_episode, trace.returns, trace.unit = True, "training", Unit.FRAMES
         trace.algorithm, trace.task, trace.seed = method, task, seed and seed.removesuffix(".0")
         # Others have borrowed the layout. Only Dreamer's own names vouch for its unit.
         if re.match(r"[a-z0-9]+_", task or ""):

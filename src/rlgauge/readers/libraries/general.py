@@ -43,7 +43,6 @@ LIBRARIES = (
             Return("charts/episode_reward", "training", episodes=1),
         ),
         counters=agent_steps("global_step", STEP),
-        names=r"(?P<task>[^/]+?)__(?P<algorithm>[^/]+?)__(?P<seed>\d+)__\d{10}(/|$)",
     ),
     Library(
         "RLlib",
@@ -86,7 +85,7 @@ LIBRARIES = (
     ),
     Library(
         "Spinning Up",
-        marks=("AverageEpRet",),
+        marks=("AverageEpRet", "TotalEnvInteracts"),
         returns=(Return("AverageTestEpRet", "evaluation"), Return("AverageEpRet", "training")),
         counters=(*agent_steps("TotalEnvInteracts", "Time Steps"), seconds("Time")),
     ),
@@ -136,6 +135,7 @@ LIBRARIES = (
         "TD-MPC2",
         marks=("step & episode_reward & file:logs/*-*/*/*/eval.csv",),
         returns=(Return("episode_reward", "evaluation"),),
+        counters=agent_steps("step"),
         names=r"logs/(?P<task>[^/]+)/(?P<seed>\d+)/(?P<algorithm>[^/]+)/eval\.csv$",
     ),
     Library(
@@ -178,10 +178,11 @@ LIBRARIES = (
     ),
     Library(
         "XuanCe",
-        marks=("Test-Episode-Rewards/*", "Test-Results/*"),
+        marks=("T*-Episode-Rewards/*", "T*-Results/Episode-Rewards*"),
         returns=(
             Return("Test-Episode-Rewards/Mean-Score", "evaluation"),
             Return("Test-Results/Episode-Rewards", "evaluation"),
+            Return("Train-*Episode-Rewards/rank_0", "training", episodes=1),
         ),
         counters=agent_steps(STEP),
     ),
@@ -266,6 +267,13 @@ LIBRARIES = (
             Return("Train_AverageReturn", "training"),
         ),
         counters=(*agent_steps("Train_EnvstepsSoFar"), seconds("TimeSinceStart")),
+    ),
+    # Each return is also logged against iterations, seconds and replayed samples.
+    Library(
+        "GOPS",
+        marks=("Evaluation/*TAR-Collected samples",),
+        returns=(Return("Evaluation/*TAR-Collected samples", "evaluation"),),
+        counters=agent_steps(STEP),
     ),
     # rreturn is the reshaped return.
     Library(

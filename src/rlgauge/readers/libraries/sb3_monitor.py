@@ -3,9 +3,11 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import note, serious, warning
@@ -43,13 +45,25 @@ def _unit(env_id: str, name: str, settings: Settings) -> Unit:
     return Unit.FRAMES if is_innermost and settings.action_repeat else Unit.AGENT_STEPS
 
 
-def _one_clock(times: Floats) -> Floats:
-    """A resumed run appends to its file, and its clock starts again."""
-    ends = np.flatnonzero(np.diff(times) < 0)
-    is_resumed = len(ends) <= len(times) // 4 and (times[ends + 1] < times[ends] / 2).all()
-    earlier = np.zeros(len(times))
-    earlier[ends + 1] = times[ends] if is_resumed else 0
-    return times + np.cumsum(earlier)
+def _sittings(times: Floats) -> NDArray[np.int64]:
+    """The number of restarts before each row. A resumed run appends, and its clock starts again."""
+    restarts = np.diff(times, prepend=times[0]) < 0
+    at = np.flatnonzero(restarts)
+    is_resumed = len(at) <= len(times) // 4 and (times[at] < times[at - 1] / 2).all()
+    return np.cumsum(restarts & is_resumed)
+
+
+def _on_one_clock(workers: list[Trace]) -> Trace:
+    """All episodes in the order in which they ended, each sitting after the one before."""
+    whole = join_traces(workers)
+    assert whole.times is not None
+    sittings = np.concatenate(
+        [_sittings(item.times - item.started) for item in workers if item.times is not None]
+    )
+    lengths = np.zeros(sittings.max() + 2)
+    np.maximum.at(lengths, sittings + 1, whole.times - whole.started)
+    whole = replace(whole, times=whole.times + np.cumsum(lengths)[sittings])
+    return whole.take(np.argsort(np.asarray(whole.times), kind="stable"))
 
 
 def _check_whole_games(trace: Trace) -> None:
@@ -97,7 +111,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         interactions=True,
         returns="training",
         per_episode=True,
-        times=started + _one_clock(times),
+        times=started + times,
         in_order=True,
         task=env_id or None,
         started=started,
@@ -118,9 +132,7 @@ def _merge(workers: list[Trace]) -> list[Trace]:
         end = max(end, worker.times.max())
     merged = []
     for run in runs:
-        whole = join_traces(sorted(run, key=lambda trace: trace.source))
-        assert whole.times is not None
-        whole = whole.take(np.argsort(whole.times, kind="stable"))
+        whole = _on_one_clock(sorted(run, key=lambda trace: trace.source))
         _check_whole_games(whole)
         whole.x = np.cumsum(whole.x)
         whole.say(

@@ -21,7 +21,7 @@ _RL_GAMES = Library(
     counters=agent_steps("global_step", STEP),
     config_keys={
         "algorithm": ("train.params.algo.name", "params.algo.name"),
-        "task": ("task.name",),
+        "task": ("task.name", "params.config.name"),
     },
     folders="summaries",
     names=_ISAAC_LAB,
@@ -108,6 +108,6 @@ LIBRARIES = (
             Return("Environment/Group Cumulative Reward", "training"),
         ),
         counters=agent_steps("Steps", STEP),
-        names=r"(?P<algorithm>[^/]+)/(?P<task>[^/]+)/events\.out\.",
+        names=r"(?<!summaries)/(?P<task>[^/]+)/events\.out\.",
     ),
 )

@@ -110,9 +110,7 @@ class _Downloads:
     def fetch(self, run: TrackedRun, fields: Sequence[str]) -> dict[str, Series]:
         held = _held(self._cache, run, fields) if run.revision else {}
         new = {field: self._download(run, field) for field in fields if field not in held}
-        self._cache.keep(
-            run, {k: series for k, series in new.items() if not getattr(series, "diagnostics", ())}
-        )
+        self._cache.keep(run, {k: series for k, series in new.items() if not series.diagnostics})
         with suppress(IndexError):
             self._cache.keep_listing(self._unlisted.pop())
         return held | new
