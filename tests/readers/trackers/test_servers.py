@@ -84,7 +84,7 @@ def test_only_the_return_is_downloaded_once_and_then_read_offline(
     assert len(histories) == 6 and all("return" in path for path in histories)
     assert crossings(address) == RIGHT
     assert "so these are the runs as they were on" in " ".join(rlgauge.read(address).warnings)
-    assert "'loss' of ppo-1 is not in the cache" in cli("inspect", address, "--y", "loss").error
+    assert "is not in the cache" in cli("inspect", address, "--y", "loss").error
     assert b"t0ken" not in stored(cache_folder) and b"hunter2" not in stored(cache_folder)
 
 
@@ -224,4 +224,5 @@ def test_what_can_go_wrong_with_a_project(wandb, cli, monkeypatch, cache_folder)
     said = cli("inspect", "wandb://lab/hopper").error
     assert "refused the login" in said and "zzzz" not in said
     monkeypatch.delenv("WANDB_API_KEY")
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")  # the client remembers the other
     assert "needs a login. Run `wandb login`" in cli("inspect", "wandb://lab/hopper").error

@@ -39,7 +39,6 @@ def _read_mlflow(file: Content, settings: Settings) -> list[Log]:
                 raise InputError(cause, "Mend or delete that line.", place) from error
     milliseconds, values, steps = np.array(points, dtype=np.float64).reshape(-1, 3).T
     log.series[tag] = Series(steps, values, milliseconds / 1000)
-    log.started = float(milliseconds[0]) / 1000 if points else 0.0
     if len(steps) > 1 and not steps.any():
         log.series[tag] = InputError(
             "was logged without steps", "Pass step= to log_metric.", file.name
