@@ -265,3 +265,32 @@ def test_sub_folders_of_one_writer_are_one_run(tmp_path, folders):
     board(run / "1700000000.52", {"eval/return": [(0, 5)]})
     curves = read(tmp_path)
     assert (points(curves), names(curves)) == ([CURVE], [("sac", "unnamed", "1")])
+
+
+def test_the_samples_of_each_iteration_are_summed():
+    table = {"iteration": range(4), "num_samples": [400, 410, 400, 390], "eval_score": range(4)}
+    assert read(table).curves[0].x.tolist() == [400, 810, 1210, 1600]
+
+
+def test_a_tag_may_say_that_its_step_is_the_episode(tmp_path):
+    (run,) = read(board(tmp_path, {"Total Reward/Episode": [(i, i) for i in range(319, 340)]}))
+    assert (run.unit, run.x[0], run.score[0]) == ("episodes", 323.5, 323.5)
+
+
+def test_of_a_file_for_each_metric_only_the_return_is_read(tmp_path):
+    for name in ("alpha", "critic loss", "entropy"):
+        put(tmp_path / "sac" / f"{name}.csv", csv("Step,Value", *OTHER))
+    with pytest.raises(RlgaugeError, match="not named as a return"):
+        read(tmp_path)
+    put(tmp_path / "sac" / "return.csv", csv("Step,Value", *CURVE))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_arrays_are_ranked_by_their_names(tmp_path):
+    arrays = {"train_rewards": range(300), "train_ma_rewards": [0] * 300, "win_rates": [1] * 400}
+    for name, values in (
+        arrays | {"test_rewards": [5, 7] * 9, "test_ma_rewards": range(18)}
+    ).items():
+        put(tmp_path / "sac" / f"{name}_3.npy", saved(np.save, values))
+    (run,) = read(tmp_path)
+    assert (run.algorithm, run.run, run.score[-1]) == ("sac", "3", 299)

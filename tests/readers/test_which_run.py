@@ -250,3 +250,11 @@ def test_a_pools_worker_reads_by_itself(tmp_path, monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
     assert len(read(tmp_path)) == 4
+
+
+def test_settings_that_only_label_a_run_or_set_its_length_keep_no_seeds_apart(tmp_path):
+    for seed in (1, 2):
+        config = {"seed": seed, "label": f"ours_seed{seed}", "episodes": 100 * seed, "lr": 0.1}
+        put(tmp_path / f"ours/{seed}/config.json", json.dumps(config))
+        put(tmp_path / f"ours/{seed}/log.csv", log(np.add(SCORES, seed)))
+    assert read(tmp_path).algorithms == ["ours"]

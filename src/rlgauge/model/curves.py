@@ -1,6 +1,7 @@
 """Learning curves: what every source produces and every analysis takes."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -113,6 +114,9 @@ class Curve:
     def __post_init__(self) -> None:
         for name in ("x", "score"):
             object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=np.float64))
+        is_one_point = self.x.shape == self.score.shape == (1,)
+        if is_one_point and 0 <= self.x[0] < math.inf and math.isfinite(self.score[0]):
+            return  # final scores come by the ten thousand
         where = self.origin.path or f"{self.algorithm} on {self.task}, run {self.run}"
         if self.x.ndim != 1 or self.x.shape != self.score.shape or not self.x.size:
             raise InputError("a curve needs one score for each x, and at least one", "", where)

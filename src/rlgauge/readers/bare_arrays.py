@@ -1,5 +1,6 @@
 """Files of bare numbers say what they hold only by their names, seen beside the others."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from rlgauge.readers import fields
 from rlgauge.readers.log import Log
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.trace import Failure, Trace
 
 COUNTS = "counts"
 """The `y_field` of a file that by its name holds steps, and so may be another's x."""
@@ -23,7 +24,7 @@ def holds_counts(stem: str) -> bool:
     return not _WORDS.isdisjoint(fields.tokens(stem)) and not fields.is_return(stem)
 
 
-def _stem(trace: Trace) -> str:
+def _stem(trace: Log | Trace) -> str:
     return "".join(trace.parts[-1:]).rpartition(".")[0]
 
 
@@ -32,6 +33,25 @@ def _pair_key(trace: Trace) -> Hashable:
     plain = (*_WORDS, "episode", "episodes", "ep", "time", "total", "mean", "avg")
     rest = tuple(word for word in words if word not in plain and not fields.is_return(word))
     return trace.parts[:-1], rest, len(trace.y)
+
+
+def _names_no_return(item: Log | Trace) -> bool:
+    if isinstance(item, Trace):
+        return item.y_field.casefold() == "value" and item.label is None
+    merits = [merit for name in item.fields if (merit := fields.merit(name))]
+    return not item.step and bool(merits) and min(merits)[1] == fields.NAMELESS
+
+
+def without_other_metrics(items: list[Log | Trace], failures: list[Failure]) -> list[Log | Trace]:
+    """Where a folder has a file for each metric, only those named as returns are."""
+    found = (item for item in items if item.root < len(item.parts) - 1 and _names_no_return(item))
+    others: set[Log | Trace] = set()
+    for files in grouped(found, lambda item: item.parts[:-1]).values():
+        if any(re.search("(?i)loss|entropy", _stem(item)) for item in files):
+            others.update(item for item in files if not fields.merit(_stem(item)))
+    cause, remedy = "is one of many metrics, and not named as a return", "If it is, name the file."
+    failures += [(i, fields.NotATableError(cause, remedy, i.source)) for i in items if i in others]
+    return [item for item in items if item not in others]
 
 
 def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[Log | Trace]:

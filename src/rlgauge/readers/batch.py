@@ -20,11 +20,10 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.registry import Outcome, read_file
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place, place_of
-from rlgauge.readers.trace import Named, Trace
+from rlgauge.readers.trace import Failure, Named, Trace
 from rlgauge.storage.files import sha256_of
 
 Progress = Callable[[int, int], None]
-Failure = tuple[Named, InputError]
 # Starting the workers takes about a second, which less work than this does not repay.
 _PARALLEL_FILES = 1000
 _PARALLEL_BYTES = 200 * 2**20

@@ -16,12 +16,12 @@ from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing, name_key
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import counters, fields
-from rlgauge.readers.batch import Failure, Progress
+from rlgauge.readers.batch import Progress
 from rlgauge.readers.fields import NoReturnError
 from rlgauge.readers.library import Library, Return, matching, recognise
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
-from rlgauge.readers.trace import Named, Trace, is_consecutive
+from rlgauge.readers.trace import Failure, Named, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
 _DOWNLOADS = 8
@@ -342,7 +342,8 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
         )
         for rival in rivals
     )
-    if is_clear and best.merit[0] != fields.Grade.PART:
+    is_alone = len(log.fields) == 1 and best.merit[2:] == ()  # a lone `step_rewards`
+    if is_clear and (best.merit[0] != fields.Grade.PART or is_alone):
         return
     shown = []
     for item in options[:6]:

@@ -56,7 +56,8 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
         if high <= 0 and low < 0:
             negative.append(name)
         elif low < high:
-            rising += [name] * (fields.is_plain_counter(name) or _mostly_rises(table.numbers(name)))
+            is_plain = fields.is_plain_counter(name) and not fields.is_batch_size(name)
+            rising += [name] * (is_plain or _mostly_rises(table.numbers(name)))
         elif low == high and fields.is_plain_counter(name):
             constant.append(name)  # a setting such as the budget, unless nothing else will do
     for name in negative if rising else ():

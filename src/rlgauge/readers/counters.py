@@ -1,5 +1,6 @@
 """Choose what a log's return is plotted against, and pair the two."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields as dataclass_fields
 from dataclasses import replace
@@ -46,6 +47,18 @@ def _guessed(log: Log, name: str, settings: Settings) -> Counter:
     return Counter(name, unit, factor=(scale,) if scale != 1 else ())
 
 
+def _batch_sizes(log: Log) -> list[Counter]:
+    """Beside the number of the iteration, samples that do not rise are those of each."""
+    found = ((name, log.series.get(name)) for name in log.fields if fields.is_batch_size(name))
+    return [
+        Counter(name, Unit.AGENT_STEPS, summed=True)
+        for name, series in found
+        if isinstance(series, Series)
+        and len(series.values) > 2
+        and 0 < series.values[-1] < 2 * series.values.min()
+    ]
+
+
 def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
     """What could be x, best first. Costs come only if they are asked for, or nothing else is."""
     described = _described(log, y)
@@ -67,6 +80,8 @@ def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
     names += [name for name in log.fields if fields.cost_of(name)]
     taken = {item.field for item in described}
     every = described + [_guessed(log, name, settings) for name in names if name not in taken]
+    if every and fields.counts_rounds(every[0].field):
+        every[:0] = _batch_sizes(log)
     if settings.cost in COSTS:
         return [item for item in every if item.unit == settings.cost]
     usual = [item for item in every if item.unit not in COSTS]
@@ -207,6 +222,8 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     _apply_factor(trace, counter, settings)
     if counter.field == STEP and is_consecutive(trace.x) and not (counter.factor or counter.offset):
         _number_episodes(trace, settings)
+    elif counter.field == STEP and _is_by_episode(y.field) and (np.diff(trace.x) == 1).all():
+        trace.unit, trace.per_episode = Unit.EPISODES, trace.per_episode is not False
     elif log.step and counter.field not in names and not (settings.x or settings.cost):
         trace.say(note("counter", f"x is {name!r}, since {log.step!r} counts something coarser"))
     for name, column in (("low", "band_low"), ("high", "band_high"), ("bridged", "interpolated")):
@@ -274,13 +291,18 @@ def _apply_factor(trace: Trace, counter: Counter, settings: Settings) -> None:
         trace.say(serious("not-samples", text, remedy))
 
 
+def _is_by_episode(name: str) -> bool:
+    """Whether a tag says what it is plotted against, as `Reward/Episode` does."""
+    return bool(re.search(r"(?i)(/|[_ ](per|vs|by)[_ ])episodes?$", name))
+
+
 def _number_episodes(trace: Trace, settings: Settings) -> None:
     """A step that rises by one with each episode's return and length is the episode's number."""
     if trace.unit == Unit.AGENT_STEPS:
         trace.unit = Unit.AS_LOGGED  # whoever borrowed the library's names counts something else
     is_open = trace.per_episode is not False and trace.unit == Unit.AS_LOGGED
     has_lengths = trace.lengths is not None and (trace.lengths % 1 == 0).all()
-    if is_open and (has_lengths or settings.unit == Unit.EPISODES):
+    if is_open and (has_lengths or settings.unit == Unit.EPISODES or _is_by_episode(trace.y_field)):
         trace.unit, trace.per_episode = Unit.EPISODES, True
         trace.returns = "training" if trace.returns == "unknown" else trace.returns
         text = "the step rises by one with each return, so it is the episode's number"
@@ -296,7 +318,7 @@ def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settin
     name = next((name for name in log.series if name_key(name) == "episode"), None)
     if name and isinstance(log.series[name], Series) and (numbers := _at(log, name, y)) is not None:
         return is_consecutive(np.sort(numbers))
-    return bool(log.step and is_consecutive(y.steps) and "episode" in trace.y_field)
+    return bool(log.step and is_consecutive(y.steps) and "episode" in trace.y_field.lower())
 
 
 def _without_placeholders(trace: Trace, y: Return) -> Trace:

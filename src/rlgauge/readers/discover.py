@@ -124,6 +124,7 @@ class _Finder:
             else:
                 is_mlflow = "meta.yaml" in names and "metrics" in folders
                 kept = (n for n in folders if not is_mlflow or n in ("metrics", "params"))
+                kept = (n for n in kept if not (n == "media" and folder.endswith("files")))
                 folders[:] = sorted((n for n in kept if not _is_hidden(n)), key=natural_order)
                 paths = (Path(folder, name) for name in sorted(names, key=natural_order))
                 yield from (

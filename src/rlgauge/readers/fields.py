@@ -158,7 +158,7 @@ def is_length(name: str) -> bool:
 def is_companion(name: str) -> bool:
     """Whether the field is a counter, a length or a band, which a return may need beside it."""
     is_band = name in ("band_low", "band_high", "interpolated")
-    return is_band or is_length(name) or bool(x_candidates([name]))
+    return is_band or is_batch_size(name) or is_length(name) or bool(x_candidates([name]))
 
 
 @lru_cache(maxsize=65536)
@@ -236,7 +236,7 @@ _NOT_A_RETURN = _STATISTIC | frozenset(
 )
 _SUCCESS = frozenset(_words("success successes win won wins"))
 _WHOLE = frozenset(_words("game true raw real unclipped original extrinsic undiscounted"))
-_SMOOTHED = frozenset(_words("smoothed smooth running moving rolling ema ewma 100"))
+_SMOOTHED = frozenset(_words("smoothed smooth running moving rolling ema ewma ma 100"))
 _RESCALED = frozenset(_words("normalized normalised sampler"))
 _PARTS = frozenset(_words("instantaneous instant immediate rms final hparam term terms"))
 _PLAIN = _RETURN | _EVALUATION | _TRAINING | _EPISODIC | _AVERAGE | _WHOLE | {"cumulative", "env"}
@@ -293,6 +293,8 @@ def merit(name: str) -> tuple[int, ...] | None:
     # As in evaluate_step_rewards, a word may say what the return is plotted against.
     is_against = words & _NOT_A_RETURN <= {"step", "steps"} and "per" not in words
     is_whole = words & (_RETURN | {"r"}) and words & (_EVALUATION | {"episode", "episodic", "ep"})
+    if is_against and words & _RETURN and not (is_whole or is_return(name)):
+        return (Grade.PART, is_training)
     if not (is_return(name) or (is_against and is_whole)):
         if words & _SUCCESS and not (words - _SUCCESS - {"rate"}) & _NOT_A_RETURN:
             return (Grade.SUCCESS, is_training, len(words - _PLAIN - {"rate"}))
@@ -314,6 +316,20 @@ def merit(name: str) -> tuple[int, ...] | None:
     )
 
 
+def is_smoothed(name: str) -> bool:
+    """Whether the name says that its values are a moving mean."""
+    return not _SMOOTHED.isdisjoint(tokens(name))
+
+
+@lru_cache(maxsize=65536)
+def is_batch_size(name: str) -> bool:
+    """Whether the name could be that of the samples in one iteration."""
+    pattern = (
+        r"(n|num)?samples|.*(steps|samples|frames)(this|per)(iter|iteration|batch|epoch|update)"
+    )
+    return bool(re.fullmatch(pattern, name_key(name)))
+
+
 def is_average(name: str) -> bool:
     """Whether the name says that its values are means."""
     return not _AVERAGE.isdisjoint(tokens(name))
@@ -322,7 +338,7 @@ def is_average(name: str) -> bool:
 def doubts(name: str, episodes: int | None = None) -> list[Diagnostic]:
     """What to know of a field that was taken for the return. `episodes` is its trailing window."""
     grade, remedy = (merit(name) or (Grade.RETURN,))[0], f"{option('y')} chooses another field."
-    if (episodes or 0) > 1 or set(tokens(name)) & _SMOOTHED:
+    if (episodes or 0) > 1 or is_smoothed(name):
         over = f"the last {episodes}" if episodes else "earlier"
         text = f"{name!r} is a mean over {over} episodes, so it lags and crossings come late"
         return [warning("trailing-mean", text, "Read single episodes or evaluations if you can.")]
@@ -367,6 +383,9 @@ def no_return(names: Sequence[str], where: str, kind: str) -> NoReturnError:
     """The refusal of a file in which nothing is named as a return is."""
     if not names:
         return NoReturnError(f"holds no {kind}, so no return", "Name a log that has one.", where)
+    names = sorted(
+        names, key=lambda name: (is_other_quantity(name), returns_of(name) != "evaluation")
+    )
     cause = f"holds no return: its {kind}s are {listing(names, most=12)}"
     return NoReturnError(cause, f"If one of them is the return, name it with {option('y')}.", where)
 
@@ -394,7 +413,9 @@ def by_its_name(where: str) -> NoReturnError:
     return NoReturnError("by its name, it does not hold returns", remedy, where)
 
 
-def no_counter(names: Sequence[str], costs: Sequence[str], where: str) -> NoSamplesError:
+def no_counter(
+    names: Sequence[str], costs: Sequence[str], where: str, is_final: bool = False
+) -> NoSamplesError:
     """The refusal of a table in which nothing is named as a count of samples is."""
     cause = f"nothing counts samples among its columns, {listing(names, most=12)}"
     remedy = (
@@ -402,7 +423,8 @@ def no_counter(names: Sequence[str], costs: Sequence[str], where: str) -> NoSamp
         f" with {option('x_multiplier')}, and those before the first with {option('warmup')}."
     )
     remedy += f" Or measure with {option('cost', costs[0])}." if costs else ""
-    return NoSamplesError(cause, f"{remedy} For final scores, use rlgauge scores.", where)
+    remedy += "" if is_final else " For final scores, use rlgauge scores."
+    return NoSamplesError(cause, remedy, where)
 
 
 def only_gaps(name: str, axis: str, where: str) -> OnlyGapsError:

@@ -18,10 +18,9 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
-from rlgauge.readers.bare_arrays import settle_bare_arrays
+from rlgauge.readers.bare_arrays import settle_bare_arrays, without_other_metrics
 from rlgauge.readers.batch import (
     Batch,
-    Failure,
     Progress,
     read_files,
     report_left_out,
@@ -56,7 +55,7 @@ from rlgauge.readers.scores.runs import (
     named_after_files,
 )
 from rlgauge.readers.selection import select, with_typed_version
-from rlgauge.readers.trace import Named, Parts, Trace
+from rlgauge.readers.trace import Failure, Named, Parts, Trace
 from rlgauge.storage import evaluation_folder
 from rlgauge.storage.meter import log as meter_log
 from rlgauge.suites.tasks import parse_task
@@ -109,6 +108,7 @@ def load_sources(
             remarks.add(None, warning("option-ignored", text))
         settings = settings.without(batch.ignored)
         items, failures = join_pieces(settle_bare_arrays(batch.items, remarks)), batch.failures
+        items = without_other_metrics(items, failures)
         add_configs(items, Configs(found.configs))
         runs = apart_from_logs(_with_a_return(items, settings, failures), failures, remarks)
         stop_at_damage(failures, bool(runs or ready), settings)

@@ -18,7 +18,14 @@ from rlgauge.readers.configs import Config, Configs, config_value
 from rlgauge.readers.library import recognise
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.path_names import Guess, guess_names, names_algorithm, path_of, shared_start
+from rlgauge.readers.path_names import (
+    Guess,
+    guess_names,
+    names_algorithm,
+    parse_segment,
+    path_of,
+    shared_start,
+)
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import Pattern
 from rlgauge.readers.selection import called, is_same_name
@@ -218,12 +225,25 @@ def _part_by_settings(
                 trace.say(*[said] * (not settings.by))
 
 
+def _is_label(value: str, run: Named) -> bool:
+    if re.fullmatch(r"[-+.\de]{1,9}", value):
+        return False
+    segment = parse_segment(value)
+    return segment.rest != value and (
+        segment.seed == run.seed or bool(re.search(r"\d{6}|\d\d[-_:]\d\d", value))
+    )
+
+
 def _differing(runs: list[Named], settings: dict[Named, dict[str, str]]) -> list[str]:
     differing: dict[str, None] = {}
     for group in grouped(runs, lambda trace: trace.task).values():
-        first: dict[str, str] = {}
-        for key, value in (pair for trace in group for pair in settings[trace].items()):
-            if first.setdefault(key, value) != value:
+        values: dict[str, dict[str, Named]] = defaultdict(dict)
+        for trace in group:
+            for key, value in settings[trace].items():
+                values[key].setdefault(value, trace)
+        for key, own in values.items():
+            # A value that holds its run's seed, or a time, only labels the run.
+            if len(own) > 1 and not all(_is_label(value, run) for value, run in own.items()):
                 differing[key] = None
     return list(differing)
 

@@ -41,6 +41,7 @@ _STAMP = re.compile(
     rf"|\d\d[-_.]\d\d[-_.](?:20)?\d\d[-_T ]{{1,2}}{_TIME}"
     rf"|(?:\d{{4}}_\d{{4}}|\d{{6}})[-_]\d{{6}}|\d{{10}}\.\d+"
     r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
+    rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
     rf"|[A-Z][a-z]{{2}}\d\d_\d\d-\d\d-\d\d.*){_END}"
 )
 _SEED = re.compile(rf"{_EDGE}(?:seed[-_=: ]?|s)(\d+){_END}|seed[-_=: ]?(\d+){_END}", re.IGNORECASE)
@@ -51,8 +52,13 @@ _RUN_ID = re.compile(
 )
 _REPEAT = re.compile(rf"{_EDGE}ar\d{_END}")  # the action repeat, which differs by task
 _RUN = re.compile(rf"{_EDGE}(?:run|trial|rep|version)[-_=: ]?(\d+){_END}", re.IGNORECASE)
-_VERSIONED = re.compile(r"(?:[A-Z][A-Za-z0-9]*)(?:-[A-Z0-9][A-Za-z0-9]*)*?-v\d+")
+# In lower case, ours-v2 is sooner an algorithm; but nobody calls theirs v0.
+_VERSIONED = re.compile(
+    r"(?:[A-Z][A-Za-z0-9]*)(?:-[A-Z0-9][A-Za-z0-9]*)*?-v\d+"
+    rf"|{_EDGE}[a-z][a-z0-9]*(?:-[a-z]+)*?-(?:v0|(?:medium|expert|random|replay)-v\d){_END}"
+)
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
+_FILLER = re.compile(r"[-_ ](env|task|game)$")
 _SEPARATORS = " -_.,/=:\0"
 _LONGEST_TASK = 7
 _SIZES = frozenset(2**power for power in range(5, 21))  # ppo_256 is a setting sooner than a seed
@@ -149,7 +155,7 @@ def parse_segment(name: str, known_task: str | None = None) -> Segment:
             number = last[1]
     if text == name:
         return Segment(rest="" if _GENERIC.fullmatch(name) else name, number=number)
-    pieces = (piece.strip(_SEPARATORS) for piece in text.split("\0"))
+    pieces = (_FILLER.sub("", piece.strip(_SEPARATORS)) for piece in text.split("\0"))
     kept = [
         p
         for p in pieces

@@ -53,6 +53,6 @@ class _ShortPaths:
         if not name or not (folder := self._folders[name]) or "://" in name:
             return place
         ends = (folder[-depth:] for depth in range(1, len(folder)))
-        end = next((end for end in ends if self._ends[end] == 1), folder)
+        end = next((end for end in ends if self._ends[end] == 1 and not end[0].isdigit()), folder)
         file = "" if ".tfevents." in name else PurePath(name).name  # the first stands for all
         return str(PurePath(*end, file)) + place.removeprefix(name)

@@ -144,7 +144,9 @@ def _is_test_of_episodes(trace: Trace) -> bool:
         abs(halves[1].mean() - halves[0].mean())
         <= 3 * np.diff(trace.y).std() / len(trace.y) ** 0.5 * 2**0.5
     )
-    return bool(fields.returns_of(names) == "evaluation" and is_level)
+    return bool(
+        fields.returns_of(names) == "evaluation" and (is_level or fields.is_smoothed(names))
+    )
 
 
 def _is_final_test(trace: Trace) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rlgauge.model.curves import Floats, Returns
 from rlgauge.model.diagnostics import Diagnostic
+from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
 
@@ -65,6 +66,10 @@ class Named:
     def run(self) -> object:
         """What the views of one run share."""
         return self.place if self.is_view else id(self)
+
+
+Failure = tuple[Named, InputError]
+"""A file or log that gave no curve, and why."""
 
 
 @dataclass(kw_only=True, eq=False)

@@ -125,7 +125,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
             or len(table.cells) > 12
         ):
             raise fields.no_return(table.columns, table.name, "column")
-        raise fields.no_counter(table.columns, costs, table.name)
+        raise fields.no_counter(table.columns, costs, table.name, settings.final)
     roles = role_columns(table, settings)
     metric, value = _metric_columns(table, settings) if x else (None, None)
     names = [name for name in table.columns if name != x and name not in roles.values()]
