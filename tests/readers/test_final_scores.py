@@ -249,3 +249,11 @@ def test_a_column_of_runs_for_each_algorithm_needs_its_task_named(write):
 def test_a_total_under_a_long_table_is_no_run(write):
     path = write("algorithm,task,score\nA,Pong,1\nA,Alien,900\nTotal,,901\n")
     assert column(read(path)) == {("A", "pong"): 1, ("A", "alien"): 900}
+
+
+def test_a_domain_column_is_part_of_the_task_as_in_a_log(write):
+    path = write("domain_name,task_name,seed,score\nwalker,run,1,500\ncheetah,run,1,700\n", "a.csv")
+    assert column(read(path, algorithm="A")) == {
+        ("A", "walker-run"): 500,
+        ("A", "cheetah-run"): 700,
+    }

@@ -8,7 +8,8 @@ from fnmatch import fnmatch
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
-from rlgauge.readers.fields import ROLE_NAMES, tokens, x_candidates
+from rlgauge.readers.fields import tokens, x_candidates
+from rlgauge.readers.formats.long_table import role_columns
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.printed import unmarked
 from rlgauge.readers.table import Table
@@ -50,19 +51,13 @@ class Roles:
 
 def find_roles(table: Table, settings: Settings) -> Roles:
     """By `--columns`, then by name; a task column also by what it holds."""
-
-    def role(name: str, *more: str) -> str | None:
-        asked = settings.columns.get(name)
-        return table.column(asked) if asked else table.find(*ROLE_NAMES[name], *more)
-
-    task = role("task", "games", "tasks", "environments") or next(
-        (name for name in table.columns[:3] if mostly_tasks(table.texts(name)[:60])), None
-    )
+    named = role_columns(table, settings)
+    holding = (name for name in table.columns[:3] if mostly_tasks(table.texts(name)[:60]))
     starts = table.find("start", "starts")
     return Roles(
-        task=task,
-        algorithm=role("algorithm"),
-        seed=role("seed"),
+        task=named["task"] or table.find("games", "tasks", "environments") or next(holding, None),
+        algorithm=named["algorithm"],
+        seed=named["seed"],
         paper=table.find("table_in", "printed_in", "paper"),
         starts=starts if starts and not table.is_numeric(starts) else None,
         episodes=table.find("episodes", "n_episodes", "num_episodes"),

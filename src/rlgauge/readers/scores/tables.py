@@ -22,6 +22,7 @@ from rlgauge.readers.fields import (
     is_known_column,
     merit,
 )
+from rlgauge.readers.formats.long_table import group_rows
 from rlgauge.readers.options import Settings
 from rlgauge.readers.pooling import setting_columns
 from rlgauge.readers.scores import columns
@@ -72,20 +73,11 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
         taken = "" if across else f"the score is {chosen[0]!r}; "
         text = f"{taken}columns not scored: {listing(unused, 4)}"
         said.append(note("columns-not-scored", text, f"{option('y')} chooses others."))
-    used = (*chosen, *vars(roles).values())
-    identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
-    by = setting_columns(table, identity, None, used, settings)
     said += remark_on_own_reference(table, roles.task, settings)
-    labels = [
-        name
-        for name in table.columns
-        if name not in (*used, *by)
-        and not columns.is_deviation(name)
-        and 1 < table.series(name).n_unique() <= len(table) / 2
-    ]
+    rows = _rows(table, roles, (*chosen, *vars(roles).values()), settings)
     traces = []
     for column in chosen:
-        items = _items(table, roles, column, across, len(chosen) == 1, by, labels)
+        items = _items(table, roles, column, across, len(chosen) == 1, rows)
         lives = [item for item in doubts(column) if item.code == "per-life" and not across]
         traces += as_traces(items, column + " (%)" * (column in in_percent), said + lives)
     return traces
@@ -149,45 +141,57 @@ def _data_rows(table: Table, roles: Roles, said: list[Diagnostic]) -> Table:
 
 
 def _items(
-    table: Table,
-    roles: Roles,
-    column: str,
-    across: str,
-    alone: bool,
-    by: Sequence[str],
-    labels: Sequence[str],
+    table: Table, roles: Roles, column: str, across: str, alone: bool, rows: Sequence[Item]
 ) -> Iterator[Item]:
-    tasks, algorithms, seeds, papers, starts = (
-        table.texts(name) if name else [""] * len(table)
-        for name in (roles.task, roles.algorithm, roles.seed, roles.paper, roles.starts)
-    )
+    """The scores of one column; `rows` has what each row says of them."""
     deviations, header = columns.deviation_of(table, column, alone), unmarked(column)
     spreads = _spreads(table, roles, deviations) if deviations else [None] * len(table)
     if deviations:
         header = re.sub(r"[ _(]+(mean|avg)\)?$", "", header, flags=re.IGNORECASE)
-    settings = {name: table.texts(name) for name in by}
-    for row, score in enumerate(finite_numbers(table, column).tolist()):
-        for role, cell in ((roles.task, tasks[row]), (roles.algorithm, algorithms[row])):
-            if role and not cell and not math.isnan(score):
-                raise InputError(f"this row has no {role!r}", "Fill it in.", table.place(row))
-        if roles.task and not tasks[row]:
-            continue
-        algorithm = header if across == "algorithm" else algorithms[row]
-        start = _STARTS.get(name_key(starts[row]))
-        run = header if across == "run" else seeds[row].removesuffix(".0") or None
+    papers = table.texts(roles.paper) if roles.paper else [""] * len(table)
+    scores = finite_numbers(table, column).tolist()
+    for number, row in enumerate(rows):
+        name = header if across == "algorithm" else row.algorithm
         is_listed = across == "task" and not (roles.algorithm or roles.seed)
-        yield Item(
-            algorithm=label_of(algorithm, papers[row], start) if algorithm else None,
-            task=header if across == "task" else tasks[row] or None,
-            run=str(row + 1) if is_listed else run,
-            score=score,
-            place=table.place(row),
-            is_seed=run is not None,
-            spread=spreads[row],
-            starts=start,
-            config=tuple((name, cells[row]) for name, cells in settings.items()),
-            labels=labels,
+        yield replace(
+            row,
+            algorithm=name and label_of(name, papers[number], row.starts),
+            task=header if across == "task" else row.task,
+            run=header if across == "run" else str(number + 1) if is_listed else row.run,
+            is_seed=across == "run" or row.is_seed,
+            score=scores[number],
+            spread=spreads[number],
         )
+
+
+def _rows(table: Table, roles: Roles, used: Sequence[str | None], settings: Settings) -> list[Item]:
+    """Whose each row is, as in a table of curves."""
+    identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
+    by = setting_columns(table, identity, None, used, settings)
+    labels = [
+        name
+        for name in table.columns
+        if name not in (*used, *by)
+        and not columns.is_deviation(name)
+        and 1 < table.series(name).n_unique() <= len(table) / 2
+    ]
+    starts = table.texts(roles.starts) if roles.starts else [""] * len(table)
+    values, items = {name: table.texts(name) for name in by}, {}
+    stated = {role: name for role, name in identity.items() if name}
+    for names, rows in group_rows(table, replace(settings, columns=stated), by):
+        for row in rows.tolist():
+            items[row] = Item(
+                algorithm=names.get("algorithm"),
+                task=names.get("task"),
+                run=names.get("seed"),
+                score=math.nan,
+                place=table.place(row),
+                is_seed="seed" in names,
+                starts=_STARTS.get(name_key(starts[row])),
+                config=tuple((name, cells[row]) for name, cells in values.items()),
+                labels=labels,
+            )
+    return [items[row] for row in range(len(table))]
 
 
 def _spreads(table: Table, roles: Roles, column: str) -> Sequence[Spread | None]:
