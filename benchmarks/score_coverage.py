@@ -11,12 +11,13 @@ from harness import DATA
 
 from rlgauge.stats import improvement, significance
 from rlgauge.stats.aggregates import AGGREGATES, aggregate_of
-from rlgauge.stats.stratified import INTERVALS, Sample, estimate_aggregates
+from rlgauge.stats.stratified import Sample, estimate_aggregates
 from rlgauge.suites.references import choose_reference
 from rlgauge.suites.tasks import parse_task
 
 EXPERIMENTS = 1000
 REPS = 500
+INTERVALS = ("t", "percentile")
 NAMES = list(AGGREGATES)
 
 

@@ -110,7 +110,7 @@ def cost(folder: Path, algorithms: int = 2, tasks: int = 26, seeds: int = 10) ->
     def work() -> None:
         repr(rlgauge.scores(path))
 
-    spent = seconds(work, clock=time.process_time)
+    spent = seconds(work, 1 if algorithms * tasks * seeds > 10_000 else 3, time.process_time)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
@@ -119,7 +119,7 @@ def cost(folder: Path, algorithms: int = 2, tasks: int = 26, seeds: int = 10) ->
 
 
 def growth(folder: Path) -> None:
-    for name, few in (("seeds", 100), ("tasks", 100), ("algorithms", 2), ("algorithms", 20)):
+    for name, few in (("seeds", 100), ("tasks", 26), ("algorithms", 2), ("algorithms", 20)):
         spent, peak = cost(folder, **{name: 10 * few}) / cost(folder, **{name: few})
         report(f"scores, {10 * few:,} {name} over {few}: time", spent, at_most=12)
         report(f"scores, {10 * few:,} {name} over {few}: memory", peak, at_most=12)

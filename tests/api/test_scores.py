@@ -215,7 +215,7 @@ def test_the_learning_curve_ends_at_the_final_aggregate():
 
 
 def test_a_run_that_stopped_early_is_named():
-    result = whole(curves([[1, 2, 3, 4], [1, 2, 3, 4], [1, 2]]))
+    result = whole(curves([[1, 2, 3, 4], [2, 3, 4, 5], [1, 3]]))
     assert "1 run of 3 stopped well short of 400" in result["warnings"][0]
 
 

@@ -317,3 +317,36 @@ def test_a_statistic_of_uneven_runs_is_told_of_the_gaps():
         scores(uneven, statistic=np.mean)
     result = scores(uneven, statistic=lambda table: np.nanmean(table, axis=0))
     assert [row["value"] for row in result.results[-2:]] == [2, 6]
+
+
+def test_budgets_in_names_are_neither_ignored_nor_replaced_by_the_benchmarks():
+    table = {name: {"Pong": 5, "Boxing": 50} for name in ("PPO_100k", "PPO_1M")}
+    result = scores(table, benchmark="atari-100k")
+    assert "budgets-in-names" in codes(result)
+    assert {row["budget"] for row in result.results} == {None}
+
+
+TASKS = ("Pong", "Boxing", "Alien"), ("Hopper-v4", "Ant-v4"), ("dog-run", "walker-walk"), ("p", "q")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_small_input_gives_ordered_intervals_and_every_table(seed):
+    generator = np.random.default_rng(seed)
+    sides = {
+        name: {
+            task: np.round(generator.uniform(3, 20, generator.integers(1, 4)) / 9) * 7.25 + 3
+            for task in TASKS[seed % 4][: generator.integers(1, 4)]
+        }
+        for name in "abc"[: generator.integers(1, 4)]
+    }
+    options = {
+        "subset": generator.choice(["all", "shared"]),
+        "interval": generator.choice(["t", "percentile"]),
+        "lower_is_better": seed % 3 == 0,
+        "statistic": np.nanmax if seed % 5 == 0 else None,
+    }
+    result = scores(sides, reps=100, normalised="no", **options)
+    for row in result.results:
+        assert row["low"] is None or row["low"] - 1e-9 <= row["high"] + 1e-9
+    assert len(result.comparisons) == len(sides) * (len(sides) - 1) / 2
+    assert not re.search(r"\b(nan|None|inf)\b", repr(result))

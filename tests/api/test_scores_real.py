@@ -55,7 +55,8 @@ def test_against_rliable_on_real_runs(cli, data, peer_python):
     theirs = json.loads(subprocess.check_output(arguments))
 
     points = [row["value"] for row in ours["results"]]
-    assert points == pytest.approx(np.ravel(theirs["points"]), abs=1e-9)
+    first, baseline, *rest = theirs["points"]
+    assert points == pytest.approx(np.ravel([first, *rest, baseline]), abs=1e-9)
     chances = [pair["probability_of_improvement"] for pair in ours["comparisons"]]
     assert chances == pytest.approx(theirs["chances"], abs=1e-9)
     assert profile["share"] == pytest.approx(theirs["profile"], abs=1e-9)

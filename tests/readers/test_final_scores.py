@@ -153,7 +153,7 @@ def test_an_array_with_checkpoints_gives_a_learning_curve():
         ({"Pong": [1, "oops"], "Alien": [900]}, {}, "Pong, run 2: 'oops' is not a score"),
         ({"Pong": [float("inf")]}, {}, "not a score"),
         ({"Pong": [None]}, {}, "no score"),
-        ({"AirRaid": [5]}, {"reference": "noop-30min"}, "no reference score for air_raid"),
+        ({"AirRaid": [5]}, {"reference": "noop-30min"}, "no task that can enter.*air_raid"),
         ({"Hopper": [0.93], "Ant": [1.21], "Walker2d": [1.04]}, {}, "already normalised"),
         ({"Pong": [1], "pong": [2]}, {}, "duplicated"),
     ],
@@ -175,7 +175,7 @@ def test_an_agent_that_scores_nothing_does_not_look_normalised():
 
 def test_a_duplicated_row_is_refused_with_both_lines_and_remedies_that_work(write):
     path = write("Game,A\nPong,1\nAlien,900\nQbert,900\npong,3\n")
-    with pytest.raises(InputError, match=r"line 5: a duplicated row: A on pong.*line 2.*repeats"):
+    with pytest.raises(InputError, match=r"line 5: a duplicated row: A on Pong.*line 2.*repeats"):
         read(path)
     assert column(read(path, repeats="mean"), "count")["A", "pong"] is None
     assert column(read(path, repeats="runs"), "count")["A", "pong"] == 2
@@ -198,7 +198,7 @@ def test_nan_is_left_out_and_named():
 def test_a_game_without_a_reference_is_left_out_and_named():
     result = read({"Pong": [14.6], "Pooyan": [3000], "Skiing": [-9000]}, reference="nature-2015")
     assert result["results"][0]["tasks"] == 1
-    assert "no reference score for them: pooyan, skiing" in result["warnings"][0]
+    assert "no score for them: pooyan, skiing" in result["warnings"][0]
 
 
 def test_a_cell_or_column_that_is_no_number_does_not_vanish(write):
@@ -252,7 +252,7 @@ def test_a_total_under_a_long_table_is_no_run(write):
 
 
 def test_a_domain_column_is_part_of_the_task_as_in_a_log(write):
-    path = write("domain_name,task_name,seed,score\nwalker,run,1,500\ncheetah,run,1,700\n", "a.csv")
+    path = write("domain_name,task_name,seed,score\nwalker,run,1,500\ncheetah,run,1,700\n", "A.csv")
     assert column(read(path, algorithm="A")) == {
         ("A", "walker-run"): 500,
         ("A", "cheetah-run"): 700,

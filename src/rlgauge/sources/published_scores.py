@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rlgauge.catalog.published_scores import find_published
+from rlgauge.catalog.published_scores import find_published, published_scores
 from rlgauge.model.curves import Curves, merge_curves
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
@@ -37,7 +37,12 @@ def published_baseline(name: str, ours: Curves) -> Baseline:
     like = common_protocol(
         {run.protocol for run in ours if run.algorithm == ours.curves[0].algorithm}
     )
-    curves = merge_curves(column.curves() for column in find_published(name, like))
+    try:
+        curves = merge_curves(column.curves() for column in find_published(name, like))
+    except UnknownNameError:
+        if {task for column in published_scores() for task in column.scores} & set(ours.tasks):
+            raise
+        raise UnknownNameError("algorithm", name, ours.all_algorithms) from None
     if {run.algorithm for run in ours if run.origin.format == PUBLISHED} & set(curves.algorithms):
         remedy = "Name another one; NAME@PAPER and NAME:noop choose among published results."
         raise InputError("this would set a result against itself", remedy, option("against"))

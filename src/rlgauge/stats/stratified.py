@@ -11,7 +11,6 @@ from rlgauge.stats.aggregates import AGGREGATES, HUMAN_PERCENT, Layout, lay_out
 from rlgauge.stats.arrays import Floats, Ints, batch_sizes
 from rlgauge.stats.intervals import TAIL, Interval
 
-INTERVALS = ("t", "percentile")
 _CHUNK_VALUES = 60_000  # bounds memory, and stays inside the processor's cache
 _REPS_FOR_FREEDOM = 2000
 

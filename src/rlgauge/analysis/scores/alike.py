@@ -1,5 +1,6 @@
 """Like against like: the tasks that every algorithm has, on one scale."""
 
+from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -7,9 +8,16 @@ from difflib import get_close_matches
 import numpy as np
 
 from rlgauge.analysis.scope import Scope
-from rlgauge.analysis.scores.budgets import Runs, at_common_budget, end_of, remarks_on_runs
+from rlgauge.analysis.scores.budgets import (
+    Runs,
+    at_common_budget,
+    budget_in_name,
+    end_of,
+    remarks_on_runs,
+)
 from rlgauge.analysis.scores.finals import RANGE, Scores
 from rlgauge.analysis.scores.rules import Rule
+from rlgauge.analysis.selection import pooled_tasks
 from rlgauge.model.curves import Curve, Curves, group_curves
 from rlgauge.model.diagnostics import Diagnostic, choice, note, serious, warning
 from rlgauge.model.errors import InputError, UnknownNameError
@@ -17,7 +25,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol, common_protocol
 from rlgauge.model.scores import PUBLISHED
-from rlgauge.model.text import counted, listing, name_key
+from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Axis, Unit
 from rlgauge.suites.atari import GAME_LISTS, SUBSETS
 from rlgauge.suites.benchmark import AGGREGATES, Reference
@@ -61,8 +69,10 @@ def final_scores(
         scope, tasks=tasks, scales={t: s for t, s in scope.scales.items() if t in tasks}
     )
     everyone = at_common_budget(everyone, scope, said)
-    tables = _tables(everyone, scope, said)
-    everyone = _only(everyone, _with_reference(everyone, tables, subset != ALL, said), said)
+    tables, pooled = _tables(everyone, scope, said)
+    everyone = _only(
+        everyone, set.union(*pooled) if subset == ALL else set.intersection(*pooled), said
+    )
     return [_scores(own, tables[name], scope, rule, said) for name, own in everyone.items()]
 
 
@@ -87,24 +97,11 @@ def _counted_tasks(
             raise UnknownNameError("task", typed, scope.tasks, option("exclude"))
         tasks -= set(meant)
     _refuse_misspelt(tasks, scope)
-    apart = tasks - set(scope.poolable(tasks))
-    if apart and apart != tasks and scope.shared_scale(tasks) and not scope.keeps_raw:
-        text = f"Left out, as they are not on the scale of the others: {listing(sorted(apart))}"
-        said.append(serious("no-reference", text))
-        tasks -= apart
-    listed, title = SUBSETS.get(subset or "", ()), f"the {subset} games"
-    if listed and tasks - set(listed):
-        said.append(
-            note(
-                "outside-subset",
-                f"{counted(len(tasks - set(listed)), 'task')} outside {title} left out",
-            )
-        )
+    if listed := SUBSETS.get(subset or ""):
+        if missing := [task for task in listed if task not in tasks]:
+            text = f"Of the {subset} games, there is no {listing(missing, 12)}"
+            said.append(warning("subset-incomplete", text))
         tasks &= set(listed)
-    if not listed and suite and scope.is_named and suite.complete and not exclude:
-        listed, title = suite.tasks, suite.name
-    if len(tasks) > 1 and (missing := [task for task in listed if task not in tasks]):
-        said.append(warning("suite-incomplete", f"Of {title}, there is no {listing(missing, 12)}"))
     return tasks
 
 
@@ -151,42 +148,48 @@ def _protocol(by_task: Mapping[str, Sequence[Curve]]) -> Protocol:
     return common_protocol({run.protocol for runs in by_task.values() for run in runs})
 
 
-def _is_reported_whole(scope: Scope) -> bool:
-    """Whether the suite's results are always normalised, even on one task."""
-    return bool(scope.benchmark and scope.benchmark.aggregate)
+def _tables(
+    everyone: Runs, scope: Scope, said: list[Diagnostic]
+) -> tuple[dict[str, Reference | None], list[set[str]]]:
+    """Each algorithm's table, and the tasks that each table can take.
+
+    The first algorithm's table serves all, except those whose episodes start in another way.
+    """
+    suite, tables, pooled = scope.benchmark, dict[str, Reference | None](), []
+    if len(scope.tasks) == 1 and not (
+        scope.reference or (suite and (suite.aggregate or suite.origin))
+    ):
+        return dict.fromkeys(everyone), [set(scope.tasks)]
+    kinds = {
+        name: (_protocol(own).starts == "human", _first(own).reference)
+        for name, own in everyone.items()
+    }
+    for (_, given_in), names in grouped(kinds, kinds.__getitem__).items():
+        by_task = ChainMap(*(everyone[name] for name in names))
+        tasks, table, remarks = pooled_tasks(by_task, replace(scope, aggregate="aggregate"))
+        is_raw = any(item.code == "raw-aggregate" for item in remarks)
+        if is_raw and len(tasks) > 1 and not scope.keeps_raw and len(names) == len(everyone):
+            table, remarks = _range_of_runs(everyone, scope, said), []
+        # Whoever names tasks, or has only one, knows that it is not the whole suite.
+        is_part = len(tasks) == 1 or not scope.is_named
+        said += (item for item in remarks if not (is_part and item.code == "suite-incomplete"))
+        if table and not (scope.reference or given_in):
+            said.append(note("default-reference", f"Scores are normalised by {table.name}"))
+        for task in (task for task in tasks if table and np.diff(table.scores[task]) < 0):
+            text = f"random play beats the human on {task}, so the size of the gap is used"
+            said.append(note("reference-inverted", text))
+        tables |= dict.fromkeys(names, None if given_in else table)
+        pooled.append(set(tasks))
+    return tables, pooled
 
 
-def _tables(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> dict[str, Reference | None]:
-    """The first algorithm's table serves all, except where episodes start in another way."""
-    is_own = bool(scope.benchmark and scope.benchmark.origin)
-    is_pooled = len(scope.tasks) > 1 or _is_reported_whole(scope) or is_own
-    protocols = {name: _protocol(own) for name, own in everyone.items()}
-    by_start: dict[bool, Reference | None] = {}
-    for protocol in protocols.values():
-        if (is_human := protocol.starts == "human") not in by_start:
-            by_start[is_human] = scope.table_for(protocol, pooled=is_pooled)
-    tables = {name: by_start[protocol.starts == "human"] for name, protocol in protocols.items()}
-    given = [name for name, own in everyone.items() if _first(own).reference]
-    table = next(iter(tables.values()))
-    unscaled = [task for task in scope.tasks if not table or task not in table.scores]
-    may_drop = table and (scope.reference or scope.is_named or _is_reported_whole(scope))
-    is_settled = may_drop or given or scope.keeps_raw or scope.shared_scale()
-    if len(scope.tasks) > 1 and unscaled and not is_settled:
-        return dict.fromkeys(everyone, _range_of_runs(everyone, scope, unscaled, said))
-    if table and not scope.reference and len(given) < len(everyone):
-        text = f"Scores are normalised by {table.name}"
-        said.append(note("default-reference", text, f"{option('reference')} names another table."))
-    return tables | dict.fromkeys(given)
-
-
-def _range_of_runs(
-    everyone: Runs, scope: Scope, unscaled: list[str], said: list[Diagnostic]
-) -> Reference | None:
+def _range_of_runs(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Reference | None:
     """Raw scores of different tasks are never pooled. One algorithm alone sets no scale."""
     remedy = (
         f"Give each task's low and high score with {option('benchmark', 'FILE.toml')};"
         f" if the tasks share one scale, add {option('reference', 'none')}."
     )
+    unscaled = [task for task in scope.tasks if task not in scope.scales] or scope.tasks
     cause = f"No low and high score is known for {listing(unscaled, 3)}, so"
     for unclear in (item for item in scope.diagnostics if item.code == "suite-unclear"):
         cause, remedy = "The tasks fit several benchmarks, so", unclear.remedy
@@ -203,31 +206,6 @@ def _range_of_runs(
     return Reference(RANGE, "Each task's least and most in the input", "", ends, "highest score")
 
 
-def _with_reference(
-    everyone: Runs, tables: Mapping[str, Reference | None], for_all: bool, said: list[Diagnostic]
-) -> set[str]:
-    """The tasks that can be normalised. Each of the others is named."""
-    tasks = {task for own in everyone.values() for task in own}
-    for table, names in grouped(everyone, tables.__getitem__).items():
-        own = sorted({task for name in names for task in everyone[name]})
-        lacking = [task for task in own if table and task not in table.scores]
-        if table and lacking:
-            remedy = f"Give {option('reference')} a table of task, random and human"
-            if lacking == own:
-                cause = f"{table.name} has no reference score for {listing(lacking)}"
-                raise InputError(cause, f"{remedy}, or `none` for raw scores.")
-            text = (
-                f"Left out, as {table.name} has no reference score for them: {listing(lacking, 12)}"
-            )
-            said.append(serious("no-reference", text, f"{remedy} that has them."))
-            tasks -= set(lacking if for_all else ())
-        for task in own if table else ():
-            if table and task in table.scores and np.diff(table.scores[task]) < 0:
-                text = f"In {table.name}, random play beats the {table.top} on {task}"
-                said.append(note("reference-inverted", f"{text}; the size of the gap is used"))
-    return tasks
-
-
 def _scores(
     by_task: Mapping[str, Sequence[Curve]],
     table: Reference | None,
@@ -240,8 +218,9 @@ def _scores(
     scored = {task: [rule.score(run, sign) for run in runs] for task, runs in by_task.items()}
     budgets = {task: end_of(runs) for task, runs in by_task.items() if end_of(runs)}
     axis = max(curves, key=lambda run: run.x[-1]).axis
-    if not budgets and scope.benchmark and scope.is_named and scope.benchmark.budget_frames:
-        budgets, axis = dict.fromkeys(by_task, scope.benchmark.budget_frames), Axis(Unit.FRAMES)
+    usual = scope.benchmark.budget_frames if scope.benchmark and scope.is_named else None
+    if usual and not (budgets or budget_in_name(first.algorithm)):
+        budgets, axis = dict.fromkeys(by_task, usual), Axis(Unit.FRAMES)
     scores = Scores(
         algorithm=first.algorithm,
         given={task: np.array([score for score, _ in runs]) for task, runs in scored.items()},

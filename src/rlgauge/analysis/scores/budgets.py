@@ -1,5 +1,6 @@
 """The budget at which each task is scored, and what is odd about the runs that reach it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median_high
@@ -69,6 +70,12 @@ def budgets_differ(ours: Scores, theirs: Scores) -> bool:
     return bool(pairs) and (is_apart or ours.axis != theirs.axis)
 
 
+def budget_in_name(algorithm: str) -> str | None:
+    """The `100k` of `PPO_100k`. It does not say what it counts, so it is only a hint."""
+    found = re.search(r"(?<![^\W_])\d+(\.\d+)?[kmb](?![^\W_])", algorithm.lower())
+    return found[0] if found else None
+
+
 def span_of(budgets: Sequence[float]) -> str:
     """`1M`, or `500k to 3M`."""
     low, high = min(budgets), max(budgets)
@@ -116,7 +123,7 @@ def remarks_on_runs(
         cause = f"the runs of {scores.algorithm} are not all normalised alike"
         raise InputError(cause, "Give raw scores, or score them apart.", curves[0].origin.path)
     if scope.reference and scores.given_in not in (None, scope.reference.name, AS_GIVEN):
-        yield warning("already-normalised", f"already normalised with {scores.given_in}")
+        yield warning("other-reference", f"already normalised by {scores.given_in}")
     starts, table = scores.protocol.starts, scores.table
     bundled = scope.benchmark.references if scope.benchmark else ()
     is_for_human = bool(table and table.when and table.when.starts == "human")
@@ -124,10 +131,7 @@ def remarks_on_runs(
         yield warning("other-starts", f"it has starts={starts}, but the table is {table.name}")
     if any(curve.summary_runs is not None for curve in curves):
         yield note("summary-as-run", "a curve that is a mean of runs counts as one run")
-    if {"training", "evaluation"} <= {curve.returns for curve in curves}:
-        text = "training and evaluation returns are mixed"
-        yield serious("mixed-returns", text, f"Choose one with {option('y')}.")
-    elif curves[0].returns == "training":
+    if {curve.returns for curve in curves} == {"training"}:
         yield choice("training-returns", "these are training returns, not those of an evaluation")
     if any(curve.x.size > 1 for curve in curves):
         yield from _remarks_on_lengths(scores, rule)
@@ -154,6 +158,4 @@ def _remarks_on_lengths(scores: Scores, rule: Rule) -> Iterator[Diagnostic]:
         text = f"{counted(len(few), 'run')} had under {rule.last} points, so all of them count"
         yield serious("few-points", text, f"Give a smaller {option('last')}.")
     if brief := [run for run in curves if run.x[-1] < rule.window]:
-        yield warning(
-            "short-of-window", f"{counted(len(brief), 'run')} lasted less than one window"
-        )
+        yield warning("short-of-window", f"runs shorter than one window: {len(brief)}")

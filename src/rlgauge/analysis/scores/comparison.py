@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -69,10 +70,16 @@ class Comparison:
             return 0 if self.test == "runs" else None
         return None if self.runs_needed is None else max(self.runs_needed - self.runs, 1)
 
-    @property
+    @cached_property
     def budgets_differ(self) -> bool:
         """Whether both budgets are known, and are not the same."""
         return budgets_differ(self.ours, self.theirs)
+
+    @property
+    def unlike(self) -> list[str]:
+        """What differs between the sides, so that they cannot be ranked."""
+        budget = "budget" if self.ours.axis == self.theirs.axis else "what their budgets count"
+        return [*map(str, self.verdict.differences), *[budget] * self.budgets_differ]
 
     def gain_percent(self, aggregate: str) -> float | None:
         """How far our aggregate is above theirs; None unless theirs is positive."""

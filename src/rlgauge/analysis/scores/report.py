@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.scores import baselines, reporting, sensitivity
 from rlgauge.analysis.scores.alike import final_scores
+from rlgauge.analysis.scores.budgets import budget_in_name
 from rlgauge.analysis.scores.comparison import Comparison, better_sign, compare_pairs
 from rlgauge.analysis.scores.finals import Scores
 from rlgauge.analysis.scores.findings import CHECKS, Finding
@@ -62,10 +64,14 @@ class ScoreReport:
         """The best first."""
         return _ranked(self.summaries, self.leading)
 
+    @cached_property
+    def _can_rank(self) -> bool:
+        return bool(self.comparisons) and not any(pair.unlike for pair in self.comparisons)
+
     def best_on(self, task: str) -> set[str]:
         """The algorithm with the best mean on a task, and those that cannot be told from it."""
         rivals = [item for item in self.summaries if task in item.tasks]
-        if len(rivals) < 2 or len({item.scores.given_in for item in rivals}) > 1:
+        if not self._can_rank or len(rivals) < 2 or len({s.scores.given_in for s in rivals}) > 1:
             return set()
         estimates = [item.tasks[task].estimate for item in rivals]
         tied = tied_with_best(estimates, rivals[0].scores.sign, corrected=False)
@@ -77,7 +83,7 @@ class ScoreReport:
         """The same for an aggregate, if it is over the same tasks and on the same scale for all."""
         rivals = _ranked(self.summaries, aggregate)
         kinds = {(tuple(item.tasks), item.scores.reference) for item in rivals}
-        if len(rivals) < 2 or len(kinds) > 1 or any(aggregate not in s.estimates for s in rivals):
+        if not self._can_rank or len(kinds) > 1:
             return set()
         names, sign = [s.scores.algorithm for s in rivals], better_sign(aggregate, rivals[0].scores)
         estimates = [item.estimates[aggregate] for item in rivals]
@@ -201,17 +207,19 @@ def _remarks_on_sides(
         text = "one number a task, so its IQM, gap and profile are not like those over runs"
         names = [scores.algorithm for scores in of_means]
         yield warning("means-against-runs", text, "Compare medians and means.").about(*names)
-    scope = everyone[0].scope
     versions = grouped(sorted(tasks), lambda task: parse_task(task).task).values()
     if twice := [" and ".join(same) for same in versions if len(same) > 1]:
         text = f"Versions of one task count as separate tasks: {listing(twice, 2)}"
         yield warning("task-twice", text, f"{option('task')} or {option('exclude')} keeps one.")
-    if scope.keeps_raw and len(tasks) > 1 and not (everyone[0].reference or scope.shared_scale()):
-        yield warning("raw-pooled", "These are raw scores, so tasks with large rewards weigh most")
+    named = {s.algorithm: budget_in_name(s.algorithm) for s in everyone if not s.budgets}
+    if len(hints := dict.fromkeys(filter(None, named.values()))) > 1:
+        text = f"The names suggest different budgets ({listing(hints, 4)}), and no file states one"
+        yield warning("budgets-in-names", text, f"Select one with {option('algorithm')}.")
     for pair in pairs:
         both = f"{pair.ours.algorithm} and {pair.theirs.algorithm}"
-        if pair.verdict.differences:
-            text = f"not comparable, as they differ in {listing(pair.verdict.differences)}"
-            yield serious("not-comparable", text).about(both)
-        if pair.budgets_differ:
-            yield serious("unequal-budgets", "their budgets differ").about(both)
+        if pair.unlike:
+            remedy = f"Give {option('unit')}." * (
+                pair.budgets_differ and pair.ours.axis != pair.theirs.axis
+            )
+            text = f"not comparable, as they differ in {listing(pair.unlike)}"
+            yield serious("not-comparable", text, remedy).about(both)

@@ -142,33 +142,22 @@ class ScoresResult(Result[AggregateRow]):
 
 
 def _aggregates(summary: Standing) -> Iterator[AggregateRow]:
-    scores, sizes = summary.scores, summary.scores.whole.sizes.tolist()
-    for name, value in summary.aggregates.items():
-        yield AggregateRow(
+    scores = summary.scores
+    runs = dict(zip(summary.tasks, scores.whole.sizes.tolist(), strict=True))
+    pooled = [(name, value, list(runs)) for name, value in summary.aggregates.items()]
+    for name, value, tasks in pooled or [("mean", t.mean, [k]) for k, t in summary.tasks.items()]:
+        row = AggregateRow(
             algorithm=scores.algorithm,
             aggregate=name,
             value=value.value,
             low=value.low,
             high=value.high,
-            tasks=len(sizes),
-            runs=sum(sizes),
-            budget=max(scores.budgets.values(), default=None),
+            tasks=len(tasks),
+            runs=sum(runs[task] for task in tasks),
+            budget=max(scores.budgets.get(task, 0) for task in tasks) or None,
             reference=scores.reference,
         )
-    for (task, own), runs in zip(summary.tasks.items(), sizes, strict=True):
-        if not summary.aggregates:
-            yield AggregateRow(
-                algorithm=scores.algorithm,
-                aggregate="mean",
-                task=task,
-                value=own.mean.value,
-                low=own.mean.low,
-                high=own.mean.high,
-                tasks=1,
-                runs=runs,
-                budget=scores.budgets.get(task),
-                reference=None,
-            )
+        yield row if pooled else row | {"task": tasks[0]}
 
 
 def _algorithm(summary: Standing) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from rlgauge.analysis.scores.stated import AS_GIVEN
 from rlgauge.analysis.scores.summary import Value
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, listing
+from rlgauge.readers.names import UNNAMED
 from rlgauge.views.document import p_cell
 
 
@@ -98,7 +99,8 @@ def conditions(report: ScoreReport, sides: Sequence[Scores], tasks: Sequence[str
         where += f" ({suite.title})"
     each = " each" * (len(tasks) > 1)
     rule = f", by each run's {report.rule.description}" * (report.rule.name != "final")
-    return f"on {where} with {seeds_of(sides, tasks)}{each}, {budget_of(sides, tasks)}{rule}"
+    on = f"on {where} " * (where != UNNAMED)
+    return f"{on}with {seeds_of(sides, tasks)}{each}, {budget_of(sides, tasks)}{rule}"
 
 
 def _quantity(report: ScoreReport, scores: Scores) -> str:
@@ -180,10 +182,9 @@ def claim(report: ScoreReport, pair: Comparison) -> str:
         elif lead * (pair.wins - pair.losses) <= 0:
             verdict = f"{'wins' if pair.wins > pair.losses else 'loses'} most tasks against"
     where = conditions(report, [pair.ours, pair.theirs], pair.tasks)
-    unlike = [*map(str, pair.verdict.differences), *["budget"] * pair.budgets_differ]
-    if unlike:
+    if pair.unlike:
         return (
-            f"{ours} and {theirs} differ in {listing(unlike)}, so they cannot be ranked:"
+            f"{ours} and {theirs} differ in {listing(pair.unlike)}, so they cannot be ranked:"
             f" {numbers} {where}."
         )
     return (

@@ -11,6 +11,7 @@ from rlgauge.analysis.scores.report import ScoreReport
 from rlgauge.analysis.scores.stated import AS_GIVEN
 from rlgauge.analysis.scores.summary import Line, Standing, Value
 from rlgauge.model.text import counted, format_count
+from rlgauge.readers.names import UNNAMED
 from rlgauge.suites.references import top_name
 from rlgauge.views.document import Cell, Table, even_numbers, number_cell, p_cell, whole_cell
 from rlgauge.views.scores.claims import budget_of, even_scores, pair_format, score_name, seeds_of
@@ -108,7 +109,7 @@ def aggregates_table(report: ScoreReport) -> Table:
         ]
 
     tasks = {task for summary in summaries for task in summary.tasks}
-    where = f" on {tasks.pop()}" if len(tasks) == 1 else ""
+    where = f" on {tasks.pop()}" if len(tasks) == 1 and UNNAMED not in tasks else ""
     return Table(
         f"Aggregate scores{where}, {scale_of(report, named=True)}",
         ["Algorithm", "Tasks", *["Runs"] * resampled, *map(heading, names), *["Reference"] * mixed],
