@@ -1,75 +1,98 @@
-"""How often the trend's tests and interval are right, in seeded simulations."""
+"""How often the trend's tests and intervals are right, in seeded simulations."""
 
 import math
 
 import numpy as np
 from harness import report
-from scipy.stats import linregress
 
-from rlgauge.stats.frontier import FITS, doubling_months, fit_lines, state_of_the_art
+from rlgauge.stats.frontier import fit_lines
 from rlgauge.stats.frontier_chance import (
-    change_of_slope,
     doubling_interval,
     resampled_lines,
     share_as_low,
     shuffled_slopes,
 )
+from rlgauge.stats.frontier_ranks import change_p, rank_slope
 
-FIELDS, REPS = 2000, 499
-PAPERS, MONTHS, NEVER = 13, 57, 0.2
-
-
-def field(rng, papers, span, doubling):
-    """Papers on random dates, a factor of two (one SD) from the trend; some never get there."""
-    months = np.sort(rng.uniform(0, span, papers))
-    return months, np.where(rng.random(papers) < NEVER, np.inf, rng.normal(25 - months / doubling))
+FIELDS, LINE_FIELDS, REPS = 4000, 1000, 199
+PAPERS, MONTHS = 13, 57
 
 
-def one_trend(doubling):
-    rng = np.random.default_rng(0)
-    slopes, rejected, held, ordinary = [], [], [], []
+def field(rng, kind, papers, months, trend):
+    """Dates, and the limits of each result in log2. `trend(dates)` gives the doublings gained."""
+    dates = np.sort(rng.uniform(0, months, papers))
+    if kind == "base":
+        costs = np.where(rng.random(papers) < 0.2, np.nan, rng.normal(25 - trend(dates)))[None]
+        return dates, costs, costs
+    is_weak = rng.random(papers) < 0.6
+    costs = 25 + rng.standard_t(3, papers) / math.sqrt(3)
+    if kind == "stale":
+        costs -= trend(np.where(is_weak, rng.uniform(0, dates), dates))
+    else:
+        costs += is_weak * rng.exponential(2, papers) - trend(dates)
+    offsets = np.linspace(-2, 2, 8)[:, None] if kind == "suite" else np.zeros((1, 1))
+    costs = costs + offsets
+    if kind == "suite":
+        costs = np.where(rng.random(costs.shape) < 0.25, np.nan, rng.normal(costs, 0.6))
+    budget = rng.normal(27.5 - trend(dates) / 2)
+    first = budget - 6.6  # the first evaluation, at a hundredth of the budget
+    lows = np.where(costs < first, -np.inf, np.minimum(costs, budget))
+    return dates, lows, np.where(costs > budget, np.inf, np.maximum(costs, first))
+
+
+def read(dates, lows, highs):
+    """Without the papers that have no limit on any pair, as `trend` leaves them out."""
+    kept = ~np.isnan(lows).all(axis=0)
+    return dates[kept], lows[:, kept], highs[:, kept]
+
+
+def by_ranks(kind, doubling):
+    rng, found = np.random.default_rng(0), []
     for _ in range(FIELDS):
-        months, costs = field(rng, PAPERS, MONTHS, doubling)
-        slope = fit_lines(months, costs, MONTHS).slope
-        slopes.append(slope)
-        rejected.append(
-            share_as_low(slope, shuffled_slopes(months, costs, MONTHS, REPS, rng)) <= 0.05
-        )
-        intervals = map(doubling_interval, resampled_lines(months, costs, MONTHS, REPS, rng).slope)
-        held.append([low <= doubling <= high for low, high in intervals])
-        best = state_of_the_art(months, costs)
-        ordinary.append(linregress(months[best < np.inf], best[best < np.inf]).pvalue <= 0.05)
-    case = "no progress" if math.isinf(doubling) else f"doubling in {doubling} months"
-    for index, fit in enumerate(FITS):
-        limit = 7 if math.isinf(doubling) else None
-        report(
-            f"{case}, {fit}: chance test rejects (%)",
-            100 * np.mean(rejected, 0)[index],
-            at_most=limit,
-        )
-        report(f"{case}, {fit}: interval holds the truth (%)", 100 * np.mean(held, 0)[index])
-    report(f"{case}, all-sota: median doubling time", doubling_months(np.median(slopes, 0)[0]))
-    report(f"{case}, all-sota: ordinary regression test rejects (%)", 100 * np.mean(ordinary))
+        arrays = read(*field(rng, kind, PAPERS, MONTHS, lambda dates: dates / doubling))
+        found.append(rank_slope(*arrays))
+    one_sided = 100 * np.mean([item.one_sided_p < 0.05 for item in found])
+    two_sided = 100 * np.mean([item.high < 0 for item in found])
+    held = 100 * np.mean([item.low <= -1 / doubling <= item.high for item in found])
+    is_flat, is_promised = math.isinf(doubling), kind != "stale" or math.isinf(doubling)
+    case = f"{kind}, {'no progress' if is_flat else f'{doubling} months'}"
+    limit = {"at_most": 6} if is_flat else {"at_least": 75} if is_promised else {}
+    report(f"{case}: progress found (%)", one_sided, **limit)
+    report(f"{case}: clear progress found (%)", two_sided)
+    report(f"{case}: interval holds the truth (%)", held, at_least=93 if is_promised else None)
 
 
-def changes(later_share):
-    rng = np.random.default_rng(0)
-    rejected = []
-    for _ in range(FIELDS):
-        months, costs = field(rng, 2 * PAPERS, 2 * MONTHS, 12)
-        costs += (1 - later_share) * np.maximum(months - MONTHS, 0) / 12
-        found = change_of_slope(months, costs, MONTHS, 2 * MONTHS, REPS, rng)
-        rejected.append(found.p_value[0] <= 0.05)
-    case = "a steady 12 months" if later_share else "12 months, then a halt"
-    report(
-        f"{case}: change of slope found (%)",
-        100 * np.mean(rejected),
-        at_most=7 if later_share else None,
-    )
+def by_line(doubling):
+    """The all-sota line, for comparison. Its interval is open where chance explains it."""
+    rng, found, held = np.random.default_rng(0), [], []
+    for _ in range(LINE_FIELDS):
+        dates, (costs,), _ = field(rng, "base", PAPERS, MONTHS, lambda dates: dates / doubling)
+        arrays = dates, np.where(np.isnan(costs), np.inf, costs), MONTHS
+        p = share_as_low(fit_lines(*arrays).slope, shuffled_slopes(*arrays, REPS, rng))[0]
+        low, high = doubling_interval(resampled_lines(*arrays, REPS, rng).slope[0])
+        found.append(p <= 0.05)
+        held.append(low <= doubling <= (high if p <= 0.05 else math.inf))
+    case = f"all-sota line, {'no progress' if math.isinf(doubling) else f'{doubling} months'}"
+    report(f"{case}: progress found (%)", 100 * np.mean(found))
+    report(f"{case}: interval holds the truth (%)", 100 * np.mean(held))
+
+
+def changes(kind, last_month):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(FIELDS // 2):
+        drawn = field(rng, kind, 2 * PAPERS, 2 * MONTHS, lambda t: np.minimum(t, last_month) / 12)
+        slope = rank_slope(*read(*drawn)).slope
+        found.append(not math.isnan(slope) and change_p(*read(*drawn), slope, MONTHS) < 0.05)
+    is_steady = last_month > MONTHS
+    case = f"{kind}, {'steady' if is_steady else 'a halt'}: change of pace found (%)"
+    report(case, 100 * np.mean(found), at_most=7 if is_steady else None)
 
 
 if __name__ == "__main__":
-    for true_months in (math.inf, 12, 6):
-        one_trend(true_months)
-    changes(1)
-    changes(0)
+    for name in ("base", "heavy", "suite", "stale"):
+        for true_months in (math.inf, 12):
+            by_ranks(name, true_months)
+        for halt in (math.inf, MONTHS):
+            changes(name, halt)
+    for true_months in (math.inf, 12):
+        by_line(true_months)

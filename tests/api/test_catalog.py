@@ -1,6 +1,10 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
+
+import rlgauge
+from rlgauge.api import catalog
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -15,7 +19,8 @@ def test_list_selects_by_benchmark_and_edition(cli):
         "curve",
         "date",
     ]
-    assert "2018-06-14?" in cli("catalog", "list", "--benchmark", "dmc-pixels").out
+    assert "2021-06-01?" in cli("catalog", "list", "--benchmark", "dmc-pixels").out
+    assert (by_name["MPO"]["date_evidence"], by_name["MPO"]["unverified"]) == ("metadata", [])
 
 
 def test_show_gives_every_reading_with_its_source(cli, tmp_path):
@@ -36,10 +41,60 @@ def test_show_gives_the_reason_for_an_exclusion(cli):
     assert "unevenly scaled" in cli("catalog", "show", "ESAC").out
 
 
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    (folder / "study.toml").write_text(
+        '[[result]]\nname = "=1+1"\nbenchmark = "gym-mujoco"\ndate = 2024-01-05\n'
+        'crossings = [{ task = "Ant", score = 1000, low = "20k", high = "90k" }]\n'
+    )
+    catalog.export(out=folder / "record.csv", study=folder / "study.toml")
+    return folder / "record.csv", folder / "study.toml"
+
+
+def test_the_export_has_every_result_with_numbers_as_numbers(exported):
+    frame = pl.read_csv(exported[0], try_parse_dates=True, infer_schema_length=None)
+    assert {frame.schema[name] for name in ("score", "samples", "low", "high", "budget")} == {
+        pl.Float64
+    }
+    assert frame.schema["date"] == pl.Date
+    assert frame.n_unique(["benchmark", "algorithm"]) == len(catalog.list_entries().results) + 1
+    assert (
+        not frame.filter(quantity="samples")
+        .select("benchmark", "algorithm", "task", "score")
+        .is_duplicated()
+        .any()
+    )
+    assert frame["licence"].null_count() == 0
+    (row,) = frame.filter(algorithm="POPLIN", task="HalfCheetah", score=6000).to_dicts()
+    assert (row["samples"], row["status"], row["modified"]) == (30_200, "reached", True)
+    assert "'=1+1" in frame["algorithm"]  # no spreadsheet will run it
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"benchmark": "gym-mujoco", "task": "Ant"},
+        {"benchmark": "dmc-pixels", "task": "cheetah-run", "score": 600},
+        {"benchmark": "atari-57", "comparable": True},
+        {"benchmark": "atari-100k"},
+        {"benchmark": "myosuite", "task": "myo-reach"},
+    ],
+)
+def test_trend_reads_the_export_back(exported, asked):
+    table, study = exported
+    ours, theirs = (
+        rlgauge.trend(table, reps=100, **asked),
+        rlgauge.trend(study=study, reps=100, **asked),
+    )
+    for row, expected in zip(ours.results, theirs.results, strict=True):
+        assert row == expected | {"doubling_months_before": None}
+
+
 def test_check_lists_what_is_unverified(cli):
     rows = cli("catalog", "check", "--json").json["results"]
     doubts = {row["id"]: row["text"] for row in rows if row["kind"] == "unverified"}
-    assert "date" in doubts["atari-57/noisy-dueling"]
+    assert "date" in doubts["atari-57/btr"]
     assert "date" not in doubts.get("atari-57/rainbow", "")
 
 
@@ -56,7 +111,13 @@ def test_the_example_study_gives_what_measure_gives(cli):
     study, runs = EXAMPLES / "study.toml", EXAMPLES / "runs.csv"
     (entry,) = cli("catalog", "show", "my agent", "--study", study, "--json").json["results"]
     assert entry["protocol"]["env_version"] == "v4"
-    measured = cli("measure", runs, "--algorithm", "mine", "--json").json["results"]
+    measured = cli("measure", runs, "--algorithm", "mine", "--rule", "first", "--json").json[
+        "results"
+    ]
     for key in ("score", "samples", "low", "high"):
-        ours = [crossing[key] for crossing in entry["readings"][0]["crossings"]]
+        ours = [
+            crossing[key]
+            for crossing in entry["readings"][0]["crossings"]
+            if crossing["score"] <= 6000
+        ]
         assert ours == pytest.approx([row[key] for row in measured])

@@ -8,10 +8,10 @@ import numpy as np
 
 from rlgauge.analysis.measure import Method, measure_series, peak
 from rlgauge.analysis.scope import Scope, resolve
-from rlgauge.analysis.selection import select_series, standard_levels
+from rlgauge.analysis.selection import select_series
 from rlgauge.analysis.series import Series
 from rlgauge.catalog.entry import Summary
-from rlgauge.catalog.readings import aggregate_reference
+from rlgauge.catalog.readings import aggregate_reference, known_tasks
 from rlgauge.catalog.schema import ReadingSpec, ResultSpec
 from rlgauge.model.curves import Curve, Curves
 from rlgauge.model.diagnostics import Severity
@@ -21,7 +21,6 @@ from rlgauge.model.question import Question
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark
-from rlgauge.suites.tasks import FAMILY_TASKS
 
 _CROSSING_REPS = 2000
 _BAND_REPS = 200  # a band needs a standard error only, not a tail
@@ -31,7 +30,7 @@ _LEAST_SHARE_OF_GAMES = 0.8
 def summarise_runs(
     curves: Curves, result: ResultSpec, spec: ReadingSpec, *, keep_task_curves: bool = True
 ) -> Summary:
-    """Summarise one algorithm's runs: on Atari over the suite, elsewhere task by task.
+    """Summarise one algorithm's runs: task by task, or over a suite that is reported so.
 
     Without `keep_task_curves`, a single task keeps its crossings, one of them at its peak.
     """
@@ -44,7 +43,8 @@ def summarise_runs(
     for series in _all_series(runs, benchmark, scope):
         task = series.task
         said += series.diagnostics
-        levels = [level.score for level in standard_levels(series, scope)]
+        standard = (*benchmark.levels_of(task), *benchmark.higher_levels.get(task, ()))
+        levels = [level.score for level in standard]
         if keep_task_curves or task in AGGREGATES:
             kept[task] = series.as_curve(reps=_BAND_REPS)
             # Stored crossings add intervals to the trends. All others follow from the curve.
@@ -61,7 +61,7 @@ def summarise_runs(
 
 
 def _on_benchmark(curves: Curves, benchmark: Benchmark) -> list[Curve]:
-    tasks = (*AGGREGATES, *FAMILY_TASKS[benchmark.family])
+    tasks = known_tasks(benchmark.name)
     seen = benchmark.protocol.observation
     runs = [
         curve
@@ -109,12 +109,12 @@ def _prepared(run: Curve, result: ResultSpec, spec: ReadingSpec, protocol: Proto
 
 
 def _all_series(runs: Sequence[Curve], benchmark: Benchmark, scope: Scope) -> list[Series]:
-    if benchmark.family != "atari" or all(run.task in AGGREGATES for run in runs):
+    if not benchmark.aggregate or all(run.task in AGGREGATES for run in runs):
         return select_series(runs, scope)
     games = {run.task for run in runs} & set(benchmark.tasks)
     if len(games) < _LEAST_SHARE_OF_GAMES * len(benchmark.tasks):
         raise InputError(
-            f"these runs cover {len(games)} of the {len(benchmark.tasks)} games of"
+            f"these runs cover {len(games)} of the {len(benchmark.tasks)} {benchmark.task_noun}s of"
             f" {benchmark.name}, too few to stand beside medians over the suite",
             "Compare them game by game with `rlgauge compare` or `rlgauge scores`.",
         )

@@ -67,7 +67,7 @@ def _rebuild_source(source: Source, folder: Path) -> Iterator[Rebuilt]:
             # What a paper draws is a fact, whatever the licence of its picture.
             is_free = source.licence in _PERMISSIVE or is_figure(paths[0])
             try:
-                curves = _curves(source, spec, paths, already_read)
+                curves = _curves(source, result.benchmark, spec, paths, already_read)
                 stored = encode(summarise_runs(curves, result, spec, keep_task_curves=is_free))
             except MissingExtraError:
                 raise
@@ -80,7 +80,11 @@ def _rebuild_source(source: Source, folder: Path) -> Iterator[Rebuilt]:
 
 
 def _curves(
-    source: Source, spec: ReadingSpec, paths: list[Path], already_read: dict[str, Curves]
+    source: Source,
+    benchmark: str,
+    spec: ReadingSpec,
+    paths: list[Path],
+    already_read: dict[str, Curves],
 ) -> Curves:
     """A reading's curves. Files that hold several results are read once."""
     if is_figure(paths[0]):
@@ -90,9 +94,9 @@ def _curves(
             already_read[source.name] = read_figure(paths[0], recipe if recipe.exists() else None)
         return read(already_read[source.name], **spec.options())
     whole = spec.model_copy(update={"algorithm": None})
-    key = repr((spec.files, spec.at, whole.options()))
+    key = repr((benchmark, spec.files, spec.at, whole.options()))
     if key not in already_read:
-        already_read[key] = read_runs(whole, paths)
+        already_read[key] = read_runs(whole, paths, benchmark)
     return (
         read(already_read[key], algorithm=spec.algorithm) if spec.algorithm else already_read[key]
     )

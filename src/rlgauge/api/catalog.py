@@ -1,10 +1,11 @@
-"""Look into the published record, check it, fetch its raw runs and rebuild its summaries."""
+"""Look into the published record, export it, check it, fetch its runs and rebuild it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from rlgauge.analysis.trend.export import export_rows
 from rlgauge.api.record import Studies, open_record
 from rlgauge.api.result import Result
 from rlgauge.catalog.checks import check_entry
@@ -18,7 +19,7 @@ from rlgauge.model.diagnostics import choice, warning
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, listing
-from rlgauge.storage.files import PathLike, write_atomically
+from rlgauge.storage.files import PathLike, check_suffix, write_atomically
 from rlgauge.suites.suites import BENCHMARKS, get_benchmark
 from rlgauge.views import catalog as views
 from rlgauge.views.terminal import progress_bar
@@ -66,8 +67,39 @@ def show_entry(
 def _per_game(entries: Sequence[Entry]) -> list[str]:
     from rlgauge.catalog.published_scores import published_scores
 
-    names = [entry.name for entry in entries if entry.benchmark == "atari-57"]
-    return [name for name in names if any(table.is_called(name) for table in published_scores())]
+    names = [entry.name for entry in entries if BENCHMARKS[entry.benchmark].aggregate]
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if any(table.is_called(name) for table in published_scores())
+    ]
+
+
+def export(
+    *, out: PathLike | None = None, edition: str | int | None = None, study: Studies = None
+) -> Result[dict[str, Any]]:
+    """The whole record as one tidy table, which `trend` reads back.
+
+    Args:
+        out: Write it to this .csv or .parquet file.
+        edition: The edition whose results the column `in_trend` marks.
+        study: Study files whose results are added.
+    """
+    if out is not None:
+        check_suffix(out, (".csv", ".parquet"), option("out"))
+    record = open_record(study)
+    rows = export_rows(record, record.edition(edition))
+    if out is not None:
+        content = views.export_bytes(rows, Path(out).suffix.lower())
+        write_atomically(out, content, [path for path, _ in record.inputs])
+    return Result(
+        "catalog export",
+        rows,
+        lambda: views.export_document(rows, out),
+        options={"out": out, "edition": edition, "study": study},
+        inputs=record.inputs,
+        diagnostics=record.diagnostics,
+    )
 
 
 def check(study: Studies = None) -> Result[dict[str, Any]]:
@@ -119,7 +151,7 @@ def build(
     if differing := [item.result.name for item in rebuilt if item.difference]:
         number = counted(len(differing), "summary differs", "summaries differ")
         said.append(warning("summary-differs", f"{number} from the bundled: {listing(differing)}."))
-    for benchmark in BENCHMARKS if out else ():
+    for benchmark in dict.fromkeys(entry.benchmark for entry in record.entries if out):
         fresh = {
             summary_key(item.result.name, item.label): item.stored
             for item in rebuilt
@@ -219,6 +251,7 @@ def _brief(entry: Entry, record: Record) -> dict[str, Any]:
         "name": entry.name,
         "benchmark": entry.benchmark,
         "date": entry.date,
+        "date_evidence": entry.date_evidence,
         "citation": entry.citation or None,
         "url": entry.url,
         "run_by": entry.run_by,
@@ -231,7 +264,7 @@ def _brief(entry: Entry, record: Record) -> dict[str, Any]:
 
 def _full(entry: Entry, record: Record) -> dict[str, Any]:
     facts = """aliases date_source run_date arxiv arxiv_version protocol returns tasks advances
-        updates_per_step parameters missing study"""
+        modified updates_per_step parameters missing study"""
     return {
         **_brief(entry, record),
         **{name: getattr(entry, name) for name in facts.split()},

@@ -21,4 +21,4 @@ def _summarise(result: ResultSpec, spec: ReadingSpec, paths: Sequence[Path]) -> 
     from rlgauge.analysis.summarise import summarise_runs
     from rlgauge.api.study_runs import read_runs
 
-    return summarise_runs(read_runs(spec, paths), result, spec)
+    return summarise_runs(read_runs(spec, paths, result.benchmark), result, spec)

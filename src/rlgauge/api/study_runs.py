@@ -16,9 +16,11 @@ from rlgauge.readers.scores.columns import is_normalised
 from rlgauge.sources.load import load
 
 
-def read_runs(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
-    """The curves in a reading's files."""
-    return _final_scores(spec, paths) if spec.at else read(list(paths), **spec.options())
+def read_runs(spec: ReadingSpec, paths: Sequence[Path], benchmark: str) -> Curves:
+    """The curves in a reading's files that are on a benchmark."""
+    if spec.at:
+        return _final_scores(spec, paths)
+    return read(list(paths), benchmark=benchmark, **spec.options())
 
 
 def _final_scores(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:

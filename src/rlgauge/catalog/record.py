@@ -4,7 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from rlgauge.model.dates import names_a_day
 from rlgauge.model.diagnostics import Diagnostic, serious, warning, warnings_of
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import common_protocol, filled
-from rlgauge.model.text import listing
+from rlgauge.model.text import listing, name_key
 from rlgauge.protocols.verdict import judge
 from rlgauge.storage.files import PathLike, sha256_of
 from rlgauge.suites.suites import get_benchmark
@@ -64,11 +64,19 @@ class Record:
         """A line for each warning."""
         return warnings_of(self.diagnostics)
 
+    @cached_property
+    def _by_letters(self) -> dict[str, dict[Entry, tuple[str, ...]]]:
+        index: dict[str, dict[Entry, tuple[str, ...]]] = {}
+        for entry in self.entries:
+            for name in (names := entry.names):
+                index.setdefault(name_key(name), {})[entry] = names
+        return index
+
     def find(self, name: str, benchmark: str | None = None) -> tuple[Entry, ...]:
         """The entries with this name, alias or id: at most one for each benchmark."""
         wanted = get_benchmark(benchmark).name if benchmark else None
-        named = [entry for entry in self.entries if entry.id == name]
-        named = named or called(name, {entry: entry.names for entry in self.entries})
+        alike = self._by_letters.get(name_key(name), {})
+        named = [entry for entry in alike if entry.id == name] or called(name, alike)
         found = tuple(entry for entry in named if wanted in (None, entry.benchmark))
         if named and not found:
             others = ", ".join(entry.benchmark for entry in named)

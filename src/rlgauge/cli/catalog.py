@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from rlgauge.cli.output import DEFAULT_OUTPUT, DEFAULT_TEXT_OUTPUT, Output, TextOutput, show
 
 command = App(
-    help="""Look into the record of published results, check a study file, or rebuild the record.
+    help="""Look into the record of published results, export or rebuild it, or check a study file.
 
 Example: `rlgauge catalog show Rainbow`"""
 )
@@ -57,6 +57,28 @@ def show_entry(
     from rlgauge.api import catalog
 
     show(catalog.show_entry(name, benchmark=benchmark, study=study), output)
+
+
+@command.command
+def export(
+    *,
+    out: Path = Path("rlgauge-record.csv"),
+    edition: str | None = None,
+    study: list[Path] | None = None,
+    output: TextOutput = DEFAULT_TEXT_OUTPUT,
+) -> None:
+    """Write the whole record as one table: a row for each result, task and level.
+
+    Example: `rlgauge catalog export --out record.csv`
+
+    Args:
+        out: The file to write, as .csv or .parquet. `rlgauge trend` reads it back.
+        edition: The edition whose results the column in_trend marks: 2020 or current.
+        study: Add the results of a study file; may be repeated.
+    """
+    from rlgauge.api import catalog
+
+    show(catalog.export(out=out, edition=edition, study=study), output)
 
 
 @command.command

@@ -13,6 +13,7 @@ from rlgauge.model.curves import Floats, Returns
 from rlgauge.model.protocol import Comparable, Protocol
 
 DAYS_PER_MONTH = 30.4375
+NO_READING = "no-reading"  # in a table, the status of a result known by its date alone
 _FEWEST_SAMPLES = 1.0  # the lower limit of a bound that states none
 
 Quantity = Literal["samples", "score"]
@@ -86,6 +87,7 @@ class History:
     Attributes:
         level: The baseline that `score` comes from, if any.
         higher: It is one of the benchmark's higher levels, which are reported apart.
+        standard: False for a table's history that is fitted only when it is asked for.
         quantity: Whether values are samples, which fall, or scores at a fixed budget, which rise.
         results: In any order, and perhaps later than `until`.
         only_comparable: Results under other protocols than the reference were left out.
@@ -98,6 +100,7 @@ class History:
     score: float | None = None
     level: str | None = None
     higher: bool = False
+    standard: bool = True
     quantity: Quantity = "samples"
     unit: str = "frames"
     results: tuple[Point, ...]

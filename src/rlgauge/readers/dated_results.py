@@ -13,10 +13,10 @@ import polars as pl
 
 from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.dates import date_order, names_a_day, parse_date
-from rlgauge.model.diagnostics import Diagnostic, note, serious, uncoded, warning
+from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
-from rlgauge.model.history import History, Point, limits_of
+from rlgauge.model.history import NO_READING, History, Point, limits_of
 from rlgauge.model.protocol import Comparable
 from rlgauge.model.text import counted, listing, name_key, unguarded
 from rlgauge.readers.table import Table
@@ -29,16 +29,20 @@ _HEADERS = {
 _SHAPE = "A trend's table has the columns algorithm, date and samples."
 _CELL = re.compile(r"not[ -]reached|never|(?P<sign>[<>]=?|[≤≥])?\s*(?P<number>.*)", re.I | re.S)
 _TEXTS = ("benchmark", "task", "level", "status", "unit", "url", "publication", "quantity")
-NO_READING = "no-reading"
+_YES_OR_NO = ("comparable", "modified", "higher", "standard")
 _ANSWERS = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "unknown": "unknown"}
 
 
 def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
     """One history for each benchmark, task and score that the table names."""
     name, date, samples = (_required(table, role) for role in _HEADERS)
-    said = list(uncoded(table.warnings))
+    said = list(table.diagnostics)
     if len(unused := np.flatnonzero(np.array(_answers(table, "in_trend")) == "no")):
-        said.append(note("rows-not-in-trend", "Rows whose in_trend is no", count=len(unused)))
+        said.append(
+            choice(
+                "rows-not-in-trend", "Rows left out, as their in_trend is false", count=len(unused)
+            )
+        )
         table = table.take(np.setdiff1d(np.arange(len(table)), unused))
     if not len(table):
         raise InputError("has no rows", _SHAPE, table.name)
@@ -50,9 +54,7 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
 
     groups: dict[tuple[str, str, float | None], list[int]] = {}
     names, dates, scores = _texts(table, name), table.texts(date), _numbers(table, "score")
-    comparable, modified, higher = (
-        _answers(table, k) for k in ("comparable", "modified", "higher")
-    )
+    comparable, modified, higher, standard = (_answers(table, key) for key in _YES_OR_NO)
     points, order = [], date_order(dates)
     for row, crossing in enumerate(_crossings(table, samples, texts["status"])):
         if not dates[row]:
@@ -91,6 +93,7 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
             score=score,
             level=texts["level"][rows[0]] or None,
             higher=higher[rows[0]] == "yes",
+            standard=standard[rows[0]] != "no",
             quantity="score" if texts["quantity"][rows[0]] == "score" else "samples",
             unit=unit,
             results=tuple(points[row] for row in rows),

@@ -1,5 +1,6 @@
 """The record's entries, and what checking, building and fetching it found."""
 
+import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -10,10 +11,11 @@ from rlgauge.catalog.checks import Finding
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
 from rlgauge.model.crossing import Crossing
-from rlgauge.model.text import counted, format_count, listing
+from rlgauge.model.groups import grouped
+from rlgauge.model.text import FORMULA_START, counted, format_count, listing
 from rlgauge.suites.suites import BENCHMARKS
 from rlgauge.views.crossings import range_text, samples_cell
-from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, number_cell
+from rlgauge.views.document import Cell, Document, Plot, Table, count_cell, number_cell, whole_cell
 from rlgauge.views.style import count_ticks, line_style, plain
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ _MEANINGS = {
     "unverified": "facts that were seen in no source",
     "disagreement": "a stated crossing that the figure, read again, does not give",
 }
+_LIST_KEY = "? marks a date that was seen in no source, and (modified) a modified environment."
 _MOST_FINDINGS_IN_TERMINAL = 20
 
 
@@ -41,7 +44,10 @@ def list_document(entries: Sequence[Entry], record: Record) -> Document:
     rows: list[list[Cell | str]] = [
         [
             entry.benchmark,
-            Cell(entry.name, url=entry.url),
+            Cell(
+                entry.name + " (modified)" * bool(entry.modified or entry.is_modified(None)),
+                url=entry.url,
+            ),
             _dated(entry),
             entry.run_by,
             entry.evidence,
@@ -50,7 +56,12 @@ def list_document(entries: Sequence[Entry], record: Record) -> Document:
         for entry in entries
     ]
     columns = ("benchmark", "name", "date", "run by", "evidence", "editions")
-    table = Table("Published results", columns, rows, "? marks a date that was seen in no source.")
+    table = Table(
+        "Published results",
+        columns,
+        rows,
+        _LIST_KEY,
+    )
     sentence = f"{counted(len(entries), 'result')}. For one in full: rlgauge catalog show NAME"
     return Document("The record", [sentence], [table])
 
@@ -87,6 +98,8 @@ def _facts(entry: Entry, record: Record) -> list[list[Cell | str]]:
         "arXiv": entry.arxiv and entry.arxiv + version,
         "link": entry.url and Cell(entry.url, url=entry.url),
         "date": f"{entry.date} ({entry.date_source})" if entry.date_source else str(entry.date),
+        "date known from": entry.date_evidence,
+        "modified environment": "all tasks" if entry.is_modified(None) else listing(entry.modified),
         "run": entry.run_by + (f", {entry.run_date}" if entry.run_date != entry.date else ""),
         "protocol": protocol or "unstated",
         "returns": entry.returns,
@@ -113,11 +126,13 @@ def _range(crossing: Crossing) -> str:
 
 
 def _reading_table(reading: Reading, entry: Entry) -> Table:
-    source, spec = reading.source, reading.spec
+    source, spec, suite = reading.source, reading.spec, BENCHMARKS[entry.benchmark]
     main = [task for task in _main_tasks(entry) if task in reading.tasks] or reading.tasks
     rows: list[list[Cell | str]] = []
     for task in main:
-        levels = [level.score for level in BENCHMARKS[entry.benchmark].levels.get(task, ())]
+        levels = [
+            level.score for level in (*suite.levels_of(task), *suite.higher_levels.get(task, ()))
+        ]
         stored = [crossing.score for crossing in reading.stored(task)]
         answers = [reading.crossing(task, score) for score in sorted({*levels, *stored})]
         peak = number_cell(reading.peak(task), digits=5)
@@ -164,7 +179,9 @@ def _draw(entry: Entry, task: str, ax: "Axes") -> None:
         if curve.band:
             ax.fill_between(curve.x, *curve.band, color=style["color"], alpha=0.15, linewidth=0)
     is_percent = any(reading.summary.curves[task].reference for reading in drawn)
-    ax.set(title=plain(task), xlabel="frames", ylabel="% of human" if is_percent else "return")
+    suite = BENCHMARKS[entry.benchmark]
+    ylabel = f"% of {suite.reference.top}" if is_percent else suite.score_name
+    ax.set(title=plain(task), xlabel="frames", ylabel=ylabel)
     count_ticks(ax.xaxis)
     ax.legend()
 
@@ -180,6 +197,31 @@ def check_document(entries: Sequence[Entry], findings: Sequence[Finding]) -> Doc
         sentences += [f"{number} {kind}: {_MEANINGS[kind]}." for kind, number in kinds.items()]
         sentences.append("For each finding, add --json or --table findings.csv.")
     return Document("Check of the record", sentences, [table])
+
+
+def export_bytes(rows: Rows, suffix: str) -> bytes:
+    """The exported record as a .csv or .parquet file."""
+    import polars as pl
+
+    frame, buffer = pl.DataFrame(rows, infer_schema_length=None, strict=False), io.BytesIO()
+    if suffix == ".parquet":
+        frame.write_parquet(buffer)
+    else:
+        frame.with_columns(
+            pl.col(pl.String).str.replace(FORMULA_START, "'${1}").replace("", None)
+        ).write_csv(buffer)
+    return buffer.getvalue()
+
+
+def export_document(rows: Rows, out: object) -> Document:
+    """How much was exported, by benchmark."""
+    cells: list[list[Cell | str]] = [
+        [name, whole_cell(len({row["algorithm"] for row in own})), whole_cell(len(own))]
+        for name, own in grouped(rows, lambda row: row["benchmark"]).items()
+    ]
+    said = f"Wrote {counted(len(rows), 'row')}. To read them back: rlgauge trend {quote(str(out))}"
+    table = Table("The exported record", ("benchmark", "results", "rows"), cells)
+    return Document("The exported record", [said] * bool(out), [table])
 
 
 def build_document(rows: Rows) -> Document:

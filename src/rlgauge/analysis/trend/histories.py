@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.history import History, Point, limits_of
 from rlgauge.model.options import option
-from rlgauge.model.protocol import Protocol, filled
+from rlgauge.model.protocol import Comparable, Protocol, filled
 from rlgauge.protocols.verdict import judge
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS, Benchmark, Level
 from rlgauge.suites.tasks import parse_task
@@ -41,10 +42,19 @@ def reference_protocol(benchmark: Benchmark) -> Protocol:
     return filled(benchmark.reference_protocol, benchmark.protocol)
 
 
+@cache
+def _follows(protocol: Protocol, benchmark: str) -> Comparable:
+    reference = reference_protocol(BENCHMARKS[benchmark])
+    # Where a benchmark fixes nothing, no result can differ from it.
+    return (
+        judge(protocol, reference, fields).comparable
+        if (fields := [*reference.stated()])
+        else "yes"
+    )
+
+
 def entry_point(entry: Entry, task: str, crossing: Crossing | None) -> Point:
     """A published result as a point; without a crossing it counts by its date alone."""
-    reference = reference_protocol(BENCHMARKS[entry.benchmark])
-    verdict = judge(entry.protocol, reference, list(reference.stated()))
     return Point(
         name=entry.name,
         date=entry.date,
@@ -55,7 +65,7 @@ def entry_point(entry: Entry, task: str, crossing: Crossing | None) -> Point:
         publication=entry.publication,
         url=entry.url,
         protocol=entry.protocol,
-        comparable="no" if entry.is_modified(task) else verdict.comparable,
+        comparable="no" if entry.is_modified(task) else _follows(entry.protocol, entry.benchmark),
         modified=entry.is_modified(task),
         returns=entry.returns,
         date_verified="date" not in entry.unverified,
@@ -95,8 +105,9 @@ def headline_at_budget(entry: Entry, task: str) -> Headline | None:
 
 
 def _games(entry: Entry, task: str) -> int | None:
-    curves = entry.curves() if task in AGGREGATES else []
-    return next((curve.summary_tasks for curve in curves if curve.task == task), None)
+    readings = sorted(entry.readings, key=lambda r: not r.primary) if task in AGGREGATES else []
+    curves = (reading.summary.curves.get(task) for reading in readings)
+    return next((curve.summary_tasks for curve in curves if curve), None)
 
 
 def _score_points(edition: Edition, benchmark: Benchmark, task: str) -> tuple[Point, ...]:

@@ -99,6 +99,8 @@ def from_table(
     histories, said = read_histories(table)
     histories = _select(histories, "benchmark", [choice.benchmark] if choice.benchmark else [])
     histories = _select(_select(histories, "task", choice.task), "score", _scores(choice.score))
+    if not (choice.task or choice.score):
+        histories = [history for history in histories if history.standard] or histories
     if choice.comparable and not table.find("comparable"):
         cause = "has no column 'comparable', which would say who follows the reference protocol"
         raise InputError(cause, "Add it, with yes or no in each row.", table.name)

@@ -5,11 +5,17 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, cast
 
 from markupsafe import Markup
 
 from rlgauge.views.document import Cell, Document, Panel, Plot, Table
 from rlgauge.views.plots import house_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MARGIN_INCHES = {"left": 0.62, "right": 0.1, "bottom": 0.45, "top": 0.45}
 
@@ -116,23 +122,31 @@ class Page:
         return Document(self.title, [*self.sentences, *more], [*shown, *rest], plots)
 
 
-def _panel_svg(panel: Panel, inches: tuple[float, float], number: int) -> str:
-    """Separate panels can flow to a phone's width; fixed margins spare a second drawing."""
-    import matplotlib
+def _new_axes(inches: tuple[float, float]) -> "Axes":
+    """Fixed margins spare a second drawing."""
     from matplotlib.figure import Figure
 
     (width, height), margin = inches, _MARGIN_INCHES
+    left, bottom = margin["left"] / width, margin["bottom"] / height
+    right, top = 1 - margin["right"] / width, 1 - margin["top"] / height
+    ax = Figure(inches).add_axes((left, bottom, right - left, top - bottom))
+    ax.xaxis.set_label_coords(0.5, -0.25 / (height * (top - bottom)))
+    ax.yaxis.set_label_coords(-0.45 / (width * (right - left)), 0.5)
+    return ax
+
+
+def _panel_svg(panel: Panel, ax: "Axes", number: int) -> str:
+    """One panel as an SVG of its own, so that it can flow to a phone's width. It empties `ax`."""
+    import matplotlib
+
     buffer = io.StringIO()
     # With a salt of its own no panel borrows a clip path from another in a hidden tab.
-    with house_style(), matplotlib.rc_context({"svg.hashsalt": str(number)}):
-        figure = Figure(inches)
-        left, bottom = margin["left"] / width, margin["bottom"] / height
-        right, top = 1 - margin["right"] / width, 1 - margin["top"] / height
-        ax = figure.add_axes((left, bottom, right - left, top - bottom))
-        ax.xaxis.set_label_coords(0.5, -0.25 / (height * (top - bottom)))
-        ax.yaxis.set_label_coords(-0.45 / (width * (right - left)), 0.5)
+    with matplotlib.rc_context({"svg.hashsalt": str(number)}):
         panel(ax)
+        figure = cast("Figure", ax.figure)
         figure.savefig(buffer, format="svg", metadata={"Date": None}, transparent=True)
+    for artist in (*ax.lines, *ax.texts, *ax.collections, *ax.artists):
+        artist.remove()
     svg = buffer.getvalue()
     svg = re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     return re.sub(r"\n\s+", "\n", re.sub(r'<g id="[^"]*"', "<g", svg))
@@ -145,22 +159,25 @@ def to_html(
     from rlgauge.views.html import templates
 
     total = sum(len(block.panels) for block in page.blocks() if isinstance(block, Plot))
-    numbers = iter(range(1, total + 1))
+    numbers, shared_axes = iter(range(1, total + 1)), cache(_new_axes)
 
     def svg(panel: Panel, plot: Plot) -> Markup:
         number = next(numbers)
         report(number, total)
-        return Markup(_panel_svg(panel, plot.panel_inches, number))
+        # Making axes and their ticks takes a third of the time, so alike panels share them.
+        ax = (shared_axes if plot.columns > 2 else _new_axes)(plot.panel_inches)
+        return Markup(_panel_svg(panel, ax, number))
 
-    return (
-        templates()
-        .get_template("progress.html")
-        .render(
-            title=page.title,
-            page=page,
-            svg=svg,
-            with_addresses=with_addresses,
-            kind=lambda block: type(block).__name__,
-            provenance=json.dumps(provenance, indent=2),
+    with house_style():
+        return (
+            templates()
+            .get_template("progress.html")
+            .render(
+                title=page.title,
+                page=page,
+                svg=svg,
+                with_addresses=with_addresses,
+                kind=lambda block: type(block).__name__,
+                provenance=json.dumps(provenance, indent=2),
+            )
         )
-    )
