@@ -1,14 +1,14 @@
 import json
+import re
 import runpy
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import rlgauge
-from rlgauge.analysis.progress.atari_scale import pareto_fronts
+from rlgauge.analysis.progress.scale import pareto_fronts
 from rlgauge.api.record import open_record
-from rlgauge.views.progress.answer import opening, with_additions
+from rlgauge.views.progress.answer import verdicts, with_additions
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -79,25 +79,35 @@ def test_medians_over_26_games_have_a_pareto_front_of_their_own():
     assert [run.score for run in full] == sorted({run.score for run in full})
 
 
-def test_the_answer_follows_the_record_and_not_a_script(tmp_path):
+def test_each_verdict_has_at_most_three_numbers_and_is_that_of_trend(result):
+    for sentence in result.answer[:-1]:
+        assert len(re.findall(r"\d[\d.,]*", sentence.partition(". ")[2])) <= 3, sentence
+    (gym,) = [row for row in result.benchmarks if row["benchmark"] == "gym-mujoco"]
+    lower, higher = rlgauge.trend(benchmark="gym-mujoco", fit="ranks", reps=100).benchmarks
+    assert lower.items() <= gym.items() and higher in result.higher_levels
+    said = f"every {gym['doubling_months']:.0f} months ({gym['low']:.0f} to {gym['high']:.0f})"
+    assert any(text.startswith("Gym MuJoCo") and said in text for text in result.answer)
+    until = rlgauge.trend(benchmark="gym-mujoco", fit="ranks", until="2020-08-10", reps=100)
+    assert gym["months_to_2020"] == pytest.approx(until.benchmarks[0]["doubling_months"])
+
+
+def test_the_answer_follows_the_record_and_not_a_script(result, tmp_path):
     from rlgauge.analysis.progress.study import study_progress
 
-    levels = {"Walker2d": 3000, "HalfCheetah": 6000, "Hopper": 3000, "Ant": 3000, "Humanoid": 6000}
-    crossings = ", ".join(
-        f'{{ task = "{t}", score = {s}, frames = 50 }}' for t, s in levels.items()
-    )
-    (tmp_path / "leap.toml").write_text(
-        '[[result]]\nname = "Leap"\nbenchmark = "gym-mujoco"\ndate = 2025-01-01\n'
-        f"crossings = [{crossings}]\n"
-    )
-    study = study_progress(open_record(tmp_path / "leap.toml"), 100, 0)
-    consistent, _, short = opening(study)[1].partition("fall short of")
-    assert "Gym MuJoCo" in consistent
-    assert "Gym MuJoCo" not in short
-
+    tasks = ("walker-walk", "cheetah-run", "ball_in_cup-catch", "finger-spin")
+    with (tmp_path / "leaps.toml").open("w") as file:
+        for month in range(1, 13):
+            crossings = (
+                f'{{ task = "{task}", score = 800, frames = {1e4 / month} }}' for task in tasks
+            )
+            file.write(
+                f'[[result]]\nname = "Leap {month}"\nbenchmark = "dmc-states"\n'
+                f"date = 2026-{month:02}-01\ncrossings = [{', '.join(crossings)}]\n"
+            )
+    study = study_progress(open_record(tmp_path / "leaps.toml"), 100, 0)
+    assert "Control Suite (states). No progress can be shown" in " ".join(result.answer)
+    assert "Control Suite (states). Clear progress" in " ".join(map(str, verdicts(study)))
     assert with_additions(study)[0].startswith("Your results move the doubling time")
-    unread = {name: replace(domain, hindsights=[]) for name, domain in study.domains.items()}
-    assert "too few to say on each" in opening(replace(study, domains=unread))[1]
 
 
 def test_a_report_that_is_no_web_page_is_refused_before_any_work(cli, tmp_path):

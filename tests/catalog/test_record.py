@@ -1,5 +1,7 @@
 import csv
 import datetime
+import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from rlgauge.model.crossing import Crossing, Status
 from rlgauge.model.errors import InputError
 from rlgauge.suites.suites import BENCHMARKS
 
+HIGHER_LEVELS_SET = datetime.date(2026, 5, 13)
 APPENDIX_B = {
     "atari-57": """DQN, Double DQN, A3C, Dueling DQN, Prioritized DDQN, Prioritized Dueling DQN,
         C51, Rainbow, IMPALA, QR-DQN, Noisy DQN, Noisy Dueling DQN, Ape-X, Meta-gradient, IQN,
@@ -120,7 +123,8 @@ def test_no_result_reaches_a_level_untrained(record):
         ("td3-tianshou", ["gym-mujoco/td3-tianshou"]),
         ("dmc-pixels/drq", ["dmc-pixels/drq"]),
         ("DrQ v2", ["dmc-pixels/drq-v2"]),
-        ("sac", ["dmc-pixels/sac", "dmc-states/sac-pytorch-sac", "gym-mujoco/sac"]),
+        ("SAC AE", ["dmc-pixels/sac-ae"]),
+        ("redq", ["dmc-states/redq-sr-sac", "gym-mujoco/redq"]),
     ],
 )
 def test_a_plain_name_means_one_entry_a_benchmark(record, name, ids):
@@ -138,7 +142,7 @@ def test_a_miss_says_what_there_is(record):
 
 def test_every_entry_is_sourced_and_sound(record):
     for entry in record.entries:
-        assert entry.citation and entry.url and entry.date_source, entry.id
+        assert entry.citation and entry.url and entry.date_source and entry.date_evidence, entry.id
         assert [f.text for f in check_entry(entry, record) if f.kind == "fault"] == [], entry.id
         assert record.editions_of(entry) or entry.excluded or entry.missing, entry.id
         assert ("from memory" in entry.date_source) <= ("date" in entry.unverified), entry.id
@@ -197,27 +201,89 @@ def test_agreement_is_within_the_stated_error():
         ("dmc", "dmc-pixels", "in_table5_set", "yes"),
     ],
 )
-def test_no_reading_or_date_of_the_2020_edition_has_moved(
-    record, data, folder, benchmark, column, mark
-):
-    levels = BENCHMARKS[benchmark].levels
+def test_no_reading_of_the_2020_edition_has_moved(record, data, folder, benchmark, column, mark):
+    levels, ours = BENCHMARKS[benchmark].levels, []
     with (data / "figures" / "papers" / folder / "readings.csv").open() as file:
         theirs = [
             (
-                row["date"],
+                # SLAC v2 was dated by its figures, until its listing on arXiv was found.
+                "2020-02-04" if row["date"] in ("2019-08-27", "2020-02-07") else row["date"],
                 row.get("task", "median"),
                 float(row["level"]),
-                row.get("frames", row.get("steps")),
+                float(row.get("frames", row.get("steps")) or 0),
             )
             for row in csv.DictReader(file)
             if row[column] == mark and "headline" not in row.get("level_name", "")
         ]
-    ours = [
-        (str(entry.date), task, level.score, crossing.samples or 0)
-        for entry in record.edition(2020).trends[benchmark]
-        for task in levels
-        for level in levels[task]
-        if task in entry.tasks and entry.name != "Dreamer"
-        if (crossing := entry.crossing(task, level.score))
-    ]
-    assert sorted(ours) == sorted((*row[:3], float(row[3] or 0)) for row in theirs)
+    for entry in record.edition(2020).trends[benchmark]:
+        # Reactor's own figure was found later, as was regularized CEM's.
+        first = replace(
+            entry, readings=entry.readings[entry.name in ("Reactor", "Regularized CEM") :]
+        )
+        ours += [
+            (str(entry.date), task, level.score, crossing.samples or 0)
+            for task in levels
+            for level in levels[task]
+            if task in entry.tasks and entry.name != "Dreamer"
+            if (crossing := first.crossing(task, level.score))
+        ]
+    assert sorted(ours) == sorted(theirs)
+
+
+def test_the_dates_are_the_checked_ones_with_their_grade(record, data):
+    with (data / "later" / "dates.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["date"]]
+    for row in rows:
+        for benchmark in row["benchmark"].split(", "):
+            entry = one(record, row["name"], benchmark)
+            assert (str(entry.date), entry.date_evidence) == (
+                row["date"],
+                row["evidence"].split()[-1],
+            )
+    assert len(rows) == 95
+
+
+@pytest.mark.parametrize(
+    ("name", "benchmark", "task", "score", "frames"),
+    [
+        ("Regularized CEM", "gym-mujoco", "HalfCheetah", 2000, 5460),
+        ("Reactor", "atari-57", "median", 104.45, 35.7e6),
+        ("ALM", "gym-mujoco", "Humanoid", 6000, 339e3),
+        ("DR.Q", "gym-mujoco", "Ant", 3000, 63e3),
+        ("SR-SAC", "dmc-states", "cheetah-run", 800, 260e3),
+        ("REDQ", "dmc-states", "cheetah-run", 600, 62e3),
+        ("TCRL", "dmc-states", "ball_in_cup-catch", 400, 16.3e3),
+        ("FoG", "dmc-states", "walker-walk", 800, 31.3e3),
+    ],
+)
+def test_later_results_match_an_independent_calculation(
+    record, name, benchmark, task, score, frames
+):
+    assert one(record, name, benchmark).crossing(task, score).samples == pytest.approx(
+        frames, rel=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "step"),
+    [("atari-57", 50), ("gym-mujoco", 500), ("dmc-pixels", 50), ("dmc-states", 50)],
+)
+def test_the_higher_levels_follow_their_rule(record, benchmark, step):
+    suite = BENCHMARKS[benchmark]
+    for task in suite.levels:
+        peaks = {}
+        for entry in record.edition().trends[benchmark]:
+            if task in entry.tasks and entry.date <= HIGHER_LEVELS_SET and entry.peak(task):
+                paper = entry.publication, entry.date
+                peaks[paper] = max(entry.peak(task), peaks.get(paper, -np.inf))
+        reached = sorted(peaks.values())[-max(5, math.ceil(len(peaks) / 3))]
+        assert [level.score for level in suite.higher_levels[task]] == [reached // step * step]
+
+
+def test_drq_is_not_dr_q(record):
+    assert {entry.name for entry in record.find("drq")} == {"DrQ"}
+    assert {entry.name for entry in record.find("dr.q")} == {"DR.Q"}
+    with pytest.raises(InputError, match="but not on gym-mujoco"):
+        record.find("DrQ", "gym-mujoco")
+    with pytest.raises(InputError, match="could be"):
+        record.find("D.R.Q")

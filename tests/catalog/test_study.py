@@ -109,7 +109,7 @@ def test_a_users_name_wins_over_an_alias_and_the_published_result_stays(write):
     assert published in record.edition().trends["dmc-states"]
 
 
-@pytest.mark.parametrize("name", ["DrQ+", "DrQ*", "DR.Q", "DrQ++ (ours)"])
+@pytest.mark.parametrize("name", ["DrQ+", "DrQ*", "D.rQ", "DrQ++ (ours)"])
 def test_punctuation_can_make_another_name(write, name):
     record = open_record(write(HEAD.replace("Mine", name) + CROSSING))
     assert not record.diagnostics
@@ -222,6 +222,7 @@ def test_every_reading_option_is_a_key():
     assert set(LogOptions.model_fields) == set(ReadOptions.__annotations__) - {
         "benchmark",
         "protocol",
+        "cost",  # the record counts frames
     }
 
 

@@ -95,13 +95,15 @@ def progress(
         page,
         "progress",
         _rows(found),
-        lambda: page.as_document([glance_table(found), *effect_tables(found)], [*expect, *doubts]),
+        lambda: page.as_document(
+            [glance_table(found), *effect_tables(found)], [page.verdict_key, *expect, *doubts]
+        ),
         options={"study": study or None, "reps": draws},
         seed=seed,
         inputs=record.inputs,
         diagnostics=[*said, *(choice("study-included", text) for text in included)],
         extra={
-            "answer": page.sentences,
+            "answer": [*page.sentences, page.verdict_key],
             "expect": expect,
             "limits": doubts,
             "benchmarks": [_benchmark_row(domain) for domain in domains],

@@ -183,6 +183,7 @@ class LogOptions(Table):
     action_repeat: Count | None = None
     algorithm: Name | None = None
     task: Names | None = None
+    by: Names | None = None
     where: Pairs | None = None
     columns: Pairs | None = None
     pattern: str | None = None

@@ -7,16 +7,20 @@ from collections.abc import Iterable, Iterator
 from rlgauge.analysis.progress.hindsight import STAGNATION_MONTHS
 from rlgauge.analysis.progress.scale import FULL
 from rlgauge.analysis.progress.study import Domain, Progress
-from rlgauge.analysis.trend.pace import CHANGE_DATE, Pace
+from rlgauge.analysis.trend.pace import CHANGE_DATE, Pace, Verdict
+from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, format_number
 from rlgauge.suites.suites import Benchmark
 from rlgauge.views.progress.page import Note
 from rlgauge.views.trend.sentences import capital, pace_text, typical
 from rlgauge.views.trend.words import factor_text, month_name, months_text
 
-VERDICT_KEY = (
-    "These figures follow the typical paper, not the best one. Brackets hold 95% intervals."
-)
+_OF_NEWER: dict[Verdict, str] = {
+    "progress": "There is progress on {}.",
+    "probable-progress": "Progress is probable on {}.",
+    "no-evidence": "No progress can be shown yet on {}.",
+    "too-few": "The papers are too few on {}.",
+}
 
 
 def joined(items: Iterable[object]) -> str:
@@ -67,8 +71,25 @@ def _verdict(domain: Domain) -> str:
 
 
 def verdicts(study: Progress) -> list[Note]:
-    """The answer for each main benchmark."""
-    return [Note(short_name(d.benchmark), _verdict(d)) for d in study.domains.values()]
+    """The answer for each main benchmark, and for the newer ones together."""
+    said = [Note(short_name(d.benchmark), _verdict(d)) for d in study.domains.values()]
+    groups = grouped(study.newer, lambda item: item.pace.verdict)
+    newer = [
+        words.format(joined(short_name(item.benchmark) for item in groups[verdict]))
+        for verdict, words in _OF_NEWER.items()
+        if verdict in groups
+    ]
+    return said + [Note("Newer benchmarks", " ".join(newer))] * bool(newer)
+
+
+def verdict_key(study: Progress) -> str:
+    """How to read the verdicts, with what a reader must not conclude from them."""
+    later = [domain.pace.periods[1] for domain in study.domains.values() if domain.pace.periods]
+    key = "These figures follow the typical paper, not the best one. Brackets hold 95% intervals."
+    if any(period.shows_progress for period in later):
+        return key
+    since = month_name(CHANGE_DATE)
+    return f"{key} On the older benchmarks, the papers since {since} alone show no progress."
 
 
 def expectation(study: Progress) -> list[str]:
@@ -102,14 +123,14 @@ def _protocols(domains: list[Domain]) -> Iterator[Note]:
     unlike = sum(point.comparable == "no" for point in later)
     if mixed := [d for d in domains if d.gain and d.like_gain and d.like_gain < d.gain]:
         gains = joined(
-            f"{factor_text(d.like_gain or 1)}-fold and not {factor_text(d.gain or 1)}-fold on"
-            f" {short_name(d.benchmark)}"
+            f"{factor_text(d.like_gain or 1)}-fold on {short_name(d.benchmark)} (with them,"
+            f" {factor_text(d.gain or 1)}-fold)"
             for d in mixed
         )
         yield Note(
             "Like against like",
             f"{unlike} of the {len(later)} later results follow another protocol than the early"
-            f" ones. Without them, the records have fallen {gains} since {CHANGE_DATE.year}.",
+            f" ones. Without them, the records since {CHANGE_DATE.year} have fallen {gains}.",
         )
 
 
@@ -127,8 +148,8 @@ def _low_levels(domains: list[Domain]) -> Iterator[Note]:
     paces = [(domain, domain.higher_pace) for domain in domains if domain.higher_pace]
     if shown := [domain for domain, pace in paces if pace.verdict == "progress"]:
         said += f" Higher scores, reported apart, show progress on {_names(shown)}."
-    if unshown := [domain for domain, pace in paces if pace.verdict != "progress"]:
-        said += f" On {_names(unshown)} higher scores show no clear progress."
+    if unshown := [domain for domain, pace in paces if not pace.shows_progress]:
+        said += f" Over all years, they show none on {_names(unshown)}." if shown else ""
     yield from [Note("Progress at low scores", said)] * bool(hidden)
 
 
@@ -136,13 +157,10 @@ def limits(study: Progress) -> list[Note]:
     """What the evidence cannot show."""
     domains = list(study.domains.values())
     said = [*_since_2020(domains), *_protocols(domains), *_low_levels(domains)]
-    if young := [item for item in study.newer if item.pace.verdict != "progress"]:
-        names = joined(short_name(item.benchmark) for item in young)
-        most = max(len(item.pace.dates) for item in young)
-        text = (
-            f"{names} have at most {counted(most, 'paper')} each, and show no clear progress yet."
-        )
-        said.append(Note("Newer benchmarks", text))
+    if study.newer:
+        most = counted(max(len(item.pace.dates) for item in study.newer), "paper")
+        text = f"They have at most {most} each, so one more can change a verdict."
+        said.append(Note("The pace on newer benchmarks", text))
     survey = (
         "The record holds papers whose curves are public, and re-runs of older algorithms. It is no"
         " systematic survey, and it counts frames, not computing time."

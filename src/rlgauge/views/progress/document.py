@@ -235,7 +235,7 @@ def progress_page(study: Progress, study_warnings: list[str]) -> Page:
         title="How fast is deep RL becoming more sample-efficient?",
         byline=byline,
         verdicts=answer.verdicts(study),
-        verdict_key=answer.VERDICT_KEY,
+        verdict_key=answer.verdict_key(study),
         picture=plots.picture(study),
         additions=_additions(study, study_warnings),
         tabs=[

@@ -126,7 +126,7 @@ def paper_tab(study: Progress) -> Tab:
     )
     tables = [_cells_table(cells), _differences_table(study, cells), _missing_table(study)]
     sections = [
-        Section("The study, repeated", [summary, _claims_table(study)]),
+        Section("The 2021 study, repeated", [summary, _claims_table(study)]),
         Section("Did its trend hold?", [hindsight_plot(study)]),
         Section("Cell by cell", tables),
         *(_figures(study, domain) for domain in study.studied),

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 PANEL_INCHES = (3.9, 3.1)
 _WIDE_INCHES = (4.9, 3.6)
 _BITS_BELOW = 3.5  # room under the records, for the old line to leave them behind
-_FASTEST_FACTOR = 16  # a year; the picture's axis ends here
+_TICK_MONTHS = np.array([np.inf, 120, 48, 24, 12, 6, 3])
 
 
 def picture(study: Progress) -> Plot:
@@ -52,6 +52,11 @@ def picture(study: Progress) -> Plot:
     )
     panels = [partial(draw, domains=domains) for draw in (_draw_paces, _draw_records)]
     return Plot("The pace of progress", panels, caption, 2, _WIDE_INCHES)
+
+
+def _speed(months: Any) -> Any:
+    """An axis from 0 to 1 on which no progress has a place, and slow progress has room."""
+    return np.sqrt(_TICK_MONTHS[-1] / np.maximum(months, _TICK_MONTHS[-1]))
 
 
 def _draw_paces(ax: "Axes", domains: Sequence[Domain]) -> None:
@@ -66,21 +71,18 @@ def _draw_paces(ax: "Axes", domains: Sequence[Domain]) -> None:
                 for w, p in zip(("to", "since"), pace.periods, strict=True)
             ]
         rows += [(label, part, PALETTE[index]) for label, part in parts]
-    most = np.log2(_FASTEST_FACTOR)
     for row, (label, pace, colour) in enumerate(rows):
-        ax.text(0.04, row - 0.2, plain(label), size=8.5, va="bottom")
+        ax.text(0.015, row - 0.2, plain(label), size=8.5, va="bottom")
         if pace.interval:
-            # Doublings a year put "no progress" at 0, and not at infinity.
-            fast, slow, middle = 12 / np.maximum([*pace.interval, pace.doubling_months], 12 / most)
+            fast, slow, middle = _speed([*pace.interval, pace.doubling_months])
             ax.plot([slow, fast], [row, row], color=colour, lw=2, solid_capstyle="butt")
             face = colour if pace.verdict == "progress" else "white"
             ax.plot(middle, row, "o", color=colour, mfc=face, mew=1.5, ms=7, zorder=3)
-    months = (24, 12, 6, 4, 3)
-    ax.set_xticks([0, *(12 / month for month in months)], ["never", *map(str, months)])
-    ax.set(xlim=(-0.12, most + 0.1), ylim=(len(rows) - 0.5, -0.8), yticks=[])
+    ax.set_xticks(_speed(_TICK_MONTHS), ["never", *(f"{m:g}" for m in _TICK_MONTHS[1:])])
+    ax.set(xlim=(-0.03, 1.03), ylim=(len(rows) - 0.5, -0.8), yticks=[])
     ax.set_xlabel("Months for the frames needed to halve (faster →)")
     ax.spines["left"].set_visible(False)
-    set_title(ax, "The typical paper\nhollow: no progress is not ruled out")
+    set_title(ax, "The typical paper\nhollow: progress is not shown")
 
 
 def _draw_records(ax: "Axes", domains: Sequence[Domain]) -> None:

@@ -148,6 +148,7 @@ search.addEventListener("input", () => {
 });
 addEventListener("popstate", followAddress);
 followAddress();
+document.body.classList.remove("loading");
 
 // Paper cannot be unfolded.
 let unfolded = [];
