@@ -81,7 +81,10 @@ TWINS = {
     "Dopamine": (
         {
             EVENTS: board(
-                "Train/AverageReturns", steps=[0, 1, 2], **{"Eval/AverageReturns": [0] * 3}
+                "Train/AverageReturns",
+                "Train/NumEpisodes",
+                steps=[0, 1, 2],
+                **{"Eval/AverageReturns": [0] * 3},
             ),
             "config.gin": "Runner.training_steps = 1000  # agent steps\n",
         },

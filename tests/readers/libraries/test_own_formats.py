@@ -94,5 +94,6 @@ def test_pickled_lists_of_returns(tmp_path):
 def test_a_file_of_one_metric_that_is_cut_or_damaged(tmp_path):
     path = tmp_path / "sac/scalars/eval/reward.csv"
     assert points(read(put(path, "10,1.5\r\n20,2.5\r\n30,3"))) == [[(10, 1.5), (20, 2.5)]]
+    assert points(read(put(path, "10,nan\n20,nan\n30,3.5\n"))) == [[(30, 3.5)]]
     with pytest.raises(rlgauge.RlgaugeError, match=r"reward\.csv, line 3"):
         read(put(path, "10,1.5\n20,2.5\n30,x\n40,4.5\n"))

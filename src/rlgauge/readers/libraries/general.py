@@ -92,7 +92,7 @@ LIBRARIES = (
     # Iteration 0 is logged after its training.
     Library(
         "Dopamine",
-        marks=("Train/AverageReturns",),
+        marks=("Train/AverageReturns & Train/NumEpisodes",),
         returns=(
             Return("Eval/AverageReturns", "evaluation", zero_if_unused=True),
             Return("Train/AverageReturns", "training"),
@@ -245,7 +245,7 @@ LIBRARIES = (
     ),
     Library(
         "d3rlpy",
-        marks=("time_algorithm_update", "environment & config:*encoder_factory*"),
+        marks=("time_algorithm_update", "environment & file:environment.csv"),
         returns=(Return("environment", "evaluation"),),
         counters=(Counter(STEP, Unit.UPDATES),),
         names=_D3RLPY_NAMES,

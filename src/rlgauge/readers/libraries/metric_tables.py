@@ -43,11 +43,14 @@ def _metric(file: Content, settings: Settings, tag: str, run: Parts, step: int) 
     settings.refuse_where(file.name)
     log = Log(fields=[tag], in_order=True, place=run, piece_of=run)
     if settings.wants(tag):
-        columns = [f"column {step}", f"column {step + 1}"]
         try:
-            if not set(columns) <= set(file.table.columns):
+            columns = [name for name in file.table.columns if file.table.filled(name).any()]
+            # A first value of nan passes for a header, which loses no point.
+            is_bare = columns[-1:] == [f"column {step + 1}"] or "nan" in map(str.lower, columns)
+            if len(columns) != step + 1 or not is_bare:
                 cause = "does not hold a step and a number"
                 raise InputError(cause, "Mend or delete that line.", f"{file.name}, line 1")
+            columns = columns[-2:]
             table = file.table.without_cut_row(*columns)
             log.series[tag] = Series(table.numbers(columns[0]), table.numbers(columns[1]))
             log.say(*table.diagnostics)

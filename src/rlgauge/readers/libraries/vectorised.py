@@ -48,6 +48,8 @@ LIBRARIES = (
         ),
         config_keys={"algorithm": ("algorithm.class_name",), "task": ("experiment_name",)},
         config_files=r"(env|agent)\.yaml",
+        needs=hooks.RSL_RL_SPEED,
+        hook=hooks.rsl_rl,
         names=_ISAAC_LAB,
     ),
     # A step is one call of all environments.
