@@ -35,9 +35,12 @@ def p_value(estimate: Resampled, kind: str = "t") -> float | None:
 
     if not estimate.error > 0:
         return 1.0 if estimate.value == 0 else None
+    by_t = float(2 * stdtr(estimate.freedom, -abs(estimate.value) / estimate.error))
     if kind == "percentile" and (drawn := estimate.replicates) is not None:
-        return min(1.0, 2 * _share_up_to_zero(drawn), 2 * _share_up_to_zero(-drawn))
-    return float(2 * stdtr(estimate.freedom, -abs(estimate.value) / estimate.error))
+        share = min(0.5, _share_up_to_zero(drawn), _share_up_to_zero(-drawn))
+        # Beyond the last replicate, only the t distribution says how far out zero lies.
+        return 2 * share or min(by_t, 2 / drawn.size)
+    return by_t
 
 
 def _share_up_to_zero(drawn: Floats) -> float:

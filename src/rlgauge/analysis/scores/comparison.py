@@ -14,6 +14,7 @@ from rlgauge.model.diagnostics import Diagnostic, serious
 from rlgauge.model.protocol import Verdict
 from rlgauge.protocols.verdict import judge
 from rlgauge.stats import improvement, significance
+from rlgauge.stats.aggregates import AGGREGATES
 from rlgauge.stats.significance import ALPHA
 from rlgauge.stats.stratified import Resampled, Sample
 
@@ -108,7 +109,7 @@ def compare_pairs(
         replace(
             pair,
             p_holm=None if pair.p_value is None else min(pair.p_value * factor, 1.0),
-            corrected=_gap(gap, pair.ours, how.interval, ALPHA / factor),
+            corrected=_gap(gap, leading, pair.ours, how.interval, ALPHA / factor),
         )
         for (pair, gap), factor in zip(
             found, significance.holm_factors(p_values).tolist(), strict=True
@@ -124,8 +125,8 @@ def _on_one_scale(ours: Scores, theirs: Scores) -> Scores | None:
     return replace(theirs, table=ours.table) if ours.table and theirs.table else None
 
 
-def _gap(gap: Resampled, scores: Scores, kind: str, alpha: float = ALPHA) -> Value:
-    most = scores.limits[1] - scores.limits[0]
+def _gap(gap: Resampled, name: str, scores: Scores, kind: str, alpha: float = ALPHA) -> Value:
+    most = scores.limits[1] - scores.limits[0] if name in AGGREGATES else np.inf
     return Value.within(gap.value, gap.interval(kind, alpha), (-most, most))
 
 
@@ -157,7 +158,7 @@ def _compare(
     wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
     runs = max(2, round(float(np.median(paired)))) if gap.has_error else 1
     gains = improvement.improvement_percent(*means).tolist() if ours.has_goal else ()
-    difference = _gap(gap, ours, how.interval)
+    difference = _gap(gap, leading, ours, how.interval)
     return Comparison(
         ours=ours,
         theirs=theirs,
@@ -166,7 +167,7 @@ def _compare(
         difference=difference,
         corrected=difference,
         # The strictest level that Holm's correction can ask for.
-        in_mean=_gap(in_mean, ours, how.interval, ALPHA / tests),
+        in_mean=_gap(in_mean, "mean", ours, how.interval, ALPHA / tests),
         runs_needed=significance.runs_needed(gap, runs, ALPHA / tests),
         probability=Value.within(
             chance.value, improvement.probability_interval(chance, int(paired.sum()), how.interval)

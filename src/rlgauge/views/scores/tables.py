@@ -263,14 +263,14 @@ def probability_table(pairs: Sequence[Comparison]) -> Table:
 
 def brief_findings(report: ScoreReport) -> list[Finding]:
     """The few flagged findings that could change the claim, one of a kind."""
-    first = [s.scores.algorithm for s in report.ranking if s.scores.algorithm not in report.against]
+    first = min((s.scores.algorithm for s in report.ranking), key=report.against.__contains__)
     claimed = report.comparisons if report.against else report.comparisons[:1]
-    subjects = {first[0], *(pair.theirs.algorithm for pair in claimed)}
+    subjects = {first, *(pair.theirs.algorithm for pair in claimed)}
 
     def urgency(found: Finding) -> int | None:
         if found.check == "baseline":
             return 1
-        if found.algorithm != first[0] or found.against not in (None, *subjects):
+        if found.algorithm != first or found.against not in (None, *subjects):
             return None
         if "gain_percent" in found.facts:
             return 0 if found.weight > _NOTABLE_GAIN else None
