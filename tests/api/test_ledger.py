@@ -45,7 +45,7 @@ def test_reports_keep_names_as_text(cli, tmp_path):
 
 
 def test_bad_input(cli, tmp_path):
-    assert "no such folder" in cli("ledger", tmp_path / "none").error
+    assert "no such file or folder" in cli("ledger", tmp_path / "none").error
     assert "no meter has written" in cli("ledger", tmp_path).error
     assert "Did you mean 'toy'" in cli("ledger", STORED, "--algorithm", "toi").error
     write(tmp_path, "x", [])

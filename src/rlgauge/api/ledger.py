@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from rlgauge.analysis.ledger import ROLES, Account, make_ledger, role_of
 from rlgauge.api.result import Result
 from rlgauge.model.arguments import as_list
-from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.errors import InputError, UnknownNameError, missing_file
 from rlgauge.storage.files import PathLike, sha256_of
 from rlgauge.storage.meter.log import log_files, run_diagnostics
 from rlgauge.storage.meter.runs import load_runs
@@ -62,7 +62,7 @@ def ledger(
     files: dict[Path, Path] = {}
     for place in folders:
         if not Path(place).exists():
-            raise InputError("no such folder", "Name the folder that was given to Meter.", place)
+            raise missing_file(place)
         found = log_files(place, nested=True)
         if not found:
             raise InputError(

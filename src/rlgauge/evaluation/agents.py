@@ -137,7 +137,7 @@ def load_agent(source: AgentSource, run: str = "") -> Agent:
     """The agent. It is kept between the episodes of one `run`, and loaded anew for the next."""
     try:
         if source.kind == "builtin":
-            return _Builtin(Needs(builtin="random" if source.name == "random" else "noop"))
+            return Agent(Needs(builtin="random" if source.name == "random" else "noop"))
         if source.kind == "file":
             return model_files.load_file(_checked_path(source), source.options)
         if source.kind == "module" and source.caller != _THIS_PROCESS:
@@ -227,14 +227,3 @@ def find_named(name: str, folder: str) -> Any:
     except AttributeError:
         public = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         raise UnknownNameError("name", attribute, public, module_name) from None
-
-
-class _Builtin(Agent):
-    def __init__(self, needs: Needs) -> None:
-        self.needs = needs
-
-    def begin(self, briefing: Any) -> Any:
-        raise NotImplementedError("each simulator plays the built-in agents itself")
-
-    def act(self, turns: Any) -> Any:
-        return self.begin(turns)

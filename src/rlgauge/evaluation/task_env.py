@@ -73,17 +73,16 @@ class Needs:
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-class Agent(ABC):
-    """Something that plays."""
+@dataclass
+class Agent:
+    """Something that plays. A built-in one has only its needs."""
 
     needs: Needs
 
-    @abstractmethod
     def begin(self, briefing: Briefing) -> Any:
         """The memory of a new episode, which comes back with each of its turns."""
 
-    @abstractmethod
-    def act(self, turns: Sequence[Turn]) -> Sequence[Any]:
+    def act(self, turns: Sequence[Turn]) -> Any:
         """One action for each turn. The turns are of different episodes of one task."""
 
 

@@ -2,38 +2,23 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
 from rlgauge.evaluation.agents import AgentSource, load_agent
 from rlgauge.evaluation.atari.game import FRAMES_PER_SECOND, Console
 from rlgauge.evaluation.atari.keyboard import Take
-from rlgauge.evaluation.atari.task_env import AtariTaskEnv, make_atari_env
+from rlgauge.evaluation.atari.task_env import make_atari_env
 from rlgauge.evaluation.job import Job, play
 from rlgauge.evaluation.runner import Progress
-from rlgauge.evaluation.task_env import Agent, Outcome, Playing, Viewer, derive_seed
+from rlgauge.evaluation.task_env import derive_seed
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.storage.start_set import Start, encode_actions
 
 # In a game's last second there is nothing left for an agent to do.
 _END_MARGIN_FRAMES = FRAMES_PER_SECOND
-_TIMEOUT_SECONDS = 60
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Recorded(Outcome):
-    actions: bytearray
-
-
-@dataclass(frozen=True, kw_only=True)
-class _RecordingTaskEnv(AtariTaskEnv):
-    def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
-        game, _ = yield from self.play_game(agent, episode, seed)
-        return _Recorded(
-            score=0, frames=0, agent_steps=0, ending="cap", trajectory="", actions=game.executed
-        )
 
 
 def play_with_agent(
@@ -52,21 +37,13 @@ def play_with_agent(
     if protocol.game_mode is not None or protocol.difficulty:
         raise InputError("starts are recorded in a game's default mode", "Leave out the others.")
     capped = replace(protocol, cap_frames=most_frames + _END_MARGIN_FRAMES, cap_counts_start=True)
-    made = make_atari_env(game, capped, needs)
-    task_env = _RecordingTaskEnv(**{spec.name: getattr(made, spec.name) for spec in fields(made)})
+    task_env = replace(make_atari_env(game, capped, needs), keeps_actions=True)
     takes = []
     for episode in range(episodes):
         progress(episode, episodes)
-        job = Job(
-            task_env=task_env,
-            agent=source,
-            seeds={episode: derive_seed(seed, game, episode, "starts")},
-            test=game,
-            timeout_seconds=_TIMEOUT_SECONDS,
-        )
-        outcome = play(job)[episode]
-        assert isinstance(outcome, _Recorded)
-        takes.append(Take(outcome.actions))
+        seeds = {episode: derive_seed(seed, game, episode, "starts")}
+        job = Job(task_env=task_env, agent=source, seeds=seeds, test=game, timeout_seconds=60)
+        takes.append(Take(bytearray.fromhex(play(job)[episode].trajectory)))
     return takes
 
 

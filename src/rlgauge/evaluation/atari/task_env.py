@@ -49,10 +49,12 @@ class AtariTaskEnv(TaskEnv):
     Attributes:
         frame_stack: Frames in an observation; None for one, with no axis for the stack.
         starts: Episode n begins at the n-th, going round if there are fewer.
+        keeps_actions: Whether a trajectory is every frame's action in hex, and not their hash.
     """
 
     frame_stack: int | None = None
     starts: tuple[Start, ...] = ()
+    keeps_actions: bool = False
 
     @property
     def console_settings(self) -> tuple[str, bool, int | None, int | None]:
@@ -77,14 +79,15 @@ class AtariTaskEnv(TaskEnv):
 
     def play(self, agent: Agent, episode: int, seed: int, viewer: Viewer | None = None) -> Playing:
         game, agent_steps = yield from self.play_game(agent, episode, seed, viewer)
+        # The emulator is deterministic, so the actions decide everything.
+        digest = hashlib.sha256(game.executed).hexdigest()[:16]
         return Outcome(
             score=float(game.score),
             frames=len(game.executed),
             start_frames=game.start_frames,
             agent_steps=agent_steps,
             ending=game.ending or "game-over",
-            # The emulator is deterministic, so the actions decide everything.
-            trajectory=hashlib.sha256(game.executed).hexdigest()[:16],
+            trajectory=game.executed.hex() if self.keeps_actions else digest,
             rollovers=game.rollovers,
         )
 
