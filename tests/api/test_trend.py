@@ -9,7 +9,7 @@ import pytest
 import rlgauge
 from rlgauge.analysis.trend.paper import load_paper
 from rlgauge.suites.references import choose_reference
-from rlgauge.suites.tasks import ATARI_26
+from rlgauge.suites.suites import BENCHMARKS
 
 CONTRACT = {"benchmark", "task", "score", "level", "fit", "doubling_months", "low", "high"}
 FITS = ("all-sota", "jumps", "continuous")
@@ -182,7 +182,7 @@ def test_a_users_logs_enter_the_score_trend_at_the_budget(write):
     table = choose_reference("noop-30min").scores
     rows = [
         f"mine,{game},0,{frames},{np.dot(table[game], [1 - humans, humans])}"
-        for game in ATARI_26
+        for game in BENCHMARKS["atari-100k"].tasks
         for frames, humans in ((200_000, 1), (400_000, 3), (600_000, 9))
     ]
     write("\n".join(["algorithm,task,seed,frames,score", *rows, ""]), "runs.csv")
