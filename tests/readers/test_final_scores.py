@@ -257,3 +257,20 @@ def test_a_domain_column_is_part_of_the_task_as_in_a_log(write):
         ("A", "walker-run"): 500,
         ("A", "cheetah-run"): 700,
     }
+
+
+def test_a_markdown_table_of_ones_own_tasks(write):
+    text = "| Dataset | BC |\n|---|---|\n| maze-v2 | 42 ± 2 |\n| **Average** | 42 |\n"
+    assert column(read(write(text, "t.md"))) == {("BC", "maze-v2"): 42}
+
+
+def test_printed_means_keep_their_deviations_beside_a_budget(write):
+    rows = (
+        "a,dog-run,100,50,4,4\nb,dog-run,100,40,6,4\na,dog-run,500,90,2,4\nb,dog-run,900,99,2,4\n"
+    )
+    path = write("algo,env,frames,mean,std,seeds\n" + rows)
+    result = read(path, where="frames=100")
+    assert list(column(result, "sem").values()) == [2, 3]
+    assert {row["budget"] for row in result["results"]} == {100}
+    (pair,) = read(path, where=["frames=500", "frames=900"])["comparisons"]
+    assert "differ in budget" in pair["claim"]

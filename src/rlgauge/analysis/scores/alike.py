@@ -187,7 +187,8 @@ def _range_of_runs(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Refe
     """Raw scores of different tasks are never pooled. One algorithm alone sets no scale."""
     remedy = (
         f"Give each task's low and high score with {option('benchmark', 'FILE.toml')};"
-        f" if the tasks share one scale, add {option('reference', 'none')}."
+        f" if the tasks share one scale, add {option('reference', 'none')}"
+        f" or {option('normalised', 'percent')}."
     )
     unscaled = [task for task in scope.tasks if task not in scope.scales] or scope.tasks
     cause = f"No low and high score is known for {listing(unscaled, 3)}, so"
@@ -196,13 +197,15 @@ def _range_of_runs(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Refe
     if len(everyone) == 1:
         said.append(choice("no-scale", f"{cause} the tasks are not pooled", remedy))
         return None
-    text = f"{cause} each task is scaled from its worst score here to its best"
+    text = f"{cause} each task is in percent of its highest score here"
     said.append(choice("no-scale", text, remedy))
     runs = (run for own in everyone.values() for runs in own.values() for run in runs)
     ends = {}
     for task, same in grouped(runs, lambda run: run.task).items():
         scores = np.concatenate([run.score for run in same])
-        ends[task] = (float(scores.min()), float(scores.min() + (np.ptp(scores) or 1)))
+        # From the worst score, two printed means would always be 0% and 100%.
+        low = min(float(scores.min()), 0.0)
+        ends[task] = (low, float(scores.max()) if scores.max() > low else low + 1)
     return Reference(RANGE, "Each task's least and most in the input", "", ends, "highest score")
 
 

@@ -16,7 +16,7 @@ from rlgauge.stats.stratified import Sample
 from rlgauge.suites.benchmark import Reference
 
 RANGE = "range of the runs"
-"""The scale of tasks that have no other: from the least to the most that any run scored."""
+"""The scale of tasks that have no other: from 0, or the least score if lower, to the most."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from fnmatch import fnmatch
 
 from rlgauge.model.errors import InputError
@@ -47,6 +47,7 @@ class Roles:
     starts: str | None
     episodes: str | None
     runs: str | None
+    budget: str | None = None
 
 
 def find_roles(table: Table, settings: Settings) -> Roles:
@@ -54,7 +55,7 @@ def find_roles(table: Table, settings: Settings) -> Roles:
     named = role_columns(table, settings)
     holding = (name for name in table.columns[:3] if mostly_tasks(table.texts(name)[:60]))
     starts = table.find("start", "starts")
-    return Roles(
+    roles = Roles(
         task=named["task"] or table.find("games", "tasks", "environments") or next(holding, None),
         algorithm=named["algorithm"],
         seed=named["seed"],
@@ -63,6 +64,21 @@ def find_roles(table: Table, settings: Settings) -> Roles:
         episodes=table.find("episodes", "n_episodes", "num_episodes"),
         runs=table.find("runs", "seeds", "n_runs", "n_seeds", "num_seeds"),
     )
+    counters = x_candidates(table.columns)
+    if (
+        counters
+        and roles.task
+        and not (roles.seed or roles.episodes)
+        and any(map(is_deviation, table.columns))
+    ):
+        # One mean and deviation for each algorithm and task: the counter is their budget.
+        kept = table.where(settings.where)
+        cells = zip(
+            *(kept.texts(name) for name in (roles.task, roles.algorithm) if name), strict=True
+        )
+        if len(set(cells)) == len(kept):
+            return replace(roles, budget=counters[0])
+    return roles
 
 
 def mostly_tasks(names: Sequence[str]) -> bool:
@@ -73,7 +89,7 @@ def mostly_tasks(names: Sequence[str]) -> bool:
 def holds_curves(table: Table, roles: Roles) -> bool:
     """Whether a column counts samples, or the headers do."""
     # With a deviation beside them, episodes and frames describe an evaluation.
-    described = roles.episodes and any(map(is_deviation, table.columns))
+    described = roles.budget or (roles.episodes and any(map(is_deviation, table.columns)))
     budgets = [name for name in table.columns if _BUDGET.fullmatch(name)]
     are_budgets = len(budgets) > 1 and not all(map(is_position, budgets))
     xs = x_candidates(table.columns)

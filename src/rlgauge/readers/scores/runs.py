@@ -15,6 +15,7 @@ from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import counted, listing
 from rlgauge.model.units import Unit
+from rlgauge.readers.fields import x_unit
 from rlgauge.readers.names import UNNAMED
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import parse_segment, shared_start
@@ -41,6 +42,7 @@ class Item:
     score: float
     place: str
     is_seed: bool = False
+    budget: float = 0.0
     spread: Spread | None = None
     starts: str | None = None
     config: tuple[tuple[str, str], ...] = ()
@@ -59,13 +61,16 @@ class FinalScores(Trace):
     error: InputError | None = None
 
 
-def as_traces(items: Iterable[Item], column: str, said: Sequence[Diagnostic] = ()) -> list[Trace]:
+def as_traces(
+    items: Iterable[Item], column: str, said: Sequence[Diagnostic] = (), counter: str = ""
+) -> list[Trace]:
     """These scores as series, which are named and selected like any other."""
     groups = grouped(items, lambda item: (item.algorithm, item.task, item.starts, item.config))
     protocols = {start: Protocol(starts=start) for start in {key[2] for key in groups}}  # type: ignore[arg-type]
     return [
         FinalScores(
             y=np.array([item.score for item in runs]),
+            x_field=counter,
             y_field=column,
             algorithm=algorithm,
             task=task,
@@ -172,7 +177,10 @@ def _curves(
     if repeated and repeats not in ("runs", "mean"):
         _require_listed_runs(algorithm, repeated, len(runs))
         said.append(note("rows-as-runs", "rows of one task are taken as its runs").about(algorithm))
-    origins = {t: Origin(path=t.source, format=t.format, y_field=t.y_field) for t in traces}
+    origins = {
+        t: Origin(path=t.source, format=t.format, x_field=t.x_field or None, y_field=t.y_field)
+        for t in traces
+    }
     for same in runs.values():
         mean = fmean(item.score for _, item in same) if repeats == "mean" else None
         for number, (trace, item) in enumerate(same if mean is None else same[:1], 1):
@@ -181,9 +189,9 @@ def _curves(
                 algorithm=algorithm,
                 task=trace.task or "",
                 run=name if name and number == 1 else f"{name}#{number}",
-                x=np.zeros(1),
+                x=np.array([item.budget]),
                 score=np.array([item.score if mean is None else mean]),
-                unit=Unit.NONE,
+                unit=x_unit(trace.x_field) if item.budget else Unit.NONE,
                 protocol=trace.protocol,
                 origin=origins[trace],
                 spread=item.spread if len(same) == 1 else None,

@@ -38,15 +38,16 @@ _STARTS = {"noop": "noop", "noops": "noop", "human": "human", "none": "none"}
 
 def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     """The table's final scores; None if it is some other kind of table, such as a log."""
+    if table.delimiter == "|":  # Markdown's outer bars leave a blank column on each side
+        table = table.take(
+            np.arange(len(table)), [n for n in table.columns if table.filled(n).any()]
+        )
     roles = columns.find_roles(table, settings)
     if columns.holds_curves(table, roles):
         return None
     tasks_across = roles.task is None and columns.mostly_tasks(table.columns[1:] or table.columns)
     first = table.columns[0]
-    is_free = roles.task is None and first not in (
-        *vars(roles).values(),
-        *map(table.find, settings.by),
-    )
+    is_free = roles.task is None and first not in vars(roles).values() and first not in settings.by
     if is_free and not split_cells(table.take(np.arange(min(len(table), 25)))).is_numeric(first):
         roles = replace(roles, **{"algorithm" if tasks_across else "task": first})
     if not (roles.task or tasks_across or roles.seed or roles.algorithm):
@@ -79,7 +80,9 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     for column in chosen:
         items = _items(table, roles, column, across, len(chosen) == 1, rows)
         lives = [item for item in doubts(column) if item.code == "per-life" and not across]
-        traces += as_traces(items, column + " (%)" * (column in in_percent), said + lives)
+        traces += as_traces(
+            items, column + " (%)" * (column in in_percent), said + lives, roles.budget or ""
+        )
     return traces
 
 
@@ -176,6 +179,7 @@ def _rows(table: Table, roles: Roles, used: Sequence[str | None], settings: Sett
         and 1 < table.series(name).n_unique() <= len(table) / 2
     ]
     starts = table.texts(roles.starts) if roles.starts else [""] * len(table)
+    budgets = np.nan_to_num(table.numbers(roles.budget)) if roles.budget else np.zeros(len(table))
     values, items = {name: table.texts(name) for name in by}, {}
     stated = {role: name for role, name in identity.items() if name}
     for names, rows in group_rows(table, replace(settings, columns=stated), by):
@@ -187,6 +191,7 @@ def _rows(table: Table, roles: Roles, used: Sequence[str | None], settings: Sett
                 score=math.nan,
                 place=table.place(row),
                 is_seed="seed" in names,
+                budget=budgets[row],
                 starts=_STARTS.get(name_key(starts[row])),
                 config=tuple((name, cells[row]) for name, cells in values.items()),
                 labels=labels,

@@ -114,7 +114,7 @@ def _quantity(report: ScoreReport, scores: Scores) -> str:
 
 def _scale(scores: Scores) -> str:
     if scores.reference == RANGE:
-        return "each task scaled from its worst score here to its best; "
+        return "100% is each task's highest score here; "
     suite, name = scores.scope.benchmark, scores.reference
     is_only = suite and [table.name for table in suite.references] == [name]
     return "" if is_only or name in (None, AS_GIVEN) else f"reference scores {name}; "

@@ -68,7 +68,11 @@ def scale_of(report: ScoreReport, *, named: bool = False) -> str:
     if table and suite and table in suite.references:
         name = f" ({table.name})" * (named and len(suite.references) > 1)
         return f"% of the {table.top.removesuffix(' score')} score{name}"
-    words = {None: score_name(scores), RANGE: "% of each task's range", AS_GIVEN: "%, as given"}
+    words = {
+        None: score_name(scores),
+        RANGE: "% of each task's highest score",
+        AS_GIVEN: "%, as given",
+    }
     return words.get(scores.reference, f"% of {scores.reference}")
 
 
