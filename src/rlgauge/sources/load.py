@@ -54,7 +54,7 @@ def load(
     items: list[Any] = []
     for item in as_sources(source):
         if is_address(item):
-            items += open_address(item)
+            items += open_address(item, settings)
         else:
             items.append(_from_figure(item, settings.page) or item)
     curves = load_sources(items, settings, progress)
