@@ -7,6 +7,7 @@ from rlgauge.model.curves import Origin
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.question import Question
+from rlgauge.model.units import Unit
 from rlgauge.suites.benchmark import Reference
 from rlgauge.suites.suites import BENCHMARKS
 
@@ -105,3 +106,8 @@ def test_a_task_added_to_a_suite_of_one_scale_has_that_scale():
 
 def test_a_point_that_strays_does_not_cost_a_suite_its_scale():
     assert resolve(on("walker-walk", "dog-run", top=1003)).shared_scale().high == 1000
+
+
+def test_a_printed_table_of_success_may_be_in_percent():
+    printed = together([curve([95], task=task, unit=Unit.NONE) for task in ("mw-push", "mw-reach")])
+    assert resolve(printed).shared_scale().high == 100

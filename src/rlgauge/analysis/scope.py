@@ -21,6 +21,7 @@ from rlgauge.suites.tasks import match_task, parse_task
 
 SUCCESS_RATE = "success rate"
 _RATE_FIELD = re.compile(r"success|solved|win.?rate|battle.?won", re.IGNORECASE)
+_RETURN_FIELD = re.compile(r"return|reward", re.IGNORECASE)
 # A traced or smoothed line may stray beyond what the score can be. Another score lies far out.
 _STRAY_SHARE = 0.25
 
@@ -343,7 +344,11 @@ def _is_sure(suite: Benchmark, named: Benchmark | None) -> bool:
 
 
 def _is_rate(run: Curve) -> bool:
-    return bool(_RATE_FIELD.search(run.origin.y_field or ""))
+    name, suite = run.origin.y_field or "", parse_task(run.task).suite
+    # A paper's table heads its columns with algorithms, so only the suite says what they hold.
+    is_printed = run.unit is Unit.NONE and not _RETURN_FIELD.search(name)
+    by_suite = is_printed and suite is not None and suite.score_name == SUCCESS_RATE
+    return by_suite or bool(_RATE_FIELD.search(name))
 
 
 def _lies_within(runs: Iterable[Curve], low: float, high: float) -> bool:
