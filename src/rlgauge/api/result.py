@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from rlgauge.model.diagnostics import Diagnostic, notes_of, ranked, uncoded, warnings_of
+from rlgauge.model.diagnostics import Diagnostic, notes_of, ranked, warnings_of
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.public_paths import public_path, public_text
@@ -77,12 +77,10 @@ class Result(Generic[Row]):
         seed: int | None = None,
         inputs: Iterable[tuple[str, str]] = (),
         diagnostics: Iterable[Diagnostic] = (),
-        warnings: Iterable[str] = (),
-        notes: Iterable[str] = (),
         extra: Mapping[str, Any] | None = None,
     ) -> None:
         self.results: list[Row] = strict_json(list(results))
-        self.diagnostics = ranked(map(_public, [*diagnostics, *uncoded(warnings, notes)]))
+        self.diagnostics = ranked(map(_public, diagnostics))
         inputs = list(dict.fromkeys(inputs))
         # Only the guard on writing sees where the inputs really are.
         self._inputs = [os.path.abspath(path) for path, _ in inputs]  # noqa: PTH100 (links stay)

@@ -78,8 +78,3 @@ def warnings_of(diagnostics: Iterable[Diagnostic]) -> list[str]:
 def notes_of(diagnostics: Iterable[Diagnostic]) -> list[str]:
     """A line for each choice and note."""
     return [str(item) for item in ranked(diagnostics) if item.severity < Severity.WARNING]
-
-
-def uncoded(warnings: Iterable[str] = (), notes: Iterable[str] = ()) -> tuple[Diagnostic, ...]:
-    """Plain texts as diagnostics, each a kind of its own."""
-    return (*(warning(text, text) for text in warnings), *(choice(text, text) for text in notes))

@@ -169,7 +169,3 @@ def is_group(typed: str, suite: Benchmark | None = None) -> bool:
     """Whether this is a group's name, and so cannot name a task that the files leave unnamed."""
     suites = [suite] if suite else _families()
     return any(name_key(typed) == name_key(name) for item in suites for name in item.groups)
-
-
-ATARI_57, ATARI_26 = (BENCHMARKS[name].tasks for name in ("atari-57", "atari-100k"))
-FAMILY_TASKS = {suite.family: (*suite.members, *suite.related) for suite in _families()}
