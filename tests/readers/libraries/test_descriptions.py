@@ -1,6 +1,8 @@
 """A twin of each library's output, with its decoys. The right return is always 1, 2, 3."""
 
 import json
+import math
+import pickle
 import re
 from pathlib import Path
 
@@ -99,6 +101,16 @@ TWINS = {
         FRAMES,
     ),
     "DreamerV3": ({EVENTS: board("episode/score", "episode/length", "train/rew/mean")}, FRAMES),
+    "Dreamer": (
+        {
+            "metrics.jsonl": json_lines(
+                step=X,
+                episodes=X,
+                **{"test/return": RIGHT, "train/return": DECOY, "train/length": X},
+            )
+        },
+        FRAMES,
+    ),
     "DreamerV2": (
         {
             "metrics.jsonl": json_lines(
@@ -198,6 +210,15 @@ TWINS = {
             + board("Evaluation/1. TAR-RL iter", steps=DECOY)
         },
         STEPS,
+    ),
+    "MushroomRL": (
+        {
+            "Maze-v0/SAC/R.pkl": pickle.dumps([[math.nan, *RIGHT]]),
+            "Maze-v0/SAC/J.pkl": pickle.dumps([[0, *DECOY]]),
+            "Maze-v0/SAC/config.yaml": "n_steps: 1000",
+        },
+        STEPS,
+        ("SAC", "Maze-v0", "0"),
     ),
     "torch-ac": ({"log.csv": table("frames", "return_mean", "rreturn_mean", "update")}, FRAMES),
     "Crafter": (

@@ -14,6 +14,7 @@ from rlgauge.readers.libraries import (
 
 FORMATS = (
     pickles.DOPAMINE,
+    pickles.MUSHROOM,
     pickles.LISTS,
     mrq.FORMAT,
     dreamer_scores.FORMAT,

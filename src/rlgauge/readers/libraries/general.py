@@ -117,6 +117,12 @@ LIBRARIES = (
         counters=_DREAMER_FRAMES,
     ),
     Library(
+        "Dreamer",
+        marks=("train/return & train/length & episodes & step", "sim/train/return"),
+        returns=(Return("*test/return", "evaluation"), Return("*train/return", "training", 1)),
+        counters=_DREAMER_FRAMES,
+    ),
+    Library(
         "DreamerV2",
         marks=("*train_return & *train_total_steps", "*train_return & *dataset_size"),
         returns=(Return("*eval_return", "evaluation"), Return("*train_return", "training", 1)),
@@ -274,6 +280,13 @@ LIBRARIES = (
         marks=("Evaluation/*TAR-Collected samples",),
         returns=(Return("Evaluation/*TAR-Collected samples", "evaluation"),),
         counters=agent_steps(STEP),
+    ),
+    # Epoch 0 is the untrained agent's. J, beside R, is the discounted return.
+    Library(
+        "MushroomRL",
+        marks=("R & file:R.pkl",),
+        returns=(Return("R", "evaluation"),),
+        counters=(Counter(STEP, Unit.AGENT_STEPS, factor=("n_steps",)),),
     ),
     # rreturn is the reshaped return.
     Library(

@@ -28,12 +28,14 @@ LIBRARIES = (
             "file:trainer_state.json",
             "train/reward & train/reward_std & train/epoch",
             "*objective/scores",
+            "env/reward_mean & ppo/*",
         ),
         returns=(
             Return("eval?reward", "evaluation"),
             Return("reward", "training"),
             Return("train/reward", "training"),
             Return("*objective/scores", "training"),
+            Return("env/reward_mean", "training"),
         ),
         counters=(
             Counter("train/global_step", Unit.UPDATES),

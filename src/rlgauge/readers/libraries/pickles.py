@@ -1,4 +1,4 @@
-"""Pickles, read as data: Dopamine's log_N files, and the lists of returns that scripts dump."""
+"""Pickles, read as data: Dopamine's, MushroomRL's, and the lists of returns that scripts dump."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from rlgauge.readers import fields
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import read_array, read_labelled
 from rlgauge.readers.formats.plain_pickle import load_plain
-from rlgauge.readers.log import Format, Log
+from rlgauge.readers.log import Format, Log, Series
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
 from rlgauge.readers.trace import Trace
@@ -94,11 +94,31 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
 
 
+def _read_mushroom(file: Content, settings: Settings) -> list[Log]:
+    """R.pkl has, for each run, the return of each epoch."""
+    settings.refuse_where(file.name)
+    runs = load_plain(file.read_bytes(), file.name)
+    if not (isinstance(runs, list) and runs and all(map(_is_numbers, runs))):
+        cause = "is a pickle, but not MushroomRL's list of runs"
+        raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
+    series = (Series(np.arange(len(run), dtype=np.float64), np.array(run, float)) for run in runs)
+    return [
+        Log(fields=["R"], series={"R": run}, seed=str(seed), place=file.member.parts[:-1])
+        for seed, run in enumerate(series)
+    ]
+
+
 def _is_numbers(value: object) -> bool:
     return isinstance(value, list) and bool(value) and set(map(type, value)) <= {int, float}
 
 
 DOPAMINE = Format("Dopamine log", _is_dopamine, _read_dopamine, _merge, r"log_\d+")
+MUSHROOM = Format(
+    "MushroomRL",
+    lambda file: file.kind == "pickle" and file.stem == "R",
+    _read_mushroom,
+    names=r"R\.pkl",
+)
 # MADDPG's agrewards are those of its agents in turn.
 LISTS = Format(
     "pickle",
