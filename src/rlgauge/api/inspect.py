@@ -1,12 +1,13 @@
 """Show what reading finds, and write it as a native table or a study file."""
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TypedDict, Unpack
 
 from rlgauge.api.read import ReadOptions, Source, read
 from rlgauge.api.result import Result
-from rlgauge.model.curves import Curve
+from rlgauge.model.curves import Curve, Returns
 from rlgauge.model.errors import InputError
+from rlgauge.model.units import Unit
 from rlgauge.storage import native_table
 from rlgauge.storage.files import PathLike, check_target
 from rlgauge.views.inspect import inspect_document
@@ -14,9 +15,28 @@ from rlgauge.views.inspect import inspect_document
 _STUDY_SUFFIX = ".toml"
 
 
+class InspectRow(TypedDict):
+    """One run. All but `budget` and `budget_unit` describe its log before any conversion."""
+
+    algorithm: str
+    task: str
+    run: str
+    x: str | None
+    y: str | None
+    unit: Unit
+    points: int
+    first: tuple[float, float]
+    last: tuple[float, float]
+    returns: Returns
+    budget: float
+    budget_unit: Unit
+    format: str | None
+    path: str | None
+
+
 def inspect(
     source: Source, *, out: PathLike | None = None, **options: Unpack[ReadOptions]
-) -> Result[dict[str, Any]]:
+) -> Result[InspectRow]:
     """List the runs in `source`, with the fields that were chosen and why.
 
     Args:
@@ -24,6 +44,11 @@ def inspect(
         out: Also write the curves as a native table (.csv, .parquet), or a study file that
             points at them (.toml).
         **options: As for `rlgauge.read`.
+
+    Example:
+        >>> (row,) = inspect({"frames": [0, 1000], "eval_return": [1, 5]}).results
+        >>> row["y"], row["returns"], row["points"]
+        ('eval_return', 'evaluation', 2)
     """
     from rlgauge.readers.load import as_sources
 
@@ -48,12 +73,11 @@ def inspect(
         lambda: inspect_document(curves, rows),
         options={**options, "out": out},
         inputs=curves.inputs,
-        warnings=curves.warnings,
-        notes=curves.notes,
+        diagnostics=curves.diagnostics,
     )
 
 
-def _row(curve: Curve) -> dict[str, Any]:
+def _row(curve: Curve) -> InspectRow:
     origin = curve.origin
     return {
         "algorithm": curve.algorithm,

@@ -1,7 +1,6 @@
 """List all the files that were found, and decide which failures stop the result."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
@@ -9,17 +8,15 @@ from functools import partial
 from multiprocessing import current_process
 from pathlib import Path
 
-from rlgauge.model.diagnostics import choice, note, serious, warning
+from rlgauge.model.diagnostics import note
 from rlgauge.model.errors import InputError
-from rlgauge.model.options import option, spelling
-from rlgauge.model.text import counted
-from rlgauge.readers import fields
+from rlgauge.model.options import spelling
 from rlgauge.readers.discover import Candidate, Discovery
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.registry import Outcome, read_file
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.run_paths import folder_place, place_of
+from rlgauge.readers.run_paths import place_of
 from rlgauge.readers.trace import Failure, Named, Trace
 from rlgauge.storage.files import sha256_of
 
@@ -88,54 +85,3 @@ def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:
                 pool.shutdown(kill_workers=True)
             return
     yield from map(read, files)
-
-
-def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:
-    """A file that cannot be read stops the result. One without a return does so only if all are."""
-    failures = sorted(failures, key=lambda item: len(item[0].place) == len(item[0].parts))
-    errors = [error for _, error in failures]
-    damage = [error for error in errors if not isinstance(error, fields.NoReturnError)]
-    if not errors or (has_others and (settings.skip_unreadable or not damage)):
-        return
-    # Of a run's many files, the one that came nearest to a curve has the most to say.
-    kinds = (fields.OnlyGapsError, fields.NoSamplesError, fields.AbsentFieldError, InputError)
-    errors = damage or errors
-    first = next(error for kind in kinds for error in errors if isinstance(error, kind))
-    others = len({error.where for error in errors}) - 1
-    remedy = first.remedy + (f" {counted(others, 'more file')} cannot be read." if others else "")
-    if has_others:
-        remedy += f" To go on without, add {option('skip_unreadable', True)}."
-    raise InputError(first.cause, remedy, first.where)
-
-
-def report_left_out(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> None:
-    """A run with no return is a loss. Its other files, and tables of other things, are not."""
-    runs = {t.place for t in taken if t.in_order or len(t.place) < len(t.parts)}
-    kinds = {_kind_of_name(trace) for trace in taken}
-    for item, error in failures:
-        if not isinstance(error, fields.NoReturnError):
-            continue
-        near = {item.place, folder_place(item.parts[:-1])}
-        if ".tfevents." in "".join(item.parts[-1:]):
-            near |= {item.place[:-1], item.place[:-2]}
-        is_beside = not near.isdisjoint(runs) and (item.is_view or not item.algorithm)
-        is_unfinished = isinstance(error, fields.CutShortError | fields.OnlyGapsError)
-        is_run = item.algorithm or item.root == len(item.parts) - 1 or _kind_of_name(item) in kinds
-        if not (is_beside or isinstance(error, fields.NotATableError)) and (
-            is_run or is_unfinished
-        ):
-            said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
-        elif is_unfinished:
-            said = warning("file-left-out", f"left out beside another log: {error.cause}")
-        elif not is_beside and isinstance(error, fields.NoSamplesError | fields.AbsentFieldError):
-            said = warning("file-left-out", f"left out: {error.cause}", "Name it to learn more.")
-        else:
-            text = "files passed over that hold no curve of returns"
-            said = (note if is_beside else choice)("passed-over", text, count=1)
-        remarks.add(error.where, said)
-
-
-def _kind_of_name(item: Named) -> str:
-    """What the files of a folder's runs share: `seed1.csv` and `seed2.csv` are of one kind."""
-    name = "".join(item.parts[-1:])
-    return "events" if ".tfevents." in name else re.sub(r"\d+", "", name)

@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
@@ -41,6 +41,11 @@ class Candidate:
         """The field's name."""
         return self.field.field
 
+    @property
+    def key(self) -> tuple[str, bool]:
+        """What it shares with the same field of another run."""
+        return name_key(self.name), self.field.kind == "evaluation"
+
 
 Options = dict[Named, list[Candidate]]
 
@@ -70,17 +75,14 @@ def candidates(log: Log, settings: Settings) -> list[Candidate]:
         NoReturnError: If there is none, or not the one that the user named.
     """
     found = _by_name(tuple(log.fields), recognise(log), not log.step)
+    kind = "metric" if log.step else "column"
     if asked := log.y or settings.y:
-        name = fields.find_name(asked, log.fields, log.source, _kind(log))
+        name = fields.find_name(asked, log.fields, log.source, kind)
         known = (replace(item, merit=(0,)) for item in found if item.name == name)
         return [next(known, Candidate(Return(name, fields.returns_of(name)), (0,)))]
     if not found:
-        raise fields.no_return(log.fields, log.source, _kind(log))
+        raise fields.no_return(log.fields, log.source, kind)
     return list(found)
-
-
-def _kind(log: Log) -> str:
-    return "metric" if log.step else "column"
 
 
 def load_chosen(
@@ -88,48 +90,41 @@ def load_chosen(
 ) -> tuple[list[Trace], list[Failure]]:
     """A trace for each log, and why the others gave none."""
     options = {item: _options(item, settings) for item in items}
+    tasks = grouped(items, lambda item: parse_task(item.task or "").task).values()
     failures: list[Failure] = []
-    by_task = grouped(items, lambda item: parse_task(item.task or "").task)
-    is_settled = False
-    while not is_settled:  # a field may prove unfit once it is loaded
-        chosen: dict[Named, Candidate] = {}
-        for group in by_task.values():
-            chosen |= _choose([item for item in group if options[item]], options, settings)
-        _download(chosen, settings, progress)
-        is_settled = True
-        for item, best in chosen.items():
-            if isinstance(item, Log) and (error := _strike_if_unfit(item, best, options[item])):
-                failures += [] if options[item] else [(item, error)]
-                is_settled = False
+    while True:  # a field may prove unfit once it is loaded
+        choices = [_choose([i for i in task if options[i]], options, settings) for task in tasks]
+        chosen = {item: best for task in choices for item, best in task.items()}
+        logs = {item: best for item, best in chosen.items() if isinstance(item, Log)}
+        _download(logs, settings, progress)
+        unfit = {log: why for log, best in logs.items() if (why := _unfit(log, best, options[log]))}
+        if not unfit:
+            break
+        for log, why in unfit.items():
+            log.say(why)
+            options[log].remove(logs[log])
+            if not options[log]:
+                failures.append((log, fields.only_gaps(logs[log].name, "y", log.source)))
     traces: dict[Named, Trace] = {}
-    for group in by_task.values():
-        taken = {item: chosen[item] for item in group if item in chosen}
-        if len(taken) < len(group):
-            failures += _lacking([item for item in group if options[item]], taken)
-        logs = {item: best.field for item, best in taken.items() if isinstance(item, Log)}
-        shared = counters.shared_counter(logs, settings)
+    errors: list[Failure] = []
+    for task, taken in zip(tasks, choices, strict=True):
+        failures += _lacking([item for item in task if options[item]], taken)
+        shared = counters.shared_counter({i: logs[i].field for i in taken if i in logs}, settings)
         for item, best in taken.items():
             try:
-                trace = item if isinstance(item, Trace) else None
-                if isinstance(item, Log):
-                    trace = _trace(item, best, options[item], shared, settings)
-                traces[item] = _checked(cast(Trace, trace), settings)
+                traces[item] = _checked(
+                    _trace(item, best, options[item], shared, settings), settings
+                )
             except InputError as error:
-                failures.append((item, error))
+                errors.append((item, error))
     # A view that lacks the cost, or is unclear, does not matter if another as good is there.
-    kinds = {(trace.run, kind) for trace in traces.values() for kind in (trace.returns, "any")}
-    failures = [
-        (item, error)
-        for item, error in failures
-        if not isinstance(error, UnitError | fields.UnclearError)
-        or (
-            item.run,
-            "evaluation"
-            if isinstance(error, fields.UnclearError) and chosen[item].field.kind == "evaluation"
-            else "any",
-        )
-        not in kinds
-    ]
+    runs = {trace.run for trace in traces.values()}
+    evaluated = {trace.run for trace in traces.values() if trace.returns == "evaluation"}
+    for item, failure in errors:
+        is_unclear = isinstance(failure, fields.UnclearError)
+        enough = evaluated if is_unclear and chosen[item].field.kind == "evaluation" else runs
+        if not ((is_unclear or isinstance(failure, UnitError)) and item.run in enough):
+            failures.append((item, failure))
     return [traces[item] for item in items if item in traces], failures
 
 
@@ -146,16 +141,25 @@ def _checked(trace: Trace, settings: Settings) -> Trace:
 
 
 def _options(item: Named, settings: Settings) -> list[Candidate]:
-    if isinstance(item, Log):
-        found = candidates(item, settings)
-        suite = parse_task(item.task or "", settings.benchmark).suite or settings.benchmark
-        if suite and suite.score_name == "success rate":
-            rates = [c for c in found if c.merit[0] == fields.Grade.SUCCESS]
-            return [replace(c, merit=(fields.Grade.RETURN, *c.merit[1:])) for c in rates] or found
-        return found
-    assert isinstance(item, Trace)
-    merit = (fields.Grade.RETURN, item.returns != "evaluation")
-    return [Candidate(Return(item.y_field, item.returns), merit)]
+    if isinstance(item, Trace):
+        merit = (fields.Grade.RETURN, item.returns != "evaluation")
+        return [Candidate(Return(item.y_field, item.returns), merit)]
+    assert isinstance(item, Log)
+    found = candidates(item, settings)
+    suite = parse_task(item.task or "", settings.benchmark).suite or settings.benchmark
+    if suite and suite.score_name == "success rate":
+        rates = [c for c in found if c.merit[0] == fields.Grade.SUCCESS]
+        found = [replace(c, merit=(fields.Grade.RETURN, *c.merit[1:])) for c in rates] or found
+    if item.returns == "evaluation":  # as the name of its file says
+        found = [
+            replace(
+                c, field=replace(c.field, kind="evaluation"), merit=(c.merit[0], 0, *c.merit[2:])
+            )
+            if c.field.kind == "unknown"
+            else c
+            for c in found
+        ]
+    return found
 
 
 def _choose(items: list[Named], options: Options, settings: Settings) -> dict[Named, Candidate]:
@@ -163,7 +167,7 @@ def _choose(items: list[Named], options: Options, settings: Settings) -> dict[Na
     grade = min((options[item][0].merit[0] for item in items), default=0)
     items = [item for item in items if options[item][0].merit[0] == grade]
     chosen = {item: options[item][0] for item in items}
-    if len({name_key(best.name) for best in chosen.values()}) < 2:
+    if len({best.key for best in chosen.values()}) < 2:
         return chosen
     if (settings.compared or settings.also) and (shared := _shared(items, options)):
         return shared
@@ -177,34 +181,21 @@ def _choose(items: list[Named], options: Options, settings: Settings) -> dict[Na
 
 def _shared(items: list[Named], options: Options) -> dict[Named, Candidate]:
     runs = list(grouped(items, lambda item: item.run).values())
+    grade = options[items[0]][0].merit[0]
     held = [
-        {
-            name_key(c.name): c
-            for item in run
-            for c in options[item][::-1]
-            if _is_peer(c, item, options)
-        }
+        {c.key: c for item in run for c in options[item][::-1] if c.merit[0] == grade}
         for run in runs
     ]
-    bests = [min(own.values(), key=lambda c: c.merit) for own in held]
-    if all(best.field.kind == "evaluation" for best in bests) or len(runs) < 2:
-        return {}
-    # A view with another name for its return may be the better one, so only a run that lacks
-    # what the others would take can move them.
-    if len({name_key(best.name) for best in bests}) < 2:
+    bests = {min(own.values(), key=lambda c: c.merit).key for own in held}
+    if len(bests) < 2 or all(is_evaluation for _, is_evaluation in bests):
         return {}
     every = {key: candidate for own in held for key, candidate in own.items()}
     for key in sorted(every, key=lambda key: every[key].merit):
         having = [run for run, own in zip(runs, held, strict=True) if key in own]
         lacking = (run for run, own in zip(runs, held, strict=True) if key not in own)
         if all(_has_just_started(run, having, options) for run in lacking):
-            found = ((i, c) for run in having for i in run for c in options[i][::-1])
-            return {item: c for item, c in found if name_key(c.name) == key}
+            return {i: c for run in having for i in run for c in options[i][::-1] if c.key == key}
     return {}
-
-
-def _is_peer(candidate: Candidate, item: Named, options: Options) -> bool:
-    return candidate.merit[0] == options[item][0].merit[0]
 
 
 def _has_just_started(run: list[Named], others: list[list[Named]], options: Options) -> bool:
@@ -219,6 +210,8 @@ def _has_just_started(run: list[Named], others: list[list[Named]], options: Opti
 
 
 def _lacking(items: list[Named], taken: dict[Named, Candidate]) -> list[Failure]:
+    if len(items) == len(taken):
+        return []
     runs = {item.run for item in taken}
     names = listing(dict.fromkeys(repr(best.name) for best in taken.values()), 2)
     cause = f"has no {names}, which is the return of the other runs"
@@ -226,11 +219,11 @@ def _lacking(items: list[Named], taken: dict[Named, Candidate]) -> list[Failure]
     return [(item, NoReturnError(cause, "", item.source)) for item in left]
 
 
-def _download(chosen: dict[Named, Candidate], settings: Settings, progress: Progress) -> None:
+def _download(chosen: dict[Log, Candidate], settings: Settings, progress: Progress) -> None:
     def load(log: Log) -> None:
         log.load([chosen[log].name, *counters.needed(log, chosen[log].field, settings)])
 
-    remote = [log for log in chosen if isinstance(log, Log) and log.fetch]
+    remote = [log for log in chosen if log.fetch]
     pool = ThreadPoolExecutor(_DOWNLOADS)
     try:
         for done, _ in enumerate(pool.map(load, remote), 1):
@@ -247,29 +240,23 @@ def _numbers(log: Log, name: str) -> Series | None:
     return series.take(np.isfinite(series.values))
 
 
-def _strike_if_unfit(log: Log, best: Candidate, options: list[Candidate]) -> InputError | None:
-    """Take a field that is no curve out of the options, and say why."""
-    series = _numbers(log, best.name)
-    if series is None:
+def _unfit(log: Log, best: Candidate, options: list[Candidate]) -> Diagnostic | None:
+    """Why a field is not the curve to take, if it is not."""
+    if (series := _numbers(log, best.name)) is None:
         return None
     is_unused = best.field.zero_if_unused and len(options) > 1 and not series.values.any()
-    if len(series.steps) and not is_unused:
-        peers = [item for item in options if item != best and item.merit[0] == best.merit[0]]
-        if best.field.counter or not peers:
-            return None
-        if _is_final_test(series, (_numbers(log, item.name) for item in peers)):
-            said = choice(
-                "final-test", f"{best.name!r} is a final test and no curve; it was not used"
-            )
-        elif not best.is_described and any(_trails(log, best, item) for item in peers[:3]):
-            said = note("return", f"{best.name!r} is a trailing mean of another field, and lags")
-        else:
-            return None
-    else:
-        said = warning("empty-field", f"{best.name!r} holds no number, so it was passed over")
-    options.remove(best)
-    log.say(said)
-    return fields.only_gaps(best.name, "y", log.source)
+    if is_unused or not len(series.steps):
+        return warning("empty-field", f"{best.name!r} holds no number, so it was passed over")
+    peers = [item for item in options if item != best and item.merit[0] == best.merit[0]]
+    if best.field.counter or not peers:
+        return None
+    if _is_final_test(series, (_numbers(log, item.name) for item in peers)):
+        return choice(
+            "final-test", "fields passed over that hold a final test and no curve", count=1
+        )
+    if not best.is_described and any(_trails(log, best, item) for item in peers[:3]):
+        return note("return", f"{best.name!r} is a trailing mean of another field, and lags")
+    return None
 
 
 def _trails(log: Log, mean: Candidate, other: Candidate) -> bool:
@@ -305,8 +292,10 @@ def _is_final_test(series: Series, others: Iterable[Series | None]) -> bool:
 
 
 def _trace(
-    log: Log, best: Candidate, options: list[Candidate], shared: str | None, settings: Settings
+    log: Named, best: Candidate, options: list[Candidate], shared: str | None, settings: Settings
 ) -> Trace:
+    if not isinstance(log, Log):
+        return cast(Trace, log)
     _ask_if_unclear(log, best, options)
     trace = counters.paired(log, best.field, shared, settings)
     if best.is_described:
@@ -319,9 +308,8 @@ def _trace(
             reason = "evaluation comes before training"
         text = f"took {best.name!r} over {listing(others, 3)}: {reason}"
         trace.say(choice("return", text, f"{option('y')} chooses another."))
-    doubts = fields.doubts(best.name, best.field.episodes)
-    is_known = best.is_described or settings.y or log.y
-    trace.say(*(item for item in doubts if not (is_known and item.code == "unnamed-return")))
+    is_named = bool(best.is_described or settings.y or log.y)
+    trace.say(*fields.doubts(best.name, best.field.episodes, is_named))
     if (library := recognise(log)) and library.hook:
         library.hook(trace, log)
     return trace

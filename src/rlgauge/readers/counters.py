@@ -20,6 +20,7 @@ from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Named, Trace, is_consecutive
 
+_BY_EPISODE = re.compile(r"(/|[_ ](per|vs|by)[_ ])episodes?$", re.IGNORECASE)
 _NAMED = [spec.name for spec in dataclass_fields(Named)]
 
 
@@ -165,7 +166,9 @@ def _counts(log: Log, counter: Counter, y: Series) -> Floats | None:
     if log.step in (None, fields.LOG_CALLS):  # these only number the calls to the logger
         before = np.searchsorted(series.steps, y.steps, side="right") - 1
         return np.where(missing, np.where(before < 0, 0, values[before]), counts)
-    return np.interp(y.steps, series.steps, values, left=np.nan, right=np.nan)
+    return np.interp(
+        y.steps, series.steps, values, left=0 if counter.summed else np.nan, right=np.nan
+    )
 
 
 def _usable(
@@ -220,10 +223,9 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     if counter.unit == Unit.AS_LOGGED and not (counter.factor or settings.x_multiplier):
         trace.offset = 0
     _apply_factor(trace, counter, settings)
-    if counter.field == STEP and is_consecutive(trace.x) and not (counter.factor or counter.offset):
+    is_by_one = counter.field == STEP and len(trace.x) > 2 and (np.diff(trace.x) == 1).all()
+    if is_by_one and not (counter.factor or counter.offset):
         _number_episodes(trace, settings)
-    elif counter.field == STEP and _is_by_episode(y.field) and (np.diff(trace.x) == 1).all():
-        trace.unit, trace.per_episode = Unit.EPISODES, trace.per_episode is not False
     elif log.step and counter.field not in names and not (settings.x or settings.cost):
         trace.say(note("counter", f"x is {name!r}, since {log.step!r} counts something coarser"))
     for name, column in (("low", "band_low"), ("high", "band_high"), ("bridged", "interpolated")):
@@ -244,11 +246,7 @@ def _without_counter(
     if settings.cost in COSTS:
         raise missing_cost(settings.cost, _costs_of(log, y), log.source)
     length = _length_field(log, y.field, settings)
-    if (
-        length
-        and fields.is_per_episode(length) is not False
-        and fields.is_per_episode(y.field) is not False
-    ):
+    if length and False not in (fields.is_per_episode(length), fields.is_per_episode(y.field)):
         counts = _at(log, length, series, summed=True)
         if counts is not None and (log[length].values % 1 == 0).all():
             trace.per_episode = True
@@ -256,9 +254,7 @@ def _without_counter(
             return Counter(length, Unit.AGENT_STEPS, summed=True), counts
     if settings.x_multiplier or settings.unit == Unit.EPISODES:
         return Counter(ROW, Unit.AS_LOGGED), series.steps
-    raise fields.no_counter(
-        log.fields, [u.value for u in _costs_of(log, y) if u in COSTS], log.source
-    )
+    raise fields.no_counter(log.fields, [u for u in _costs_of(log, y) if u in COSTS], log.source)
 
 
 def missing_cost(cost: Unit, others: list[Unit], where: str) -> UnitError:
@@ -291,18 +287,15 @@ def _apply_factor(trace: Trace, counter: Counter, settings: Settings) -> None:
         trace.say(serious("not-samples", text, remedy))
 
 
-def _is_by_episode(name: str) -> bool:
-    """Whether a tag says what it is plotted against, as `Reward/Episode` does."""
-    return bool(re.search(r"(?i)(/|[_ ](per|vs|by)[_ ])episodes?$", name))
-
-
 def _number_episodes(trace: Trace, settings: Settings) -> None:
     """A step that rises by one with each episode's return and length is the episode's number."""
+    is_stated = settings.unit == Unit.EPISODES or _BY_EPISODE.search(trace.y_field)
+    if not (is_stated or is_consecutive(trace.x)):
+        return
     if trace.unit == Unit.AGENT_STEPS:
         trace.unit = Unit.AS_LOGGED  # whoever borrowed the library's names counts something else
     is_open = trace.per_episode is not False and trace.unit == Unit.AS_LOGGED
-    has_lengths = trace.lengths is not None and (trace.lengths % 1 == 0).all()
-    if is_open and (has_lengths or settings.unit == Unit.EPISODES or _is_by_episode(trace.y_field)):
+    if is_open and (is_stated or (trace.lengths is not None and not (trace.lengths % 1).any())):
         trace.unit, trace.per_episode = Unit.EPISODES, True
         trace.returns = "training" if trace.returns == "unknown" else trace.returns
         text = "the step rises by one with each return, so it is the episode's number"

@@ -13,7 +13,6 @@ from rlgauge.readers.library import any_library
 from rlgauge.readers.run_paths import is_plain_folder
 from rlgauge.readers.trace import Parts
 from rlgauge.readers.unpack import STDIN, Member, Unpacker, open_source
-from rlgauge.storage.evaluation_folder import is_evaluation_folder
 from rlgauge.storage.meter.stream import SUFFIX as METER_SUFFIX
 
 _NEVER_A_LOG = re.compile(
@@ -50,6 +49,14 @@ class Discovery:
 
 def _is_hidden(name: str) -> bool:
     return (name.startswith(".") and not is_plain_folder(name)) or name in _NO_LOGS_INSIDE
+
+
+def _is_evaluation(folder: str, names: list[str]) -> bool:
+    if not any(name.endswith(".jsonl") for name in names):
+        return False  # which spares most commands the import of pydantic
+    from rlgauge.storage.evaluation_folder import is_evaluation_folder
+
+    return is_evaluation_folder(folder)
 
 
 def _is_wanted(parts: Parts) -> bool:
@@ -118,7 +125,7 @@ class _Finder:
                 folders[:] = sorted(name for name in folders if not _is_hidden(name))
             elif "rlgauge-writeup.json" in names and folder != str(top):
                 folders.clear()
-            elif is_evaluation_folder(folder):
+            elif _is_evaluation(folder, names):
                 self.found.own_folders.append(Path(folder))
                 folders.clear()
             else:

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from rlgauge.model.curves import Returns
 from rlgauge.model.diagnostics import Diagnostic, serious, warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
+
+if TYPE_CHECKING:
+    from rlgauge.model.curves import Returns
 
 
 class NoReturnError(InputError):
@@ -270,7 +273,7 @@ def is_return(name: str) -> bool:
 
 
 @lru_cache(maxsize=65536)
-def returns_of(name: str) -> Returns:
+def returns_of(name: str) -> "Returns":
     """Whether the name says that its returns come from evaluation or from training."""
     words = set(tokens(name))
     if words & _EVALUATION:
@@ -335,17 +338,18 @@ def is_average(name: str) -> bool:
     return not _AVERAGE.isdisjoint(tokens(name))
 
 
-def doubts(name: str, episodes: int | None = None) -> list[Diagnostic]:
-    """What to know of a field that was taken for the return. `episodes` is its trailing window."""
-    grade, remedy = (merit(name) or (Grade.RETURN,))[0], f"{option('y')} chooses another field."
+def doubts(name: str, episodes: int | None = None, is_named: bool = False) -> list[Diagnostic]:
+    """What to know of the return. `episodes` is its window; `is_named` if it was not guessed."""
+    remedy = f"{option('y')} chooses another field."
+    judged = merit(name) or (Grade.RETURN, 0)
     if (episodes or 0) > 1 or is_smoothed(name):
         over = f"the last {episodes}" if episodes else "earlier"
         text = f"{name!r} is a mean over {over} episodes, so it lags and crossings come late"
         return [warning("trailing-mean", text, "Read single episodes or evaluations if you can.")]
-    if grade == Grade.PER_LIFE:
+    if judged[0] == Grade.PER_LIFE:
         text = f"{name!r} is the return of one life, not the game's score that references give"
         return [serious("per-life", text, remedy)]
-    if grade == Grade.RETURN and (merit(name) or (0, 0))[1] == NAMELESS:
+    if (judged[1] == NAMELESS or judged[0] == Grade.PART) and not is_named:
         text = f"{name!r} does not say what it holds; it was read as the return"
         return [warning("unnamed-return", text, remedy)]
     return []
@@ -390,31 +394,8 @@ def no_return(names: Sequence[str], where: str, kind: str) -> NoReturnError:
     return NoReturnError(cause, f"If one of them is the return, name it with {option('y')}.", where)
 
 
-def may_be_returns(stem: str) -> bool:
-    """Whether a file of bare numbers, by its name, could hold returns."""
-    words = set(tokens(stem))
-    others = {
-        "loss",
-        "losses",
-        "lengths",
-        "length",
-        "steps",
-        "timesteps",
-        "times",
-        "epsilons",
-        "std",
-    }
-    return is_return(stem) or not words & others
-
-
-def by_its_name(where: str) -> NoReturnError:
-    """The refusal of bare numbers whose file is named as something else."""
-    remedy = f"If it does, say {option('y', 'value')}."
-    return NoReturnError("by its name, it does not hold returns", remedy, where)
-
-
 def no_counter(
-    names: Sequence[str], costs: Sequence[str], where: str, is_final: bool = False
+    names: Sequence[str], costs: Sequence[Unit], where: str, is_final: bool = False
 ) -> NoSamplesError:
     """The refusal of a table in which nothing is named as a count of samples is."""
     cause = f"nothing counts samples among its columns, {listing(names, most=12)}"
@@ -422,7 +403,7 @@ def no_counter(
         f"Name the column with {option('x')}. If there is none, give the samples between two rows"
         f" with {option('x_multiplier')}, and those before the first with {option('warmup')}."
     )
-    remedy += f" Or measure with {option('cost', costs[0])}." if costs else ""
+    remedy += f" Or measure with {option('cost', costs[0].value)}." if costs else ""
     remedy += "" if is_final else " For final scores, use rlgauge scores."
     return NoSamplesError(cause, remedy, where)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from rlgauge.model.curves import Returns
 from rlgauge.model.units import Unit
 
 if TYPE_CHECKING:
+    from rlgauge.model.curves import Returns
     from rlgauge.readers.log import Log
     from rlgauge.readers.trace import Trace
 
@@ -52,7 +52,7 @@ class Return:
     """
 
     field: str
-    kind: Returns = "unknown"
+    kind: "Returns" = "unknown"
     episodes: int | None = None
     zero_until_episode: bool = False
     zero_if_unused: bool = False

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -18,20 +18,15 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
-from rlgauge.readers.bare_arrays import settle_bare_arrays, without_other_metrics
-from rlgauge.readers.batch import (
-    Batch,
-    Progress,
-    read_files,
-    report_left_out,
-    stop_at_damage,
-)
-from rlgauge.readers.choose import candidates, load_chosen
+from rlgauge.readers import left_out
+from rlgauge.readers.bare_arrays import settle_bare_arrays
+from rlgauge.readers.batch import Batch, Progress, read_files
+from rlgauge.readers.choose import load_chosen
 from rlgauge.readers.configs import Configs
 from rlgauge.readers.continuations import each_once, join_continuations
 from rlgauge.readers.convert import make_curve, restate, scaled
-from rlgauge.readers.discover import Discovery, discover
-from rlgauge.readers.fields import NoReturnError, NoSamplesError, NotATableError
+from rlgauge.readers.discover import discover
+from rlgauge.readers.fields import NoReturnError
 from rlgauge.readers.formats.arrays import is_records, read_object
 from rlgauge.readers.log import Log
 from rlgauge.readers.names import (
@@ -41,11 +36,10 @@ from rlgauge.readers.names import (
     name_runs,
     names_one_task,
 )
-from rlgauge.readers.options import ReadOptions, Settings, parse_options
+from rlgauge.readers.options import Settings
 from rlgauge.readers.order import split_runs
 from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.run_paths import place_of
 from rlgauge.readers.runs import join_pieces, mark_views, one_view_of_each_run
 from rlgauge.readers.scores.layouts import final_in_object
 from rlgauge.readers.scores.runs import (
@@ -55,17 +49,10 @@ from rlgauge.readers.scores.runs import (
     named_after_files,
 )
 from rlgauge.readers.selection import select, with_typed_version
-from rlgauge.readers.trace import Failure, Named, Parts, Trace
-from rlgauge.storage import evaluation_folder
-from rlgauge.storage.meter import log as meter_log
+from rlgauge.readers.trace import Named, Trace
 from rlgauge.suites.tasks import parse_task
 
 _CONVERSIONS = {"unit", "x_multiplier", "action_repeat", "episode_length"}
-
-
-def load(source: Any, **options: Unpack[ReadOptions]) -> Curves:
-    """As `rlgauge.read`, without figures or a progress bar."""
-    return load_sources(as_sources(source), parse_options(options))
 
 
 def as_sources(source: Any) -> list[Any]:
@@ -99,19 +86,11 @@ def load_sources(
         ready += [_read_own(folder, settings) for folder in found.own_folders]
         batch = read_files(found, settings, remarks, progress)
         _add_objects(batch, objects, settings)
-        if "x" in batch.ignored:  # what was said of that x does not hold for another
-            batch.ignored.update(
-                n for n in settings.optional & _CONVERSIONS if getattr(settings, n)
-            )
-        for name in sorted(batch.ignored):
-            text = f"{option(name)} does not fit the other source, and was not used there"
-            remarks.add(None, warning("option-ignored", text))
-        settings = settings.without(batch.ignored)
+        settings = _without_misfits(settings, batch.ignored, remarks)
         items, failures = join_pieces(settle_bare_arrays(batch.items, remarks)), batch.failures
-        items = without_other_metrics(items, failures)
         add_configs(items, Configs(found.configs))
-        runs = apart_from_logs(_with_a_return(items, settings, failures), failures, remarks)
-        stop_at_damage(failures, bool(runs or ready), settings)
+        runs = apart_from_logs(left_out.with_a_curve(items, settings, failures), failures, remarks)
+        left_out.stop_at_damage(failures, bool(runs or ready), settings)
         if not (runs or ready):
             remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
             raise InputError("holds no log of a known kind", remedy, listing(names))
@@ -121,15 +100,16 @@ def load_sources(
         ready = _name_finished(ready, settings)
         wanted = select([*chain(*ready), *runs], settings, remarks)
         finished = [item for item in wanted if isinstance(item, Curve)]
+        named = [item for item in wanted if isinstance(item, Named)]
         finished += final_curves(
-            [i for i in wanted if isinstance(i, FinalScores)], settings, remarks
+            [i for i in named if isinstance(i, FinalScores)], settings, remarks
         )
-        logs = [i for i in wanted if isinstance(i, Named) and not isinstance(i, FinalScores)]
+        logs = [item for item in named if not isinstance(item, FinalScores)]
         traces, more = load_chosen(logs, settings, progress)
-        stop_at_damage(more, bool(traces or finished), settings)
+        left_out.stop_at_damage(more, bool(traces or finished), settings)
     failures += more
-    report_left_out(failures, traces, remarks)
-    remarks.forget(_files_of_other_runs(found, runs, wanted))
+    left_out.report(failures, traces, remarks)
+    remarks.forget(left_out.files_of_other_runs((f.member for f in found.files), runs, named))
     for _, error in failures:  # nothing says whose such a file is, so selection never hides it
         if not isinstance(error, NoReturnError):
             remarks.add(error.where, serious("skipped", f"skipped: {error.cause}"))
@@ -141,6 +121,15 @@ def load_sources(
     seen = dict.fromkeys([*merge_curves(ready).algorithms, *(run.algorithm or "" for run in runs)])
     ours = Curves(curves, said, tuple(batch.inputs), tuple(seen))
     return merge_curves([*_without_curves(ready, set(wanted)), ours])
+
+
+def _without_misfits(settings: Settings, ignored: set[str], remarks: Remarks) -> Settings:
+    if "x" in ignored:  # what was said of that x does not hold for another
+        ignored = ignored | {n for n in settings.optional & _CONVERSIONS if getattr(settings, n)}
+    for name in sorted(ignored):
+        text = f"{option(name)} does not fit the other source, and was not used there"
+        remarks.add(None, warning("option-ignored", text))
+    return settings.without(ignored)
 
 
 def _add_objects(batch: Batch, objects: list[Any], settings: Settings) -> None:
@@ -161,51 +150,6 @@ def _in_object(source: Any, where: str, settings: Settings) -> Listing:
     return "", final or read_object(source, settings, where)
 
 
-def _with_a_return(
-    items: list[Log | Trace], settings: Settings, failures: list[Failure]
-) -> list[Named]:
-    """Logs of losses and the like are set aside before they can bear on anyone's name."""
-    kept: list[Named] = []
-    for item in items:
-        try:
-            if not isinstance(item, Log) or candidates(item, settings):
-                kept.append(item)
-        except NoReturnError as error:
-            failures.append((item, error))
-    # A table with one row for each run sums up the logs beside it.
-    tables = grouped(kept, lambda item: item.source).values()
-    summaries = [logs for logs in tables if len(logs) > 1 and all(map(_is_one_row, logs))]
-    has_logs = len(summaries) < len(tables) or any(
-        isinstance(e, NoSamplesError) for _, e in failures
-    )
-    if settings.final or not has_logs:
-        return kept
-    cause = "has one row for each run, and so no curve"
-    failures += [
-        (log, NotATableError(cause, "Name it to read it.", log.source)) for log, *_ in summaries
-    ]
-    dropped = set(chain(*summaries))
-    return [item for item in kept if item not in dropped]
-
-
-def _is_one_row(item: Named) -> bool:
-    return isinstance(item, Log) and item.rows == 1 and item.root < len(item.parts) - 1
-
-
-def _files_of_other_runs(
-    found: Discovery, traces: list[Named], wanted: list[Named | Curve]
-) -> set[str]:
-    """The files at the places of runs that were not selected, if no selected run lies there."""
-    ours = {above for t in wanted if isinstance(t, Named) for above in _and_parents(t.place)}
-    others = {trace.place for trace in traces} - ours
-    members = (file.member for file in found.files) if others else ()
-    return {m.name for m in members if not others.isdisjoint(_and_parents(place_of(m.parts)))}
-
-
-def _and_parents(place: Parts) -> Iterator[Parts]:
-    return (place[:end] for end in range(1, len(place) + 1))
-
-
 def _without_curves(ready: list[Curves], wanted: set[Named | Curve]) -> Iterator[Curves]:
     """Each source's inputs; and its warnings and notes, unless none of its curves is wanted."""
     for part in ready:
@@ -214,6 +158,9 @@ def _without_curves(ready: list[Curves], wanted: set[Named | Curve]) -> Iterator
 
 
 def _read_own(folder: Path, settings: Settings) -> Curves:
+    from rlgauge.storage import evaluation_folder
+    from rlgauge.storage.meter import log as meter_log
+
     if evaluation_folder.is_evaluation_folder(folder):
         return evaluation_folder.read_curves(folder)
     return meter_log.read_curves(folder, settings.y)

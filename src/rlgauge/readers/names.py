@@ -46,6 +46,9 @@ def add_configs(items: Sequence[Named], configs: Configs) -> None:
     for item in items:
         found = configs.of(item.place)
         item.config = {**found.values, **item.config} if item.config else found.values
+        is_mlflow = "run_id" in item.config or "run_uuid" in item.config
+        if is_mlflow and not item.started and item.config.get("start_time", "").isdigit():
+            item.started = int(item.config["start_time"]) / 1000
         for name in found.unreadable:
             item.say(warning("config", f"the run's {name} cannot be read, and was not used"))
 

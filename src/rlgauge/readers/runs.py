@@ -71,7 +71,7 @@ def mark_views(items: Sequence[Named]) -> None:
 
 def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Merge the pieces of each run, and of its several formats keep the best."""
-    tests = {t for t in traces if t.root < len(t.parts) - 1 and _is_test_of_episodes(t)}
+    tests = {t for t in traces if t.is_found and _is_test_of_episodes(t)}
     for trace in filter(tests.__contains__, traces if len(tests) < len(traces) else ()):
         text = "files passed over that hold the episodes of a final test"
         remarks.add(trace.source, choice("final-test", text, "Name one to read it.", count=1))
@@ -112,7 +112,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     first = view[0]
     restarts = sum(int((np.diff(t.x) < 0).sum()) for t in view if t.format == _EVENTS)
     is_counted = first.unit != Unit.EPISODES or first.lengths is not None
-    names = (first.y_field, first.parts[-1].partition(".")[0])
+    names = (first.y_field, first.stem)
     merit = next(
         filter(None, map(fields.merit, names[:: -1 if first.y_field == "value" else 1])), ()
     )
@@ -211,7 +211,7 @@ def _without_own_tables(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """A table that `inspect` wrote into the folder holds the same runs again."""
 
     def is_found_table(trace: Trace) -> bool:
-        return trace.format == native.FORMAT.name and trace.root < len(trace.parts) - 1
+        return trace.format == native.FORMAT.name and trace.is_found
 
     copies: set[Trace] = set()
     for runs in grouped(traces, lambda t: (t.algorithm, parse_task(t.task or "").task)).values():

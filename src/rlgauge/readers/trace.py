@@ -63,6 +63,16 @@ class Named:
         self.diagnostics += diagnostics
 
     @property
+    def stem(self) -> str:
+        """Its file's name, without the suffix."""
+        return "".join(self.parts[-1:]).rpartition(".")[0]
+
+    @property
+    def is_found(self) -> bool:
+        """Whether it lay in a folder, and was not named by the user."""
+        return self.root < len(self.parts) - 1
+
+    @property
     def run(self) -> object:
         """What the views of one run share."""
         return self.place if self.is_view else id(self)

@@ -18,7 +18,7 @@ from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields, limits
-from rlgauge.readers.bare_arrays import COUNTS, holds_counts
+from rlgauge.readers.bare_arrays import COUNTS, holds_counts, require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.dataframes import frame_table
 from rlgauge.readers.fields import NotATableError
@@ -110,8 +110,8 @@ def _read_npy(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     array = _array(file.read_bytes(), file.name)
     if array.ndim == 1 and not (array.dtype.names or settings.y) and holds_counts(file.stem):
         return [Trace(x=array, y=_numbers(array, file.name), x_field="index", y_field=COUNTS)]
-    if not (settings.y or array.dtype.names or fields.may_be_returns(file.stem)):
-        raise fields.by_its_name(file.name)
+    if not array.dtype.names:
+        require_returns(file.stem, settings, file.name)
     return read_array(array, settings, file.name)
 
 

@@ -15,6 +15,7 @@ from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import columns, fields, pooling
+from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.extra_rows import without_summary_runs, without_units_and_totals
 from rlgauge.readers.formats import wide_table
@@ -116,28 +117,23 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     whole.counters = columns.x_columns(table, whole, settings)
     x = next(iter(whole.counters), None)
     table = wide_table.with_episodes_averaged(table, whole, settings)
-    if not (x or library or _can_be_counted(table, settings)):
-        costs = [found[0].value for name in table.columns if (found := fields.cost_of(name))]
-        if not (
-            settings.y
-            or any(map(fields.merit, table.cells))
-            or settings.final
-            or len(table.cells) > 12
-        ):
-            raise fields.no_return(table.columns, table.name, "column")
-        raise fields.no_counter(table.columns, costs, table.name, settings.final)
+    if not (x or library):
+        _require_another_count(table, settings)
     roles = role_columns(table, settings)
-    metric, value = _metric_columns(table, settings) if x else (None, None)
     names = [name for name in table.columns if name != x and name not in roles.values()]
-    if (
-        x
-        and not (metric or library)
-        and (runs := wide_table.run_columns(table, names, settings, whole))
-    ):
+    is_long = library or _metric_columns(table, settings)[0]
+    if x and not is_long and (runs := wide_table.run_columns(table, names, settings, whole)):
         return wide_table.read_columns(table, x, runs, group_rows(table, settings), whole)
     if f"{x} (2)" in table.cells and not table.series(x or "").equals(table.series(f"{x} (2)")):
         cause = f"has several columns called {x!r}, which differ"
         raise InputError(cause, f"Name them apart, and choose with {option('x')}.", table.name)
+    _note_normalised(whole, settings.y or next(iter(fields.best_returns(names)), ""))
+    return _logs(table, whole, roles, settings)
+
+
+def _logs(table: Table, whole: Log, roles: dict[str, str | None], settings: Settings) -> list[Log]:
+    x = next(iter(whole.counters or ()), None)
+    metric, value = _metric_columns(table, settings) if x else (None, None)
     wanted = [name for name in table.columns if settings.wants(name) and name not in roles.values()]
     repeats = table.find("action_repeat")
     used = (*wanted, metric, value, table.find(*_DOMAIN_COLUMNS))
@@ -145,7 +141,6 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     groups = without_summary_runs(group_rows(table, settings, by), whole)
     if not groups[0][0] and x == "Step":  # as dashboards name it
         whole.say(*columns.sampling_warnings(len(table)))
-    _note_normalised(whole, settings.y or next(iter(fields.best_returns(names)), ""))
     wanted = [x, value] if x and value else wanted
     numbers = _load(table, wanted, whole, settings)
     mixed = pooling.Mixtures(table, roles, (*used, *by), x, numbers.get(x or ""), metric)
@@ -168,13 +163,17 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     return logs
 
 
-def _can_be_counted(table: Table, settings: Settings) -> bool:
-    """Whether a table with no x has episodes' lengths, or the user says what a row is."""
+def _require_another_count(table: Table, settings: Settings) -> None:
+    """A table with no x needs episodes' lengths, a cost, or the user's word on what a row is."""
+    costs = [found[0] for name in table.cells if (found := fields.cost_of(name))]
     is_said = settings.x_multiplier or settings.unit == Unit.EPISODES or settings.cost in COSTS
-    costs = (fields.cost_of(name) for name in table.cells)
-    has_cost = any(cost and cost[0] != Unit.SECONDS for cost in costs)
     has_lengths = "length" in settings.columns or any(map(fields.is_length, table.cells))
-    return bool(is_said or has_cost or has_lengths)
+    if is_said or has_lengths or set(costs) - {Unit.SECONDS}:
+        return
+    may_be_wide = settings.final or len(table.cells) > 12
+    if not (settings.y or may_be_wide or any(map(fields.merit, table.cells))):
+        raise fields.no_return(table.columns, table.name, "column")
+    raise fields.no_counter(table.columns, costs, table.name, settings.final)
 
 
 def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
@@ -284,8 +283,7 @@ def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     table = file.table
     is_bare = table.columns in (["column 1"], ["column 1", "column 2"]) and len(table) > 2
     if is_bare and not (settings.x or settings.final) and settings.y in (None, "value"):
-        if not (settings.y or fields.may_be_returns(file.stem)):
-            raise fields.by_its_name(file.name)
+        require_returns(file.stem, settings, file.name)
         table = _with_names(table, file.stem)
     items = read_rows(table, settings, file.member.parts)
     for item in items:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlgauge.model.groups import grouped
 from rlgauge.readers import fields
+from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import read_array, read_labelled, read_object
 from rlgauge.readers.log import Format, Log
@@ -148,9 +149,8 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
 
 
 def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
-    is_bare = _numbers(file.json.value) is not None
-    if is_bare and not (settings.y or fields.may_be_returns(file.stem)):
-        raise fields.by_its_name(file.name)
+    if _numbers(file.json.value) is not None:
+        require_returns(file.stem, settings, file.name)
     return read_nested(file.json.value, settings, file.name)
 
 

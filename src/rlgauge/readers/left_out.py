@@ -1,0 +1,126 @@
+"""What in a folder is no run, which failures stop the result, and what is said of the rest."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from rlgauge.model.diagnostics import choice, note, serious, warning
+from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
+from rlgauge.model.text import counted
+from rlgauge.readers import fields
+from rlgauge.readers.choose import candidates
+from rlgauge.readers.log import Log
+from rlgauge.readers.options import Settings
+from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.run_paths import folder_place, place_of
+from rlgauge.readers.trace import Failure, Named, Parts, Trace
+from rlgauge.readers.unpack import Member
+
+
+def with_a_curve(
+    items: Sequence[Log | Trace], settings: Settings, failures: list[Failure]
+) -> list[Named]:
+    """Losses, summaries and the like are set aside before they can bear on anyone's name."""
+    aside: dict[Named, InputError] = {}
+    for item in items:
+        try:
+            if isinstance(item, Log):
+                candidates(item, settings)
+        except fields.NoReturnError as error:
+            aside[item] = error
+    unnamed = (item for item in items if item.is_found and _names_no_return(item))
+    for files in grouped(unnamed, lambda item: item.parts[:-1]).values():
+        if any(re.search("(?i)loss|entropy", item.stem) for item in files):
+            cause = "is one of many metrics, and not named as a return"
+            aside |= _no_curves((item for item in files if not fields.merit(item.stem)), cause)
+    tables = grouped((item for item in items if item not in aside), lambda i: i.source).values()
+    summaries = [logs for logs in tables if len(logs) > 1 and all(map(_is_one_row, logs))]
+    has_logs = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
+    if not settings.final and (has_logs or len(summaries) < len(tables)):
+        aside |= _no_curves(chain(*summaries), "has one row for each run, and so no curve")
+    failures += aside.items()
+    return [item for item in items if item not in aside]
+
+
+def _no_curves(items: Iterable[Named], cause: str) -> dict[Named, InputError]:
+    return {i: fields.NotATableError(cause, "Name it to read it.", i.source) for i in items}
+
+
+def _names_no_return(item: Log | Trace) -> bool:
+    if isinstance(item, Trace):
+        return item.y_field.casefold() == "value" and item.label is None
+    merits = [merit for name in item.fields if (merit := fields.merit(name))]
+    return not item.step and bool(merits) and min(merits)[1] == fields.NAMELESS
+
+
+def _is_one_row(item: Named) -> bool:
+    return isinstance(item, Log) and item.rows == 1 and item.is_found
+
+
+def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:
+    """A file that cannot be read stops the result. One without a return does so only if all are."""
+    failures = sorted(failures, key=lambda item: len(item[0].place) == len(item[0].parts))
+    errors = [error for _, error in failures]
+    damage = [error for error in errors if not isinstance(error, fields.NoReturnError)]
+    if not errors or (has_others and (settings.skip_unreadable or not damage)):
+        return
+    # Of a run's many files, the one that came nearest to a curve has the most to say.
+    kinds = (fields.OnlyGapsError, fields.NoSamplesError, fields.AbsentFieldError, InputError)
+    errors = damage or errors
+    first = next(error for kind in kinds for error in errors if isinstance(error, kind))
+    others = len({error.where for error in errors}) - 1
+    remedy = first.remedy + (f" {counted(others, 'more file')} cannot be read." if others else "")
+    if has_others:
+        remedy += f" To go on without, add {option('skip_unreadable', True)}."
+    raise InputError(first.cause, remedy, first.where)
+
+
+def report(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> None:
+    """A run with no return is a loss. Its other files, and tables of other things, are not."""
+    runs = {t.place for t in taken if t.in_order or len(t.place) < len(t.parts)}
+    kinds = {_kind_of_name(trace) for trace in taken}
+    for item, error in failures:
+        if not isinstance(error, fields.NoReturnError):
+            continue
+        near = {item.place, folder_place(item.parts[:-1])}
+        if ".tfevents." in "".join(item.parts[-1:]):
+            near |= {item.place[:-1], item.place[:-2]}
+        is_beside = not near.isdisjoint(runs) and (item.is_view or not item.algorithm)
+        is_unfinished = isinstance(error, fields.CutShortError | fields.OnlyGapsError)
+        is_run = item.algorithm or not item.is_found or _kind_of_name(item) in kinds
+        if not (is_beside or isinstance(error, fields.NotATableError)) and (
+            is_run or is_unfinished
+        ):
+            said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
+        elif is_unfinished:
+            said = warning("file-left-out", f"left out beside another log: {error.cause}")
+        elif not is_beside and isinstance(error, fields.NoSamplesError | fields.AbsentFieldError):
+            said = warning("file-left-out", f"left out: {error.cause}", "Name it to learn more.")
+        else:
+            text = "files passed over that hold no curve of returns"
+            said = (note if is_beside else choice)("passed-over", text, count=1)
+        remarks.add(error.where, said)
+
+
+def _kind_of_name(item: Named) -> str:
+    """What the files of a folder's runs share: `seed1.csv` and `seed2.csv` are of one kind."""
+    name = "".join(item.parts[-1:])
+    return "events" if ".tfevents." in name else re.sub(r"\d+", "", name)
+
+
+def files_of_other_runs(
+    files: Iterable[Member], runs: list[Named], wanted: list[Named]
+) -> set[str]:
+    """The files at the places of runs that were not selected, if no selected run lies there."""
+    others = {run.place for run in runs} - {
+        above for run in wanted for above in _and_parents(run.place)
+    }
+    return {
+        f.name for f in (files if others else ()) if others & {*_and_parents(place_of(f.parts))}
+    }
+
+
+def _and_parents(place: Parts) -> Iterator[Parts]:
+    return (place[:end] for end in range(1, len(place) + 1))
