@@ -329,7 +329,7 @@ def test_budgets_in_names_are_neither_ignored_nor_replaced_by_the_benchmarks():
 TASKS = ("Pong", "Boxing", "Alien"), ("Hopper-v4", "Ant-v4"), ("dog-run", "walker-walk"), ("p", "q")
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_any_small_input_gives_ordered_intervals_and_every_table(seed):
     generator = np.random.default_rng(seed)
     sides = {

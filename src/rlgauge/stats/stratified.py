@@ -69,11 +69,7 @@ class Resampled:
         """The interval that misses the truth with the chance `alpha`, if there is one."""
         from scipy.special import stdtrit
 
-        if (
-            kind == "percentile"
-            and self.replicates is not None
-            and alpha * self.replicates.size >= 2
-        ):
+        if kind == "percentile" and self.replicates is not None:
             low, high = np.quantile(self.replicates, [alpha / 2, 1 - alpha / 2])
             return float(low), float(high)
         if not self.has_error:

@@ -126,6 +126,9 @@ def _on_one_scale(ours: Scores, theirs: Scores) -> Scores | None:
 
 
 def _gap(gap: Resampled, name: str, scores: Scores, kind: str, alpha: float = ALPHA) -> Value:
+    drawn = gap.replicates
+    if drawn is not None and alpha * drawn.size < 2 and drawn.min() * drawn.max() > 0:
+        kind = "t"  # as the test is, this far beyond the replicates
     most = scores.limits[1] - scores.limits[0] if name in AGGREGATES else np.inf
     return Value.within(gap.value, gap.interval(kind, alpha), (-most, most))
 
