@@ -69,6 +69,15 @@ def test_a_summary_or_settings_beside_logs_are_not_runs(tmp_path):
     assert values(scores(tmp_path)) == {"a": 9}
 
 
+@pytest.mark.parametrize("view", ["aggregates", "tasks", "probability", "profile", "audit"])
+def test_our_own_table_is_not_read_back_as_scores(tmp_path, view):
+    runs = ramps(*((name, task, {1: 9}) for name in "ab" for task in ("dog-run", "dog-walk")))
+    runs.drop("frames").write_csv(tmp_path / "final.csv")
+    first = scores(tmp_path, view=view)
+    first.save(tmp_path / "saved.csv")
+    assert scores(tmp_path).results == first.results
+
+
 def test_a_named_suite_a_glob_and_a_group_select():
     table = {"Ant-v4": 7000, "walker-walk": 900, "dog-run": 100, "dog-walk": 300}
     for source in (table, ramps(*(("a", task, {1: 5, 2: top}) for task, top in table.items()))):

@@ -1,5 +1,6 @@
 """Decide whether a file or an object holds final scores, and in which layout."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from rlgauge.model.errors import InputError
 from rlgauge.readers.content import Content
 from rlgauge.readers.dataframes import frame_table, is_frame
-from rlgauge.readers.fields import is_known_column
+from rlgauge.readers.fields import NotATableError, is_known_column
 from rlgauge.readers.formats.arrays import load_arrays
 from rlgauge.readers.options import Settings
 from rlgauge.readers.scores.arrays import scores_in_value
@@ -18,9 +19,16 @@ from rlgauge.readers.scores.tables import scores_in_table
 from rlgauge.readers.table import Table
 from rlgauge.readers.trace import Trace
 
+# The headers of the tables of `scores`, which may have been saved beside their input.
+_OUR_TABLE = re.compile(
+    rb"Task,(.*,(.+) low,\2 high|.+ vs )|Pair,|Check,Finding|algorithm,(score|x),[\w-]+,low,high"
+)
+
 
 def final_in_file(file: Content, is_named: bool, settings: Settings) -> Sequence[Trace] | None:
     """A file's final scores. None means that it is for the formats of curves to take or refuse."""
+    if not is_named and _OUR_TABLE.match(file.head):
+        raise NotATableError("is a table that rlgauge wrote", "", file.name)
     try:
         value, table = (None, None) if settings.x else _decoded(file)
     except InputError:

@@ -226,14 +226,13 @@ def comparisons_table(report: ScoreReport, pairs: Sequence[Comparison], title: s
     by_runs, by_tasks = "runs" in tests, "tasks" in tests
     text = pair_format(pairs)
     even = all(_is_even(pair.corrected) for pair in pairs)
-    is_open = any(pair.more_runs != 0 and _more_runs(pair).text for pair in pairs)
     rows: list[Row] = [
         [
             _pair(pair),
             _cell(pair.corrected, text, even),
             *[Cell(f"{pair.wins} of {len(pair.tasks)}", pair.wins)] * by_tasks,
             p_cell(pair.p_holm),
-            *[_more_runs(pair)] * is_open,
+            *[_more_runs(pair)] * by_runs,
             replace(chance := _chance(pair), text=chance.parts[0]),
         ]
         for pair in pairs
@@ -244,9 +243,9 @@ def comparisons_table(report: ScoreReport, pairs: Sequence[Comparison], title: s
     if len(report.comparisons) > 1:
         which = "Both are" if by_runs else "It is"
         caption += f" {which} Holm-corrected for {counted(len(report.comparisons), 'pair')}."
-    caption += " More runs: on each task, for 80% power." * is_open
+    caption += " More runs: on each task, for 80% power." * any(pair.more_runs for pair in pairs)
     columns = ["Pair", f"{heading(report.leading)} difference", *["Wins"] * by_tasks, "p"]
-    return Table(title, [*columns, *["More runs"] * is_open, "P(improvement)"], rows, caption)
+    return Table(title, [*columns, *["More runs"] * by_runs, "P(improvement)"], rows, caption)
 
 
 def _chance(pair: Comparison) -> Cell:
