@@ -78,7 +78,7 @@ def test_a_flat_frontier_has_a_null_doubling_time(cli, write):
     assert {(row["doubling_months"], row["high"], row["chance_p"]) for row in rows[:3]} == {
         (None, None, 1)
     }
-    assert "did not improve after a" in cli("trend", path).out
+    assert "It has stood since January 2018, through 2 later papers" in cli("trend", path).out
 
 
 def test_the_seed_fixes_the_draws_whatever_else_is_fitted(edition_2020):

@@ -128,9 +128,9 @@ def test_a_study_can_define_an_edition(write):
 
 
 def test_a_month_and_an_empty_result_are_warned_of(write):
-    warnings = open_record(write(HEAD.replace("2026-05-04", '"May 2026"'))).warnings
-    assert "taken as 2026-05-01" in warnings[0]
-    assert "enters nothing" in warnings[1]
+    warnings = open_record(write(HEAD.replace("2026-05-04", '"May 2026"'))).diagnostics
+    assert "taken as 2026-05-01" in warnings[0].text
+    assert "enters nothing" in warnings[1].text
 
 
 @pytest.mark.parametrize(
@@ -250,5 +250,5 @@ def test_a_higher_score_reached_before_the_record_is_a_record(write):
     ("typed", "slip", "words"), [("2026", "2962", "in the future"), ('"10k"', "10", 'write "10k"')]
 )
 def test_a_likely_slip_is_a_warning(write, typed, slip, words):
-    assert not open_record(write(HEAD + CROSSING)).warnings
-    assert words in open_record(write((HEAD + CROSSING).replace(typed, slip))).warnings[0]
+    assert not open_record(write(HEAD + CROSSING)).diagnostics
+    assert words in open_record(write((HEAD + CROSSING).replace(typed, slip))).diagnostics[0].text

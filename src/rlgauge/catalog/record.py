@@ -13,7 +13,7 @@ from rlgauge.catalog.readings import DATA, Summariser, make_readings
 from rlgauge.catalog.schema import ResultSpec, Source
 from rlgauge.catalog.study import StudyFile, read_study
 from rlgauge.model.dates import names_a_day
-from rlgauge.model.diagnostics import Diagnostic, serious, warning, warnings_of
+from rlgauge.model.diagnostics import Diagnostic, serious, warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.protocol import common_protocol, filled
 from rlgauge.model.text import listing, name_key
@@ -58,11 +58,6 @@ class Record:
     sources: Mapping[str, Source]
     inputs: tuple[tuple[str, str], ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-
-    @property
-    def warnings(self) -> list[str]:
-        """A line for each warning."""
-        return warnings_of(self.diagnostics)
 
     @cached_property
     def _by_letters(self) -> dict[str, dict[Entry, tuple[str, ...]]]:

@@ -25,13 +25,6 @@ def to_months(date: datetime.date) -> float:
     return date.toordinal() / DAYS_PER_MONTH
 
 
-def to_date(months: float) -> datetime.date | None:
-    """The inverse of `to_months`; None beyond the calendar."""
-    day = months * DAYS_PER_MONTH
-    inside = 1 <= day <= datetime.date.max.toordinal()
-    return datetime.date.fromordinal(round(day)) if inside else None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Point:
     """One result in a history.

@@ -20,7 +20,7 @@ FEWEST_PAPERS = 5
 _TAIL = 0.025
 _DECIMALS = 10  # slopes that differ by rounding alone are one slope
 _NOTHING = 1e-9
-_MOST_COMPARISONS = 1_000_000
+_MOST_COMPARISONS = 250_000
 _STEEPEST = 4096.0  # beyond any slope between two days
 
 

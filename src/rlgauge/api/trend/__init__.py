@@ -122,7 +122,9 @@ def trend(
     changed = apply_changes(found.histories, what_if, found.entries, open_ended=found.open_ended)
     histories = [_narrowed(history, choice) for history in changed]
     trends = [fit_trend(history, draws, seed) for history in histories]
-    if not any(item.lines or ("ranks" in fits and item.pace.interval) for item in trends):
+    if not any(
+        item.lines or ("ranks" in fits and item.records and item.pace.interval) for item in trends
+    ):
         raise _too_thin(changed[0], histories[0], found.where)
     unchanged = found.without_studies if study or exclude or redate or add_samples else ()
     ahead = _outlook(found, changed, choice.forecast)

@@ -47,15 +47,14 @@ def _period_text(history: History, pace: Pace) -> str:
     first, last = (month_name(pace.dates[index]) for index in (0, -1))
     papers = f"over {counted(len(pace.dates), 'paper')} from {first} to {last}"
     span, test = span_text(pace.interval), p_text(pace.chance_p)
+    bracket = f"(95% interval, in months to {verb[:-1]}: {span}; {test})"
     if pace.verdict == "no-evidence":
-        return (
-            f"{papers}, no progress can be shown in {subject}"
-            f" (95% interval, in months to {verb[:-1]}: {span}; {test})"
-        )
-    change = f"{verb} every {months_text(pace.doubling_months)} months"
-    if not math.isfinite(pace.doubling_months):
-        change = "improved, at a pace that the results leave open"
+        return f"{papers}, no progress can be shown in {subject} {bracket}"
+    if not math.isfinite(pace.doubling_months) or pace.interval == (0, math.inf):
+        sure = "probably " * (pace.verdict != "progress")
+        return f"{papers}, {subject} {sure}improved, at a pace that is not known {bracket}"
     doubt = ", though chance cannot quite be ruled out" * (pace.verdict == "probable-progress")
+    change = f"{verb} every {months_text(pace.doubling_months)} months"
     return f"{papers}, {subject} {change}{doubt} (95% interval {span}; {test})"
 
 
@@ -96,8 +95,7 @@ def record_text(trend: Trend) -> str:
     if history.since:
         subject = f"Among results from {history.since} on, {subject.lower()}"
     if first is last:
-        said = f"{subject} did not improve after {first.name} ({month_name(first.date)})"
-        said += f", at {value_text(history, first)}{' in a modified environment' * first.modified}."
+        said = f"{subject} is {result_text(history, last)}, from the first paper to get there."
     else:
         said = f"{subject} went from {result_text(history, first)} to {result_text(history, last)}."
     if later := [point for point in history.points if point.date > last.date]:
