@@ -229,7 +229,15 @@ class Entry:
 
     def is_modified(self, task: str | None) -> bool:
         """Whether its environment for this task is not the standard one."""
-        return task in self.modified or self.protocol.env_version == "modified"
+        return self.protocol_on(task or "").env_version == "modified"
+
+    def protocol_on(self, task: str) -> Protocol:
+        """Its protocol, which says so if its environment for this task is modified."""
+        return (
+            replace(self.protocol, env_version="modified")
+            if task in self.modified
+            else self.protocol
+        )
 
     def _showing(self, task: str) -> list[Reading]:
         return sorted((r for r in self.readings if task in r.tasks), key=lambda r: not r.primary)
@@ -260,7 +268,7 @@ class Entry:
                     curve,
                     algorithm=self.name,
                     benchmark=self.benchmark,
-                    protocol=filled(self.protocol, curve.protocol),
+                    protocol=filled(self.protocol_on(task), curve.protocol),
                     returns=curve.returns if returns == "unknown" else returns,
                     origin=replace(curve.origin, path=f"{self.name}: {reading.label}"),
                 )

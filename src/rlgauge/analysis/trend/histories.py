@@ -45,6 +45,8 @@ def reference_protocol(benchmark: Benchmark) -> Protocol:
 @cache
 def _follows(protocol: Protocol, benchmark: str) -> Comparable:
     reference = reference_protocol(BENCHMARKS[benchmark])
+    if protocol.env_version == "modified":
+        return "no"
     # Where a benchmark fixes nothing, no result can differ from it.
     return (
         judge(protocol, reference, fields).comparable
@@ -65,7 +67,7 @@ def entry_point(entry: Entry, task: str, crossing: Crossing | None) -> Point:
         publication=entry.publication,
         url=entry.url,
         protocol=entry.protocol,
-        comparable="no" if entry.is_modified(task) else _follows(entry.protocol, entry.benchmark),
+        comparable=_follows(entry.protocol_on(task), entry.benchmark),
         modified=entry.is_modified(task),
         returns=entry.returns,
         date_verified="date" not in entry.unverified,

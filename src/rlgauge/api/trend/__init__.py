@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from rlgauge.analysis.trend import forecast as forecasting
-from rlgauge.analysis.trend.answer import TrendAnswer
 from rlgauge.analysis.trend.cautions import cautions_by_benchmark, unused_studies
 from rlgauge.analysis.trend.fits import Trend, fit_trend
 from rlgauge.analysis.trend.options import METHODS, Method, TrendOptions, WhatIf
@@ -34,7 +33,7 @@ from rlgauge.model.history import History
 from rlgauge.model.options import declared_in, option, parse_group
 from rlgauge.model.text import counted, listing
 from rlgauge.stats.frontier import FITS
-from rlgauge.views.trend.document import trend_document
+from rlgauge.views.trend.document import TrendAnswer, trend_document
 
 Names = str | Sequence[str] | None
 Date = str | datetime.date

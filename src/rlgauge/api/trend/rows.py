@@ -62,6 +62,7 @@ class TrendRow(Place, Estimate, Standing):
     records: list[str]
     unresolved: list[str]
     missing: list[str]
+    modified: list[str]
     paper_months: float | None
     doubling_months_before: float | None
 
@@ -160,6 +161,7 @@ def trend_rows(
                     "records": [point.name for point in trend.records],
                     "unresolved": [point.name for point in trend.unresolved],
                     "missing": [point.name for point in history.points if point.status is None],
+                    "modified": [point.name for point in history.points if point.modified],
                     "paper_months": printed.months[fit] if printed and fit != "ranks" else None,
                     "doubling_months_before": before[index].months(fit) if before else None,
                 }

@@ -166,7 +166,7 @@ def _benchmark_tab(study: Progress, domain: Domain) -> Tab:
         higher += _trend_blocks(domain.higher, f"{title}, higher levels")
     limits: list[Block] = [
         *(answer.unseen_scores(study) if domain.benchmark.name == FULL else ()),
-        Cautions(list(map(str, cautions(domain.now, "ranks")))),
+        Cautions([item.text for item in cautions(domain.now, "ranks")]),
         retitled(trend_tables.sensitivity_table(*tried, FIT), f"Sensitivity: {title}"),
         Download(
             retitled(trend_tables.variants_table(*tried, FITS), f"Every change tried: {title}")

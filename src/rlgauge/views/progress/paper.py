@@ -102,7 +102,7 @@ def _figures(study: Progress, domain: Domain) -> Section:
     tried = domain.then, domain.then_variants
     blocks: list[Block] = [
         Plot(f"To 2020: {title}", panels, caption, 3, PANEL_INCHES),
-        Cautions(list(map(str, cautions(domain.then, FIT)))),
+        Cautions([item.text for item in cautions(domain.then, FIT)]),
         hindsight_table(domain),
         retitled(sensitivity_table(*tried, FIT), f"Sensitivity to 2020: {title}"),
         Download(retitled(variants_table(*tried, FITS), f"Every change tried to 2020: {title}")),

@@ -118,7 +118,7 @@ def hindsight_plot(study: Progress) -> Plot:
         f" {month_name(study.paper.until)} is refitted, and dashed where it is run on, with"
         f" its 95% band. {key_text(FIT)}"
     )
-    return Plot("Did the 2020 trend hold?", panels, caption, 3, (3.9, 3.3))
+    return Plot("The records against the 2020 line", panels, caption, 3, (3.9, 3.3))
 
 
 def _draw_hindsight(ax: "Axes", then: Trend, now: Trend, window: Window) -> None:

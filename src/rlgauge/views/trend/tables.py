@@ -16,6 +16,7 @@ from rlgauge.views.trend.sentences import back_test_text, result_text
 from rlgauge.views.trend.words import (
     month_name,
     months_cell,
+    months_text,
     name_cell,
     span_cell,
     span_text,
@@ -110,6 +111,16 @@ def _unmodified(trends: Sequence[Trend]) -> tuple[list[str], list[list[str]]]:
     return ["Without modified environments"] * any(texts), [[text] * any(texts) for text in texts]
 
 
+def _pace_cells(pace: Pace) -> Row:
+    """The months and their interval; where the pace changed, those of each period."""
+    if not (pace.periods and pace.has_changed):
+        return [months_cell(pace.doubling_months), span_cell(pace.interval)]
+    return [
+        ", then ".join(months_text(period.doubling_months) for period in pace.periods),
+        ", then ".join(span_text(period.interval) or "unknown" for period in pace.periods),
+    ]
+
+
 def pace_table(trends: Sequence[Trend], title: str) -> Table:
     """One row for each trend: its pace by ranks, and its standing record."""
     is_one_benchmark = len({trend.history.benchmark for trend in trends}) == 1
@@ -119,8 +130,7 @@ def pace_table(trends: Sequence[Trend], title: str) -> Table:
             *[trend.history.benchmark or ""] * (not is_one_benchmark),
             trend.history.label,
             verdict_text(trend.pace),
-            months_cell(trend.pace.doubling_months),
-            span_cell(trend.pace.interval),
+            *_pace_cells(trend.pace),
             number_cell(len(trend.pace.dates)),
             *_record_cells(trend),
             *last,
@@ -129,7 +139,7 @@ def pace_table(trends: Sequence[Trend], title: str) -> Table:
     ]
     columns = ["Benchmark"] * (not is_one_benchmark) + ["Pair", "Verdict", "Months"]
     columns += ["95% interval", "Papers", "Record", "Held by", "Since", *last_column]
-    return Table(title, columns, rows, f"{_months_caption(trends)} By ranks, over all the papers.")
+    return Table(title, columns, rows, f"{_months_caption(trends)} By ranks.")
 
 
 def _standing(trend: Trend, point: Point) -> Cell:
