@@ -156,7 +156,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("frames,score\n", "no rows"),
         ("frames,score\n1,nan\n2,\n", "no usable score"),
         ("step,loss\n1,2\n2,1\n", "holds no return.*loss"),
-        ("step,seed\n1,2\n", "holds no return: its columns are step, seed"),
+        ("step,seed\n1,2\n", "holds no return: its columns are seed, step"),
         ("step,loss,entropy,lr\n1,2,3,4\n2,1,3,4\n", "holds no return"),
         ("step,reward_std,batch_reward,reward_loss\n1,2,3,4\n", "holds no return"),
         ("step,metric,value\n1,loss,3\n2,loss,2\n", "holds no return"),

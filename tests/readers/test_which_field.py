@@ -32,12 +32,13 @@ def crossing(source, score, **options):
         ("Total reward", "Instantaneous reward", OTHER),
         ("episode/mean_reward", "episode/rew_tracking", OTHER),
         ("eval/episode_reward", "eval/episode_reward_ctrl", OTHER),
+        ("eval/ep_return", "eval/ep_reward", OTHER),
         ("return", "agents_return", OTHER),
         ("game_score", "episodic_life_return", OTHER),
         ("reward", "success_rate", OTHER),
         ("ep_r", "noise", OTHER),
         ("evaluate_step_rewards", "eval/reward_per_step", OTHER),
-        ("return", "episode_return", [(x, y) for x, y in CURVE]),
+        ("a/return", "b/return", CURVE),
     ],
 )
 def test_the_return_is_told_from_what_resembles_it(tmp_path, right, wrong, values):
@@ -294,3 +295,16 @@ def test_arrays_are_ranked_by_their_names(tmp_path):
         put(tmp_path / "sac" / f"{name}_3.npy", saved(np.save, values))
     (run,) = read(tmp_path)
     assert (run.algorithm, run.run, run.score[-1]) == ("sac", "3", 299)
+
+
+def test_a_list_of_episodes_is_counted_in_episodes(tmp_path):
+    path = put(tmp_path / "dqn.json", json.dumps({"episode_rewards": list(range(1, 31)), "lr": 1}))
+    assert crossing(path, 12) == (12, "episodes")
+
+
+def test_an_array_in_a_runs_folder_is_a_copy_of_its_log(tmp_path):
+    board(tmp_path / "DQN_1", {"reward": CURVE})
+    put(tmp_path / "DQN_1" / "DQN_seed_0.npy", saved(np.save, [y for _, y in CURVE]))
+    put(tmp_path / "DQN_1" / "agents_seed_0.npy", saved(np.save, np.ones((3, 10))))
+    curves = read(tmp_path)
+    assert (points(curves), curves.warnings) == ([CURVE], ())

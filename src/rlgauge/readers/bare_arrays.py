@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from rlgauge.model.diagnostics import choice, warning
+from rlgauge.model.diagnostics import choice, note
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.units import Unit
@@ -13,6 +13,7 @@ from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
+from rlgauge.readers.run_paths import folder_place
 from rlgauge.readers.trace import Trace
 
 COUNTS = "counts"
@@ -53,12 +54,19 @@ def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[L
         name = parse_segment(trace.stem)
         if trace.is_found and not (fields.merit(trace.stem) or name.task or name.seed):
             unclear += [trace] * (not name.has_algorithm)
-    others = (i for i in items if not isinstance(i, Log) or any(map(fields.merit, i.fields)))
-    if sum(item not in left_out for item in others) > len(unclear):
+    logs = [i for i in items if isinstance(i, Log) and any(map(fields.merit, i.fields))]
+    if logs or sum(isinstance(i, Trace) and i not in left_out for i in items) > len(unclear):
         left_out.update(unclear)
         for trace in unclear:
             text = "arrays passed over whose names say neither that they hold returns nor whose"
-            remarks.add(trace.source, warning("passed-over", text, "Name one to read it."))
+            remarks.add(trace.source, choice("passed-over", text, "Name one to read it."))
+    # In a run's own folder, an array with no x is a lesser copy of its log.
+    runs = {log.place for log in logs}
+    arrays = (t for t in bare if t.x_field == "index" and t.is_found and t not in left_out)
+    for folder, own in grouped(arrays, lambda trace: folder_place(trace.parts[:-1])).items():
+        if folder in runs and len({trace.place for trace in own}) == 1:
+            left_out.update(own)
+            remarks.add(own[0].source, note("passed-over", "passed over beside the log of its run"))
     return [item for item in items if item not in left_out]
 
 

@@ -254,6 +254,9 @@ def _without_counter(
             return Counter(length, Unit.AGENT_STEPS, summed=True), counts
     if settings.x_multiplier or settings.unit == Unit.EPISODES:
         return Counter(ROW, Unit.AS_LOGGED), series.steps
+    if any(map(fields.lists_episodes, (y.field, f"{log.stem} {y.field}"))):
+        trace.say(choice("counter", "nothing counts samples, so each row was read as an episode"))
+        return Counter(ROW, Unit.EPISODES), series.steps + 1
     raise fields.no_counter(log.fields, [u for u in _costs_of(log, y) if u in COSTS], log.source)
 
 

@@ -315,6 +315,7 @@ def merit(name: str) -> tuple[int, ...] | None:
         any(not (w in _PLAIN or w.isdigit()) for w in tokens(name.rpartition("/")[2])),
         not words & (_EPISODIC | {"return", "returns", "ret", "score"}),
         name_key(name) not in ("score", "episodescore"),
+        not words & {"return", "returns", "ret"},  # beside one, a reward may be a step's
         "median" not in words if "hns" in words else not words & (_AVERAGE - {"median"}),
     )
 
@@ -331,6 +332,13 @@ def is_batch_size(name: str) -> bool:
         r"(n|num)?samples|.*(steps|samples|frames)(this|per)(iter|iteration|batch|epoch|update)"
     )
     return bool(re.fullmatch(pattern, name_key(name)))
+
+
+def lists_episodes(name: str) -> bool:
+    """Whether the name is that of a list with each training episode's return."""
+    words = set(tokens(name))
+    is_single = not words & (_AVERAGE | _EVALUATION | _SMOOTHED)
+    return is_return(name) and is_single and bool(words & {"episode", "episodic", "ep"})
 
 
 def is_average(name: str) -> bool:

@@ -42,7 +42,7 @@ _STAMP = re.compile(
     rf"|(?:\d{{4}}_\d{{4}}|\d{{6}})[-_]\d{{6}}|\d{{10}}\.\d+"
     r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
     rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
-    rf"|[A-Z][a-z]{{2}}\d\d_\d\d-\d\d-\d\d.*){_END}"
+    rf"|[A-Z][a-z]{{2}}-?\d\d[-_]\d\d-\d\d-\d\d.*){_END}"
 )
 _SEED = re.compile(rf"{_EDGE}(?:seed[-_=: ]?|s)(\d+){_END}|seed[-_=: ]?(\d+){_END}", re.IGNORECASE)
 # The ids of a run in the folder names of Weights & Biases, Ray Tune and Hydra.

@@ -131,7 +131,7 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
         remedy = (
             f"Say {option('x', 'columns')} if each row is a run, or {option('x', 'rows')} if not."
         )
-        raise InputError(cause, remedy, where)
+        raise fields.NoSamplesError(cause, remedy, where)
     runs = np.atleast_2d(values.T if along == "rows" else values)
     limits.check_shape(runs.shape[1], len(runs), where)
     x = np.arange(runs.shape[1], dtype=np.float64)

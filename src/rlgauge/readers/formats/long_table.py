@@ -23,7 +23,7 @@ from rlgauge.readers.library import recognise
 from rlgauge.readers.log import EMPTY, Format, Log, Series
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
-from rlgauge.readers.trace import Parts, Trace
+from rlgauge.readers.trace import Parts, Trace, is_consecutive
 from rlgauge.suites.references import DEFAULT_REFERENCE
 
 Rows = NDArray[np.intp]
@@ -118,7 +118,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     x = next(iter(whole.counters), None)
     table = wide_table.with_episodes_averaged(table, whole, settings)
     if not (x or library):
-        _require_another_count(table, settings)
+        _require_another_count(table, "".join(parts[-1:]), settings)
     roles = role_columns(table, settings)
     names = [name for name in table.columns if name != x and name not in roles.values()]
     is_long = library or _metric_columns(table, settings)[0]
@@ -163,12 +163,16 @@ def _logs(table: Table, whole: Log, roles: dict[str, str | None], settings: Sett
     return logs
 
 
-def _require_another_count(table: Table, settings: Settings) -> None:
-    """A table with no x needs episodes' lengths, a cost, or the user's word on what a row is."""
+def _require_another_count(table: Table, file: str, settings: Settings) -> None:
+    """A table with no x needs episodes, a cost, or the user's word on what a row is."""
     costs = [found[0] for name in table.cells if (found := fields.cost_of(name))]
     is_said = settings.x_multiplier or settings.unit == Unit.EPISODES or settings.cost in COSTS
     has_lengths = "length" in settings.columns or any(map(fields.is_length, table.cells))
-    if is_said or has_lengths or set(costs) - {Unit.SECONDS}:
+    has_episodes = any(
+        fields.lists_episodes(f"{file} {name}") or fields.lists_episodes(name)
+        for name in table.cells
+    )
+    if is_said or has_lengths or has_episodes or set(costs) - {Unit.SECONDS}:
         return
     may_be_wide = settings.final or len(table.cells) > 12
     if not (settings.y or may_be_wide or any(map(fields.merit, table.cells))):
@@ -274,8 +278,12 @@ def _with_names(table: Table, stem: str) -> Table:
     y = stem if fields.is_return(stem) else "value"
     if not first:
         return replace(table, cells={y: table.cells[last]})
-    if table.is_numeric(first[0]) and (np.diff(table.numbers(first[0])) > 0).all():
-        return replace(table, cells={"x": table.cells[first[0]], y: table.cells[last]})
+    if table.is_numeric(first[0]) and (np.diff(x := table.numbers(first[0])) > 0).all():
+        is_listed = fields.lists_episodes(y) and is_consecutive(x)
+        return replace(
+            table,
+            cells={"episode" if is_listed else "x": table.cells[first[0]], y: table.cells[last]},
+        )
     return table
 
 
