@@ -36,6 +36,16 @@ def test_each_band_is_what_it_says(band, expected):
     assert edges(rlgauge.plot(three, band=band).plot(), 200) == pytest.approx(expected, rel=0.03)
 
 
+def test_the_bands_of_an_aggregate():
+    two = together(
+        *(runs([0, 5, 10], [0, 5, 20], [0, 5, 60], task=t) for t in ("dog-run", "dog-walk"))
+    )
+    error = math.sqrt(700 / 3 / 2)
+    for band, expected in (("range", (10, 60)), ("error", (30 - error, 30 + error))):
+        ax = rlgauge.plot(two, aggregate="mean", band=band).plot()
+        assert edges(ax, 200) == pytest.approx(expected, rel=0.03)
+
+
 def test_the_aggregate_is_over_the_shared_tasks_and_keeps_each_algorithms_look():
     ends = {
         "a": {"walker-walk": 900, "dog-run": 300, "hopper-hop": 0},

@@ -148,6 +148,7 @@ def test_it_says_plainly_when_ours_is_not_the_better_or_not_comparable():
         for name, pace, version in (("a", 1e5, "v2"), ("b", 2e5, "v4"))
     ]
     claims = rlgauge.writeup(together(*unlike), algorithm="a").claims
+    assert claims[0].startswith("In sample efficiency, a cannot be ranked against b.")
     assert (
         "not like for like: the protocols differ in environment version (v2 against v4)"
         in claims[0]
@@ -200,3 +201,24 @@ def test_bad_input_gets_a_message_and_nothing_is_written(cli, tmp_path):
     assert "holds other work" in cli("writeup", path, "--out", tmp_path).error
     assert "--out" in cli("writeup", path).error
     assert sorted(held(tmp_path)) == ["a.csv", "b.csv", "c.toml"] and not out.exists()
+
+
+def test_a_cost_that_is_read_as_a_score_makes_no_claim():
+    costs = together(
+        curve(10 + 90 * np.exp(-X / (pace + seed)), x=X, algorithm=name, run=seed)
+        for name, pace in (("a", 1e5), ("b", 2e5))
+        for seed in (0, 3000, 6000)
+    )
+    with pytest.raises(rlgauge.RlgaugeError, match="lower_is_better=True"):
+        rlgauge.writeup(costs, algorithm="a")
+    claims = rlgauge.writeup(costs, algorithm="a", lower_is_better=True).claims
+    assert claims[0].startswith("a is more sample-efficient") and "a does better" in claims[1]
+
+
+def test_runs_that_were_copied_are_renewed_after_a_run_from_the_config(tmp_path):
+    for end in (200, 300):
+        rlgauge.writeup(together(ramps([end, end + 9])), out=tmp_path, reps=200)
+        first = held(tmp_path)["tables/scores-by-task.csv"]
+        rlgauge.writeup(config=tmp_path / "config.toml")
+        assert held(tmp_path)["tables/scores-by-task.csv"] == first
+    assert [name for name in held(tmp_path) if ".new" in name] == []

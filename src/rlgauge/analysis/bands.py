@@ -39,14 +39,12 @@ def band_of(series: Series, kind: BandKind, method: Method) -> tuple[Floats, Flo
             for end in (np.nanmin, np.nanmax)
         )
         return low, high
-    if len(series.blocks) == 1:
-        (runs,) = series.blocks
-        count = (~np.isnan(runs)).sum(axis=0)
-        variance = np.nansum((runs - series.score) ** 2, axis=0) / np.maximum(
-            count * (count - 1), 1
-        )
+    if len(series.blocks) > 1:
+        variance = series.variance(method.seed, method.reps)
     else:
-        variance = series.variance(lambda curves: curves, method.seed, method.reps)
+        squares = (series.blocks[0] - series.score) ** 2
+        count = (~np.isnan(squares)).sum(axis=0)
+        variance = np.nansum(squares, axis=0) / np.maximum(count * (count - 1), 1)
     low, high = (series.score + side * np.sqrt(variance) for side in (-1, 1))
     return low.clip(*series.limits), high.clip(*series.limits)
 

@@ -119,6 +119,11 @@ class Lineup:
         scope = replace(self.scope, tasks=tuple(self.shared), aggregate=aggregate, reference=table)
         return select_series(runs.curves, scope) if runs.curves else []
 
+    def end_of(self, panel: Sequence[Series]) -> float:
+        """How far a comparison goes: to the end of our curve, or else of the longest."""
+        own = [series for series in panel if series.algorithm == self.ours]
+        return max(float(series.x[-1]) for series in own or panel)
+
     def pooling_diagnostics(self) -> list[Diagnostic]:
         """Who and what the aggregate leaves out, and a scale that was chosen for the user."""
         said = list(self._scaled[2])
@@ -142,5 +147,5 @@ def no_shared_task(tasks_of: dict[str, list[str]]) -> InputError:
     each = "; ".join(f"{name} has {listing(tasks, most=3)}" for name, tasks in tasks_of.items())
     return InputError(
         f"the algorithms have no task in common: {each}",
-        f"Name fewer of them or, if the tasks are one under two names, give {option('task')}.",
+        f"Choose a task that several have with {option('task')}, or give fewer algorithms' runs.",
     )

@@ -16,7 +16,8 @@ from rlgauge.analysis.scores.report import ScoreReport, report_scores
 from rlgauge.analysis.scores.summary import Resampling
 from rlgauge.analysis.series import Series
 from rlgauge.analysis.speedup import SpeedUp, is_long, speed_up_of
-from rlgauge.model.diagnostics import Diagnostic, choice, serious
+from rlgauge.model.curves import group_curves
+from rlgauge.model.diagnostics import Diagnostic, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.stats.crossing import monotone_fit
@@ -66,15 +67,10 @@ def find(lineup: Lineup, method: Method, target: Target | None, same_log: bool) 
     said: list[Diagnostic] = []
     if absent := [name for name in lineup.runs.algorithms if name not in lineup.tasks_of]:
         if len(lineup.tasks_of) == 1:
-            every = {
-                n: [r.task for r in lineup.runs if r.algorithm == n]
-                for n in (lineup.ours, *absent)
-                if n
-            }
-            raise no_shared_task({name: sorted(set(tasks)) for name, tasks in every.items()})
-        said.append(
-            choice("no-shared-task", f"left out, with no task of {lineup.ours}'s").about(*absent)
-        )
+            every = {name: list(tasks) for name, tasks in group_curves(lineup.runs).items()}
+            raise no_shared_task(every)
+        text = f"left out, with none of the tasks of {lineup.ours}"
+        said.append(warning("no-shared-task", text).about(*absent))
     finals = _finals(lineup, method)
     aggregates = lineup.aggregates(finals.followed) if finals and lineup.can_pool else []
     panels = {task: list(series.values()) for task, series in lineup.by_task.items()}
@@ -89,6 +85,9 @@ def find(lineup: Lineup, method: Method, target: Target | None, same_log: bool) 
     ranks = [] if lineup.ours else _ranks(lineup, method, said)
     said += lineup.pooling_diagnostics()
     said += speed_up_cautions(speed_ups or [rank.speed_up for rank in ranks if rank.speed_up])
+    for item in said:
+        if item.code == "wrong-way":  # every claim would be the reverse of the truth
+            raise InputError(f"{item.text}, so it is unclear which score is better", item.remedy)
     said += (item for panel in panels.values() for series in panel for item in series.diagnostics)
     return Findings(
         lineup=lineup,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeGuard
 
 from rlgauge.model.curves import Curves
 from rlgauge.model.public_paths import public_path, relative_path
@@ -24,19 +24,8 @@ _RUNS, _REFERENCE = "inputs/runs.parquet", "inputs/reference.csv"
 _FILE_OPTIONS = ("benchmark", "protocol", "against_protocol", "reference")
 QUESTION = ("aggregate", "reference", "budget", "lower_is_better", "smooth")
 # These mean something else in other commands, which may read the same file.
-_OWN = ("algorithm", "against", "score", "out")
-_AFTER_READING = (
-    *QUESTION,
-    "benchmark",
-    "venue",
-    "band",
-    "log_x",
-    "seed",
-    "reps",
-    "algorithm",
-    "score",
-    "out",
-)
+_OWN = ("algorithm", "score", "out", "against")
+_AFTER_READING = (*QUESTION, *_OWN[:-1], "benchmark", "venue", "band", "log_x", "seed", "reps")
 
 
 def remake_files(
@@ -58,7 +47,9 @@ def remake_files(
     paths, files = as_sources(source), {}
     options = {name: value for name, value in given.items() if value is not False}
     if not _is_plain(options["reference"]) and (table := open_reference(given["reference"]).table):
-        rows = [(task, *(Cell("", end) for end in ends)) for task, ends in table.scores.items()]
+        rows = [
+            [Cell(task), *(Cell("", end) for end in table.scores[task])] for task in table.scores
+        ]
         files[_REFERENCE] = to_csv(Table("", ("task", "random", "human"), rows)).encode()
         options["reference"] = Path(folder, _REFERENCE)
     sources = [*paths, *(item for item in options["against"] if not is_name(item))]
@@ -70,18 +61,11 @@ def remake_files(
     else:
         logged = [replace(run, algorithm=config.logged(run.algorithm)) for run in runs]
         files[_RUNS], paths = table_bytes(Curves(logged), _RUNS), [Path(folder, _RUNS)]
-        options, present = (
-            {name: options.get(name) for name in _AFTER_READING},
-            set(runs.algorithms),
-        )
+        options = {name: options.get(name) for name in _AFTER_READING}
+        present = set(runs.algorithms)
         options["normalised"] = given["normalised"] and "no"  # they are stored in percent
     for name in _FILE_OPTIONS:
-        value = options.get(name)
-        if (
-            isinstance(value, str | os.PathLike)
-            and Path(value).is_file()
-            and not _can_be_named(value, folder)
-        ):
+        if _is_on_disk(value := options.get(name)) and not _can_be_named(value, folder):
             copy = f"inputs/{Path(value).name}"
             files[copy], options[name] = Path(value).read_bytes(), Path(folder, copy)
     # Every label and colour is written out, to be edited, and to hold in other commands too.
@@ -100,14 +84,17 @@ def _is_plain(value: object) -> bool:
     return value is None or isinstance(value, str | int | float | os.PathLike)
 
 
+def _is_on_disk(value: object) -> TypeGuard[PathLike]:
+    return isinstance(value, str | os.PathLike) and (Path(value).is_file() or Path(value).is_dir())
+
+
 def _can_be_named(source: object, folder: PathLike) -> bool:
-    """Whether the way from the folder to this file names only what lies in the working folder."""
-    if (
-        not isinstance(source, str | os.PathLike)
-        or not os.path.lexists(source)
-        or os.fspath(source).startswith("/dev/")
-    ):
+    """Whether the way there from the folder names only what lies in it, or in the working one."""
+    if not _is_on_disk(source) or os.fspath(source).startswith("/dev/"):
         return False
-    down = [part for part in PurePosixPath(relative_path(source, folder)).parts if part != ".."]
-    public = PurePosixPath(public_path(source)).parts
-    return len(down) <= len([part for part in public if part != ".."])
+    way, shown = (
+        PurePosixPath(p).parts for p in (relative_path(source, folder), public_path(source))
+    )
+    return (".." not in way and not Path(*way).anchor) or len(way) - way.count("..") <= len(
+        shown
+    ) - shown.count("..")

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
-from rlgauge.storage.files import PathLike, atomic_path, check_target, write_failure
+from rlgauge.storage.files import PathLike, atomic_path, write_failure
 
 MANIFEST = "rlgauge-writeup.json"
 _FORMAT, _VERSION = "rlgauge-writeup", 1
@@ -76,15 +76,18 @@ def write_folder(
         outcomes.append(Outcome(name, target != name, target if target != name else None))
         if _stored_hash(root / target) != hashes[name]:
             writing[target] = content
+    # What an earlier run left holds its numbers, and goes. One that was read this time stays ours.
+    left = {name: root / name for name in known if name not in hashes}
+    left = {n: path for n, path in left.items() if path.resolve().is_relative_to(root.resolve())}
+    read = {Path(path).resolve() for path in inputs}
+    hashes |= {name: known[name] for name, path in left.items() if path.resolve() in read}
     manifest = {"format": _FORMAT, "version": _VERSION, "files": hashes}
     # The manifest is entered first, and so replaced last.
     _write_all(root, {MANIFEST: f"{json.dumps(manifest, indent=1)}\n".encode(), **writing}, inputs)
-    for name in known.keys() - hashes.keys():
-        path = root / name
-        if path.resolve().is_relative_to(root.resolve()) and _stored_hash(path) == known[name]:
-            with suppress(OSError, InputError):
-                check_target(path, inputs)
-                path.unlink()  # left from an earlier run, whose numbers it holds
+    for name, path in left.items():
+        if name not in hashes and _stored_hash(path) == known[name]:
+            with suppress(OSError):
+                path.unlink()
     return outcomes
 
 

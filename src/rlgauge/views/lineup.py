@@ -74,7 +74,7 @@ def seeds_text(runs: Iterable[Curve]) -> str:
 
 def unit_noun(unit: Unit) -> str:
     """What x counts, as a paper would say it."""
-    return {Unit.AS_LOGGED: "steps", Unit.TIME: "time"}.get(unit, unit.noun)
+    return {Unit.AS_LOGGED: "steps", Unit.TIME: "units of time"}.get(unit, unit.noun)
 
 
 def task_noun(scope: Scope) -> str:
@@ -127,10 +127,7 @@ def _plot(
 ) -> Plot:
     columns, inches = drawing.venue.grid(len(panels))
     # A baseline that ran on for longer must not squeeze the comparison into a corner.
-    ends = [
-        max(s.x[-1] for s in [s for s in panel if s.algorithm == lineup.ours] or panel)
-        for panel in panels.values()
-    ]
+    ends = list(map(lineup.end_of, panels.values()))
     shortest = [min(series.x[-1] for series in panel) for panel in panels.values()]
     far = sum(end > _LOG_BUDGET_RATIO * least for end, least in zip(ends, shortest, strict=True))
     log_x = drawing.log_x or 2 * far > len(panels)

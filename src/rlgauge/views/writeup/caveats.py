@@ -1,5 +1,6 @@
 """What a reviewer would raise, in sentences that can stand in the paper."""
 
+import math
 from collections.abc import Iterator
 
 from rlgauge.analysis.cautions import ENOUGH_RUNS, returns_differ
@@ -7,10 +8,10 @@ from rlgauge.analysis.scores.finals import RANGE
 from rlgauge.analysis.writeup import Findings
 from rlgauge.model.groups import grouped
 from rlgauge.model.protocol import Verdict
-from rlgauge.model.text import counted, format_count
+from rlgauge.model.text import counted
 from rlgauge.model.units import Unit
-from rlgauge.views.lineup import range_of, seed_counts, task_noun, unit_noun
-from rlgauge.views.writeup.words import has, in_words, joined
+from rlgauge.views.lineup import seed_counts, task_noun
+from rlgauge.views.writeup.words import budget_text, has, in_words, joined
 
 _SHORT_SHARE = 0.9
 _FIELD_WORDS = {
@@ -56,7 +57,7 @@ def unlike(found: Findings) -> list[str]:
 def caveats(found: Findings) -> list[str]:
     """The weightiest first."""
     sentences = [*_of_seeds(found), *_of_scope(found), *_of_runs(found), *_of_protocols(found)]
-    if found.ranks:
+    if len(found.ranks) > 2:
         sentences.append(
             "The best was picked on these same runs, so its lead may shrink on new ones."
         )
@@ -101,9 +102,6 @@ def _of_scope(found: Findings) -> Iterator[str]:
             f"The difference from {joined(narrow)} holds for these {noun}s; on others of their kind"
             " the order may differ."
         )
-    for item in [item for item in found.speed_ups if item.leads_at][:2]:
-        low, high = (item.algorithm, item.against)[:: 1 if item.leads_at == "low" else -1]
-        yield f"One ratio hides a reversal: {low} is ahead at low scores, and {high} at high ones."
     if unshared := [task for task in lineup.tasks if task not in lineup.shared]:
         yield (
             f"Final scores and aggregates leave out {in_words(len(unshared), noun)} on which not"
@@ -112,14 +110,9 @@ def _of_scope(found: Findings) -> Iterator[str]:
     if sparse := [name for name in lineup.tasks_of if name not in lineup.pooled]:
         yield f"{has(sparse)} under half of the {noun}s, and so no place in the aggregates."
     suite = lineup.scope.benchmark
-    if (
-        suite
-        and suite.complete
-        and lineup.tasks[1:]
-        and (missing := set(suite.tasks) - set(lineup.tasks))
-    ):
-        usual = f"Of the suite's usual {len(suite.tasks)}"
-        yield f"{usual}, we leave out {in_words(len(missing), noun)}."
+    usual = suite.tasks if suite and suite.complete and len(lineup.tasks) > 1 else ()
+    if missing := set(usual) - set(lineup.tasks):
+        yield f"Of the suite's usual {len(usual)}, we leave out {in_words(len(missing), noun)}."
     if lineup.table and lineup.table.name == RANGE:
         yield "The normalised scores depend on which algorithms are compared."
 
@@ -134,28 +127,23 @@ def _of_runs(found: Findings) -> Iterator[str]:
         yield f"The final scores{whose} do not record their budget, so we assume that it is equal."
     if not everyone:
         return
-    unit = unit_noun(everyone[0].unit)
-    ends = (
-        (series, max(s.x[-1] for s in [s for s in panel if s.algorithm == lineup.ours] or panel))
+    short = [
+        series
         for panel in panels
         for series in panel
-    )
-    short = grouped((s for s, end in ends if s.x[-1] < _SHORT_SHARE * end), lambda s: s.algorithm)
+        if series.x[-1] < _SHORT_SHARE * lineup.end_of(panel)
+    ]
     if short:
-        stops = range_of(
-            (s.x[-1] for own in short.values() for s in own), lambda x: format_count(x, 2)
-        )
-        tasks = {series.task for own in short.values() for series in own}
-        where = f" on {counted(len(tasks), task_noun(lineup.scope))}" * (len(panels) > 1)
-        yield (
-            f"The runs of {joined(short)} stop sooner than the others'{where}, at {stops} {unit}."
-            " There, all final scores are taken at that point."
-        )
+        names, tasks = dict.fromkeys(s.algorithm for s in short), {s.task for s in short}
+        where = f" on {in_words(len(tasks), task_noun(lineup.scope))}" * (len(panels) > 1)
+        yield f"The runs of {joined(names)} stop sooner{where}, at {budget_text(short)}."
+        if lineup.scope.budget != math.inf:
+            yield "There, every algorithm's final score is taken at that point."
     ended = [run for s in everyone for run in s.curves if run.x[-1] < _SHORT_SHARE * s.x[-1]]
     if ended:
-        names = joined(dict.fromkeys(run.algorithm for run in ended))
+        whose = joined(dict.fromkeys(run.algorithm for run in ended))
         keeps = "keeps its" if len(ended) == 1 else "keep their"
-        yield f"For {names}, {in_words(len(ended), 'run')} ended early, and {keeps} last score."
+        yield f"For {whose}, {in_words(len(ended), 'run')} ended early, and {keeps} last score."
     if drawn := list(dict.fromkeys(series.algorithm for series in everyone if series.precision)):
         yield f"The curves of {joined(drawn)} were read off published figures."
     if everyone[0].unit is Unit.AS_LOGGED:

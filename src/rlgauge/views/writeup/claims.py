@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rlgauge.analysis.compare import Ratio
+from rlgauge.analysis.cautions import returns_differ
 from rlgauge.analysis.scores.comparison import Comparison
 from rlgauge.analysis.speedup import SpeedUp
 from rlgauge.analysis.writeup import Findings
@@ -13,37 +13,43 @@ from rlgauge.views.lineup import (
     range_of,
     seeds_text,
     task_noun,
-    unit_noun,
 )
 from rlgauge.views.scores.claims import claim, claims
 from rlgauge.views.writeup.caveats import unlike
-from rlgauge.views.writeup.words import budget_text, joined, ratio_text, series_of, tasks_text
+from rlgauge.views.writeup.words import (
+    budget_text,
+    cost_noun,
+    efficiency_words,
+    joined,
+    ratio_text,
+    series_of,
+    tasks_text,
+)
 
 _MOST_RATIOS = 4
-AHEAD, TIED, BEHIND = 1, 0, -1
+AHEAD, TIED, BEHIND = "is ahead of", "cannot be told from", "is behind"
+UNLIKE = "cannot be ranked against"
 
 
-def side_of(item: SpeedUp) -> int:
-    """Whether ours is surely ahead, surely behind, or neither."""
-    ratio = item.ratio.known
-    return TIED if not (item.decided and ratio) else AHEAD if ratio > 1 else BEHIND
+def side_of(item: SpeedUp) -> str:
+    """How ours stands to theirs."""
+    if not item.ratio.known or item.verdict.comparable == "no" or returns_differ(*item.pairs[0]):
+        return UNLIKE
+    return TIED if not item.decided else AHEAD if item.ratio.known > 1 else BEHIND
 
 
-def _standing(sides: Mapping[str, int], first: int) -> str:
-    """`is behind A, cannot be told from B, and is ahead of C`, from the side `first` on."""
+def _standing(sides: Mapping[str, str]) -> str:
+    """`is behind A, cannot be told from B, and is ahead of C`: the worst news first."""
     names = grouped(sides, sides.__getitem__)
-    verbs = {BEHIND: "is behind", TIED: "cannot be told from", AHEAD: "is ahead of"}
-    clauses = [f"{verbs[s]} {joined(names[s])}" for s in verbs if s in names and s >= first]
-    return ", and ".join(filter(None, (", ".join(clauses[:-1]), clauses[-1])))
-
-
-def _baselines(names: Sequence[str]) -> str:
-    return joined(names) if len(names) < 3 else f"all {len(names)} baselines"
+    said = [
+        f"{side} {joined(names[side])}" for side in (BEHIND, UNLIKE, TIED, AHEAD) if side in names
+    ]
+    return ", and ".join(filter(None, (", ".join(said[:-1]), said[-1])))
 
 
 def efficiency_claims(found: Findings) -> list[str]:
     """Who needs fewer samples, by how much, and on what terms."""
-    if not found.compared:
+    if not any(item.ratio.known for item in found.compared):
         return []
     sentences = _ranking(found) if found.ranks else _against_baselines(found)
     assumed = {
@@ -54,6 +60,9 @@ def efficiency_claims(found: Findings) -> list[str]:
     }
     if assumed:
         sentences.append(f"The intervals assume the usual spread over seeds for {joined(assumed)}.")
+    for item in [item for item in found.speed_ups if item.leads_at][:2]:
+        low, high = (item.algorithm, item.against)[:: 1 if item.leads_at == "low" else -1]
+        sentences.append(f"The order reverses: {low} leads at low scores, and {high} at high ones.")
     return [*sentences, *unlike(found)]
 
 
@@ -69,74 +78,71 @@ def _terms(found: Findings, items: Sequence[SpeedUp]) -> str:
         for side in (own, [series for series in sides if series not in own] or own)
     )
     seeds += f" against {theirs.removesuffix(' seeds')}" * (theirs != seeds)
-    budget = budget_text([ours for item in items for ours, _ in item.pairs])
-    return f"{tasks}, with {seeds} and a budget of {budget}"
+    return f"{tasks}, with {seeds} and a budget of {budget_text(own)}"
 
 
 def _against_baselines(found: Findings) -> list[str]:
-    items = found.speed_ups
-    ours, noun = items[0].algorithm, unit_noun(items[0].pairs[0][0].unit)
-    sides = {item.against: side_of(item) for item in items}
-    if set(sides.values()) == {AHEAD}:
-        verdict = f"{ours} is more sample-efficient than {_baselines(list(sides))}."
-    elif set(sides.values()) == {BEHIND}:
-        verdict = f"{ours} is less sample-efficient than {_baselines(list(sides))}."
+    ours, efficient, efficiency = found.lineup.ours, *efficiency_words(found)
+    sides = {item.against: side_of(item) for item in found.speed_ups}
+    others = joined(sides) if len(sides) < 3 else f"all {len(sides)} baselines"
+    if set(sides.values()) in ({AHEAD}, {BEHIND}):
+        verdict = (
+            f"{ours} is {'more' if AHEAD in sides.values() else 'less'} {efficient} than {others}."
+        )
     elif BEHIND in sides.values():
-        verdict = f"{ours} is not the most sample-efficient: it {_standing(sides, BEHIND)}."
+        verdict = f"{ours} is not the most {efficient}: it {_standing(sides)}."
     else:
-        verdict = f"In sample efficiency, {ours} {_standing(sides, TIED)}."
-    told = [item for item in items if item.ratio.known]
+        verdict = f"In {efficiency}, {ours} {_standing(sides)}."
+    told = [item for item in found.speed_ups if item.ratio.known]
     told = told if len(told) <= _MOST_RATIOS else told[: _MOST_RATIOS - 1]
-    decided = [item for item in told if side_of(item) != TIED]
-    open_ = [item for item in told if side_of(item) == TIED]
-    needs = (
-        f"{_amount(item.ratio, side_of(item) == BEHIND)} times"
-        f" {'more' if side_of(item) == BEHIND else 'fewer'}{f' {noun}' * (item is decided[0])}"
-        f" than {item.against}{_interval(item, item is decided[0])}"
-        for item in decided
-    )
-    ratios = (
-        f"{_amount(item.ratio, False)} over {item.against}"
-        + _interval(item, not decided and item is open_[0])
-        for item in open_
-    )
-    clauses = [f"it needs {joined(needs)}"] * bool(decided)
-    clauses += [f"its speed-up is {joined(ratios)}"] * bool(open_)
-    return [verdict, *([f"{_terms(found, told)}, {'; '.join(clauses)}."] if told else [])]
+    told.sort(key=lambda item: side_of(item) not in (AHEAD, BEHIND))
+    needs, ratios = [], []
+    for item in told:
+        is_first, is_behind = item is told[0], side_of(item) == BEHIND
+        amount, interval = (
+            _amount(item, is_behind),
+            _interval(item, is_behind, "95% interval " * is_first),
+        )
+        if side_of(item) in (AHEAD, BEHIND):
+            what = ("more" if is_behind else "fewer") + f" {cost_noun(found)}" * is_first
+            needs.append(f"{amount} times {what} than {item.against}{interval}")
+        else:
+            ratios.append(f"{amount} over {item.against}{interval}")
+    clauses = [f"it needs {joined(needs)}"] * bool(needs)
+    clauses += [f"its speed-up is {joined(ratios)}"] * bool(ratios)
+    return [verdict, f"{_terms(found, told)}, {'; '.join(clauses)}."]
 
 
-def _amount(ratio: Ratio, inverted: bool) -> str:
-    known, bound = (
-        ratio.known or 1,
-        "at least " if bool(ratio.bound_low) != inverted else "at most ",
-    )
-    return bound * (ratio.value is None) + ratio_text(1 / known if inverted else known)
+def _amount(item: SpeedUp, inverted: bool) -> str:
+    ratio, known = item.ratio, item.ratio.known or 1
+    bound = "" if ratio.value else "at least " if bool(ratio.bound_low) != inverted else "at most "
+    return bound + ratio_text(1 / known if inverted else known)
 
 
-def _interval(item: SpeedUp, is_first: bool) -> str:
+def _interval(item: SpeedUp, inverted: bool, name: str) -> str:
     if item.p is None and item.task_p is None:
-        return " (one seed gives no interval)" * is_first
+        return " (one seed gives no interval)" * bool(name)
     over_seeds = item.p is not None
     ends = (item.ratio.low, item.ratio.high) if over_seeds else (item.task_low, item.task_high)
     if item.ratio.value is None and item.ratio.known in ends:
         return ""  # the bound says it all
-    if side_of(item) == BEHIND:
+    if inverted:
         ends = (ends[1] and 1 / ends[1], ends[0] and 1 / ends[0])
     span = range_text(*(ratio_text(end) if end else None for end in ends)) or "unbounded"
-    return f" ({'95% interval ' * is_first}{span}{', over tasks' * (not over_seeds)})"
+    return f" ({name}{span}{', over tasks' * (not over_seeds)})"
 
 
 def _ranking(found: Findings) -> list[str]:
-    best, *others = found.ranks
-    sides = {rank.algorithm: TIED if rank.tied_with_best else AHEAD for rank in others}
-    standing = _standing(sides, TIED)
-    if len(others) > 1:
-        standing = "is ahead of every other" if TIED not in sides.values() else standing
-        standing += ", allowing for the number of comparisons"
+    (best, *others), second = found.ranks, found.compared[0]
+    standing = _standing({r.algorithm: TIED if r.tied_with_best else AHEAD for r in others})
+    allowing = ", allowing for the number of comparisons" * (len(others) > 1)
+    interval = _interval(second, True, "interval " if allowing else "95% interval ")
     return [
         f"{_terms(found, found.compared)}, {best.algorithm} ranks first of {len(found.ranks)} in"
-        " sample efficiency.",
-        f"It {standing}.",
+        f" {efficiency_words(found)[1]}.",
+        f"It {standing}{allowing}.",
+        f"In second place, {second.algorithm} needs {_amount(second, True)} times as many"
+        f" {cost_noun(found)}{interval}.",
     ]
 
 
@@ -145,7 +151,7 @@ def task_claims(found: Findings) -> list[str]:
     if not found.speed_ups or not (parts := found.speed_ups[0].per_task):
         return []
     item, noun = found.speed_ups[0], task_noun(found.lineup.scope)
-    if all(part.p is None for part in parts):
+    if side_of(item) == UNLIKE or all(part.p is None for part in parts):
         return []
     tasks = grouped(parts, side_of)
     faster, slower = ([part.task or "" for part in tasks.get(side, ())] for side in (AHEAD, BEHIND))
@@ -176,12 +182,14 @@ def final_claims(found: Findings) -> list[str]:
     sides = {other: _final_side(pairs[other], name) for other in rest}
     if any(pairs[other].p_holm is not None for other in rest):
         others = "Of the others" if len(rest) > 1 else "By the same test"
-        sentences.append(f"{others}, {name} {_standing(sides, BEHIND)}.")
+        sentences.append(f"{others}, {name} {_standing(sides)}.")
     return sentences
 
 
-def _final_side(pair: Comparison, name: str) -> int:
-    if not pair.significant or pair.verdict.differences or pair.budgets_differ:
+def _final_side(pair: Comparison, name: str) -> str:
+    if pair.verdict.differences or pair.budgets_differ:
+        return UNLIKE
+    if not pair.significant:
         return TIED
     # Without runs on both sides, the test counts the tasks won.
     lead = (

@@ -8,7 +8,7 @@ from dataclasses import replace
 from rlgauge.analysis.writeup import Findings
 from rlgauge.model.text import counted
 from rlgauge.views.document import Plot, Table
-from rlgauge.views.lineup import Drawing, aggregate_plot, task_noun, tasks_plot
+from rlgauge.views.lineup import Drawing, aggregate_plot, capitalised, task_noun, tasks_plot
 from rlgauge.views.scores.plots import aggregates_plot, profile_plot
 from rlgauge.views.scores.tables import aggregates_table, tasks_table
 from rlgauge.views.style import plain
@@ -17,6 +17,7 @@ from rlgauge.views.writeup.claims import efficiency_claims, final_claims, task_c
 from rlgauge.views.writeup.protocol import protocol_sentences, suite_title
 from rlgauge.views.writeup.section import Paragraph, Ref, Section, Sentence
 from rlgauge.views.writeup.tables import ranks_table, samples_table, speed_ups_table
+from rlgauge.views.writeup.words import efficiency_words
 
 _PAGE_PANELS = 60
 _SAMPLES_SAY = {"samples-by-task": "gives the samples needed to reach a score"}
@@ -68,7 +69,7 @@ def _efficiency(found: Findings, drawing: Drawing, claims: list[str]) -> Paragra
         else "gives the speed-up" + "s" * (len(found.compared) > 1),
         **_SAMPLES_SAY,
     }
-    heading = "Sample efficiency" if claims else "Learning curves"
+    heading = capitalised(efficiency_words(found)[1]) if claims else "Learning curves"
     return Paragraph(heading, [*claims, *_pointers(floats, says)], floats)
 
 

@@ -11,12 +11,17 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.protocol import common_protocol
 from rlgauge.model.text import format_count
 from rlgauge.model.units import Unit
-from rlgauge.views.lineup import range_of, seed_counts, seeds_text, task_noun, unit_noun
+from rlgauge.views.lineup import range_of, seeds_text, task_noun, unit_noun
 from rlgauge.views.writeup.caveats import field_words
 from rlgauge.views.writeup.section import Cite, Sentence, suite_citation
-from rlgauge.views.writeup.words import budget_text, joined, tasks_text
+from rlgauge.views.writeup.words import budget_text, cost_noun, joined, tasks_text
 
 _MOST_GROUPS = 3
+_SCORED = {
+    "evaluation": "are evaluated",
+    "training": "log their training returns",
+    "unknown": "are scored",
+}
 _AGGREGATES = {
     "mean": "the mean",
     "median": "the median",
@@ -56,42 +61,19 @@ def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
     each = f" on each {task_noun(lineup.scope)}" * (len(lineup.tasks) > 1)
     own = grouped(runs, lambda run: run.algorithm)
     seeds = grouped(lineup.tasks_of, lambda name: seeds_text(own[name]))
-    if len(seeds) == 1 or len(seeds) > _MOST_GROUPS:
-        ours = (
-            lineup.ours
-            if len(seeds) > 1 and seed_counts(own[lineup.ours or runs[0].algorithm])
-            else None
-        )
-        if ours:
-            theirs = seeds_text(run for run in runs if run.algorithm != ours)
-            yield f"{ours} has {seeds_text(own[ours])}{each}, and the baselines have {theirs}."
-        else:
-            yield f"{'Each algorithm' if len(own) > 1 else 'It'} has {seeds_text(runs)}{each}."
-    else:
+    if 1 < len(seeds) <= _MOST_GROUPS:
         groups = (f"{text} for {joined(names, 4)}" for text, names in seeds.items())
         yield f"We use {'; '.join(groups)}{each and ',' + each}."
-    everyone = [series for panel in lineup.by_task.values() for series in panel.values()]
-    if everyone:
-        kinds = {series.returns for series in everyone}
-        what = (
-            "are evaluated"
-            if kinds == {"evaluation"}
-            else "log their training returns"
-            if kinds == {"training"}
-            else "are scored"
-        )
-        gaps = (
-            np.median([np.median(np.diff(run.x)) for run in some])
-            for name in lineup.curved
-            if (some := [run for run in own[name] if run.x.size > 1])
-        )
-        every = range_of(gaps, lambda gap: format_count(gap, 2))
-        unit = everyone[0].unit
-        yield (
-            f"Runs last {budget_text(everyone)}, and {what} every {every} {unit_noun(unit)}"
-            + "; a frame is one step of the simulator" * (unit is Unit.FRAMES)
-            + "."
-        )
+    else:
+        yield f"{'Each algorithm' if len(own) > 1 else 'It'} has {seeds_text(runs)}{each}."
+    if everyone := [series for panel in lineup.by_task.values() for series in panel.values()]:
+        kinds, units = {s.returns for s in everyone}, {s.unit for s in everyone}
+        what = _SCORED[kinds.pop() if len(kinds) == 1 else "unknown"]
+        gaps = (np.median(np.diff(run.x)) for s in everyone for run in s.curves if run.x.size > 1)
+        every = f"{range_of(gaps, lambda gap: format_count(gap, 2))} {unit_noun(everyone[0].unit)}"
+        frame = "; a frame is one step of the simulator" * (Unit.FRAMES in units)
+        often = f", and {what} every {every}" * (len(units) == 1)
+        yield f"Runs last {budget_text(everyone)}{often}{frame}."
     if stated := common_protocol({run.protocol for run in runs}).stated():
         fields = (f"{field_words(name)} ({value})" for name, value in stated.items())
         yield f"All runs have the same {joined(fields, len(stated))}."
@@ -117,9 +99,9 @@ def _statistics(found: Findings) -> Iterator[Sentence]:
             ", corrected for the small number of runs.",
         )
     if found.compared:
-        unit = unit_noun(found.compared[0].pairs[0][0].unit)
+        unit = cost_noun(found)
         yield (
-            f"Sample efficiency is judged by the {unit} needed to reach a score",
+            f"We judge efficiency by the {unit} needed to reach a score",
             Cite(["dorner2021measuring"]),
             ". One speed-up covers all scores: it is the factor by which an algorithm's curves must"
             f" be stretched to match the other's in mean score, on a log scale of {unit}.",

@@ -9,7 +9,7 @@ from rlgauge.analysis.writeup import LEVEL_SHARE, Findings, fewest
 from rlgauge.model.crossing import Status
 from rlgauge.model.text import format_number
 from rlgauge.suites.benchmark import AGGREGATES
-from rlgauge.views.document import Cell, Table, even_numbers
+from rlgauge.views.document import Cell, Table, even_numbers, whole_cell
 from rlgauge.views.lineup import (
     AGGREGATE_NAMES,
     capitalised,
@@ -20,10 +20,17 @@ from rlgauge.views.lineup import (
     unit_noun,
 )
 from rlgauge.views.writeup.claims import AHEAD, side_of
-from rlgauge.views.writeup.words import budget_text, ratio_text, series_of, tasks_text
+from rlgauge.views.writeup.words import (
+    budget_text,
+    cost_noun,
+    efficiency_words,
+    ratio_text,
+    series_of,
+    tasks_text,
+)
 
 Ends = tuple[float | None, float | None]
-_THOUSANDS_UP_TO = 1e7
+_SIZES = {1e7: (1e6, "millions of "), 2e4: (1e3, "thousands of "), 0: (1, "")}
 
 
 def _brackets(ends: Ends, text: Callable[[float], str]) -> str:
@@ -31,15 +38,12 @@ def _brackets(ends: Ends, text: Callable[[float], str]) -> str:
     return f"[{text(low) if low else 0}, {text(high or math.inf)}]"
 
 
-def _ratio_cell(value: float | None, sign: str, ends: Ends | None, bold: bool) -> Cell:
-    if value is None:
+def _ratio_cell(ratio: Ratio, has_interval: bool, bold: bool) -> Cell:
+    if ratio.known is None:
         return Cell("cannot tell")
-    spread = f" {_brackets(ends, ratio_text)}" if ends else ""
-    return Cell(sign + ratio_text(value) + spread, value, interval=ends, bold=bold)
-
-
-def _sign(ratio: Ratio) -> str:
-    return "" if ratio.value else "≥ " if ratio.bound_low else "≤ "
+    sign, ends = "" if ratio.value else "≥" if ratio.bound_low else "≤", (ratio.low, ratio.high)
+    text = sign + ratio_text(ratio.known) + f" {_brackets(ends, ratio_text)}" * has_interval
+    return Cell(text, ratio.known, interval=ends if has_interval else None, bold=bold)
 
 
 def speed_ups_table(found: Findings) -> Table:
@@ -49,25 +53,15 @@ def speed_ups_table(found: Findings) -> Table:
     several = any(item.task is None for item in items)
     rows: list[list[Cell | str]] = []
     for item in items:
-        ratio, over_tasks = item.ratio, (item.task_low, item.task_high)
-        ends = None if item.p is None else (ratio.low, ratio.high)
-        seeds = seed_counts(run for _, theirs in item.pairs for run in theirs.curves)
-        by_task = [
-            "" if item.task else Cell(_brackets(over_tasks, ratio_text), interval=over_tasks),
-            Cell(str(item.tasks), item.tasks),
-        ]
-        cell = _ratio_cell(ratio.known, _sign(ratio), ends, side_of(item) == AHEAD)
-        rows.append(
-            [
-                item.against,
-                cell,
-                *by_task * several,
-                Cell(range_of(seeds), seeds[0] if len(set(seeds)) == 1 else None),
-            ]
-        )
+        ends = (item.task_low, item.task_high)
+        over_tasks = "" if item.task else Cell(_brackets(ends, ratio_text), interval=ends)
+        counts = seed_counts(run for _, theirs in item.pairs for run in theirs.curves)
+        seeds = Cell(range_of(counts), counts[0] if len(set(counts)) == 1 else None)
+        ratio = _ratio_cell(item.ratio, item.p is not None, side_of(item) == AHEAD)
+        rows.append([item.against, ratio, *[over_tasks, whole_cell(item.tasks)] * several, seeds])
     seeds_of_ours = seeds_text(run for series in ours for run in series.curves)
     caption = (
-        f"How many times fewer {unit_noun(ours[0].unit)} {items[0].algorithm} ({seeds_of_ours},"
+        f"How many times fewer {cost_noun(found)} {items[0].algorithm} ({seeds_of_ours},"
         f" {budget_text(ours)}) needs than each baseline; below 1, it needs more. Brackets are 95%"
         " intervals for new seeds"
         + f" and, in the next column, for new {tasks}" * several
@@ -81,21 +75,21 @@ def ranks_table(found: Findings) -> Table:
     """The best first."""
     rows: list[list[Cell | str]] = []
     for rank in found.ranks:
-        ratio = rank.ratio
-        has_interval = rank.speed_up and (ratio.low or ratio.high)
-        ends = (ratio.low, ratio.high) if has_interval else None
-        cell = _ratio_cell(ratio.known, _sign(ratio), ends, rank.tied_with_best)
-        rows.append([Cell(str(rank.rank), rank.rank), rank.algorithm, cell])
+        has_interval = bool(rank.speed_up and (rank.ratio.low or rank.ratio.high))
+        ratio = _ratio_cell(rank.ratio, has_interval, rank.tied_with_best)
+        rows.append([whole_cell(rank.rank), rank.algorithm, ratio])
     sides = series_of(found.compared)
     seeds = seeds_text(run for series in sides for run in series.curves)
     tasks = tasks_text(found.lineup, [ours.task for ours, _ in found.compared[0].pairs])
     caption = (
         f"The speed-up over the best ({tasks}, {seeds}, {budget_text(sides)}); at 0.5, an algorithm"
-        f" needs twice as many {unit_noun(sides[0].unit)}."
+        f" needs twice as many {cost_noun(found)}."
         " Brackets are intervals that all hold together 95% of the time. Bold: the best, and those"
         " that cannot be told from it."
     )
-    return Table("Ranking by sample efficiency", ("Rank", "Algorithm", "Speed-up"), rows, caption)
+    return Table(
+        f"Ranking by {efficiency_words(found)[1]}", ("Rank", "Algorithm", "Speed-up"), rows, caption
+    )
 
 
 def samples_table(found: Findings) -> Table:
@@ -103,13 +97,7 @@ def samples_table(found: Findings) -> Table:
     lineup = found.lineup
     everyone = [item.series for items in found.crossings.values() for item in items]
     longest = max(series.x[-1] for series in everyone)
-    size, sizes = (
-        (1e6, "millions of ")
-        if longest > _THOUSANDS_UP_TO
-        else (1e3, "thousands of ")
-        if longest > 2e4
-        else (1, "")
-    )
+    size, sizes = next(named for least, named in _SIZES.items() if longest > least)
     in_size = even_numbers([longest / size])
     rows: list[list[Cell | str]] = []
     for task, items in found.crossings.items():
@@ -125,9 +113,10 @@ def samples_table(found: Findings) -> Table:
         rows.append([name, score, *(cells.get(name, "") for name in lineup.curved)])
     printed = [cell for row in rows for cell in row if isinstance(cell, Cell)]
     signs = {cell.text[0] for cell in printed}
+    units = " or ".join(dict.fromkeys(unit_noun(series.unit) for series in everyone))
     by_task = [series for series in everyone if len(series.blocks) == 1] or everyone
     caption = (
-        f"{capitalised(sizes + unit_noun(everyone[0].unit))} until the mean curve steadily holds"
+        f"{capitalised(sizes + units)} until the mean curve steadily holds"
         f" the score ({seeds_text(run for series in by_task for run in series.curves)},"
         f" {budget_text(by_task)})."
         + f" The score lies {LEVEL_SHARE:.0%} of the way from the worst start to the best end."

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from rlgauge.analysis.lineup import Lineup
 from rlgauge.analysis.series import Series
 from rlgauge.analysis.speedup import SpeedUp
+from rlgauge.analysis.writeup import Findings
+from rlgauge.model.groups import grouped
 from rlgauge.model.text import counted, format_count
+from rlgauge.model.units import Unit
 from rlgauge.readers.names import UNNAMED
 from rlgauge.suites.benchmark import AGGREGATES
 from rlgauge.views.lineup import range_of, task_noun, unit_noun
@@ -31,6 +35,19 @@ def tasks_text(lineup: Lineup, tasks: Sequence[str]) -> str:
     return "one task" if tasks[0] == UNNAMED else tasks[0]
 
 
+def cost_noun(found: Findings) -> str:
+    """What the speed-ups save: `frames`, or `samples` where the tasks differ in that."""
+    units = {ours.unit for item in found.compared for ours, _ in item.pairs}
+    return unit_noun(units.pop()) if len(units) == 1 else "samples"
+
+
+def efficiency_words(found: Findings) -> tuple[str, str]:
+    """`sample-efficient` and `sample efficiency`, unless the cost is time or computation."""
+    if cost_noun(found) in map(unit_noun, (Unit.SECONDS, Unit.TIME, Unit.UPDATES)):
+        return f"efficient in {cost_noun(found)}", f"efficiency in {cost_noun(found)}"
+    return "sample-efficient", "sample efficiency"
+
+
 def series_of(items: Sequence[SpeedUp]) -> list[Series]:
     """Each algorithm's series on each task, once."""
     sides = (series for item in items for pair in item.pairs for series in pair)
@@ -39,8 +56,9 @@ def series_of(items: Sequence[SpeedUp]) -> list[Series]:
 
 def budget_text(everyone: Sequence[Series]) -> str:
     """`1M frames`, or `500k to 1M frames`."""
-    ends = range_of((series.x[-1] for series in everyone), lambda end: format_count(end, 2))
-    return f"{ends} {unit_noun(everyone[0].unit)}"
+    text = partial(format_count, digits=2)
+    alike = grouped(everyone, lambda series: unit_noun(series.unit)).items()
+    return " or ".join(f"{range_of((s.x[-1] for s in own), text)} {noun}" for noun, own in alike)
 
 
 def ratio_text(ratio: float) -> str:
