@@ -131,7 +131,7 @@ class Lineup:
             text = "left out of the aggregate, with under half of the tasks"
             said.append(warning("few-tasks", text).about(*sparse))
         if unshared := [task for task in self.tasks if task not in self.shared]:
-            text = "left out of the aggregate, as not every algorithm has them on one scale"
+            text = "left out of the aggregate, as an algorithm or the scale lacks them"
             said.append(warning("tasks-unshared", text).about(*unshared))
         return said
 

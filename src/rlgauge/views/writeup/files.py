@@ -3,14 +3,13 @@
 import json
 import math
 import re
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
 
 from rlgauge.model.version import VERSION
-from rlgauge.views.document import Plot, Table, one_line
+from rlgauge.views.document import Plot, Table
 from rlgauge.views.html import templates
 from rlgauge.views.latex import latex_text, printed_width, to_latex
 from rlgauge.views.plots import render_each, svg_element
@@ -60,7 +59,7 @@ def section_files(
     files, svgs = {}, dict[str, Markup]()
     steps = 1 + sum(isinstance(item, Plot) for item in section.floats.values())
     texts = {
-        "results.tex": _results_tex(section, warnings),
+        "results.tex": _results_tex(section),
         "preview.tex": _PREVIEW % (",twocolumn" * venue.two_columns, venue.width_inches),
         "references.bib": "\n".join(map(_bibtex, section.cited)),
     }
@@ -91,14 +90,12 @@ def section_files(
     return {**{name: text.encode() for name, text in texts.items()}, **files}
 
 
-def _results_tex(section: Section, warnings: Sequence[str]) -> str:
-    lines = [_OPENING]
-    for warning in warnings:
-        text = f"To check: {one_line(warning)}"
-        lines += textwrap.wrap(
-            text, 100, break_on_hyphens=False, initial_indent="% ", subsequent_indent="%   "
-        )
-    lines += [rf"\section{{{latex_text(section.title)}}}", rf"\label{{sec:{section.label}}}"]
+def _results_tex(section: Section) -> str:
+    lines = [
+        _OPENING,
+        rf"\section{{{latex_text(section.title)}}}",
+        rf"\label{{sec:{section.label}}}",
+    ]
     lines.append(r"\begingroup\sloppy % names cannot be hyphenated, and columns are narrow")
     lines.append(r"\suppressfloats[t]")
     for paragraph in section.paragraphs:

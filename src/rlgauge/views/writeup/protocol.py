@@ -89,7 +89,9 @@ def _statistics(found: Findings) -> Iterator[Sentence]:
         bottom, top = (end.removesuffix(" score") for end in (table.bottom, table.top))
         ends = f"the {bottom} score (0%) to the {top} score (100%)"
         if table.name == RANGE:
-            ends = "the least that any run scored (0%) to the most (100%)"
+            ends = (
+                "0, or its least score if that is negative, to the most that any run scored (100%)"
+            )
         yield f"Each {noun} is normalised from {ends}."
     if found.finals and lineup.can_pool:
         yield (
