@@ -22,7 +22,7 @@ from rlgauge.model.text import listing
 from rlgauge.stats import speedup, typical
 from rlgauge.stats.crossing import monotone_fit
 from rlgauge.stats.intervals import TAIL, Interval, t_quantile
-from rlgauge.stats.seed_plan import SeedPlan, plan_seeds
+from rlgauge.stats.seed_plan import Ends, SeedPlan, plan_seeds
 from rlgauge.stats.speedup import Lead
 
 ALPHA = 2 * TAIL
@@ -208,11 +208,8 @@ class _Task:
         if ours.score_range:
             self.low, self.high = sorted(self.sign * end for end in ours.score_range)
         self.span = self.high - self.low
-        self.shifts = speedup.usable_shifts(self.spans[None])
-
-    @property
-    def spans(self) -> Floats:
-        return np.array([log_x[[0, -1]] for log_x in self.log_x])
+        self.spans = np.array([log_x[[0, -1]] for log_x in self.log_x])
+        self._known: dict[Interval, _Leads] = {}
 
     def scaled(self, scores: Floats) -> Floats:
         return np.clip((self.sign * scores - self.low) / (self.span or 1), 0, 1)
@@ -228,15 +225,10 @@ class _Task:
         return self.scaled(rows)
 
     def leads(self, shifts: Floats) -> _Leads:
-        """Our lead at each shift."""
-        if not np.isin(shifts[[0, -1]], self.shifts).all():
-            return self._leads(shifts)
-        kept = slice(*self.shifts.searchsorted(shifts[[0, -1]]) + np.array([0, 1]))
-        return _Leads(*(Lead(*(part[kept] for part in lead)) for lead in self._own_leads))
-
-    @cached_property
-    def _own_leads(self) -> _Leads:
-        return self._leads(self.shifts)
+        """Our lead at each shift. The task's own ratio and the suite's mostly ask for the same."""
+        key = shifts[0], shifts[-1]
+        self._known[key] = self._known.get(key) or self._leads(shifts)
+        return self._known[key]
 
     def _leads(self, shifts: Floats) -> _Leads:
         sides = speedup.averagers(*self.log_x, shifts)
@@ -280,23 +272,19 @@ class _Task:
         else:
             # The rise within a window is about twice its mean, and at most the whole rise.
             rise = np.minimum(2 * value, self.rows(series, series.score[None]).max())
-            freedom, variance = (
-                typical.FREEDOM,
-                (typical.AREA_SD * rise) ** 2 / assumed_runs(series),
-            )
+            freedom = typical.FREEDOM
+            variance = (typical.AREA_SD * rise) ** 2 / assumed_runs(series)
         return Lead(value, variance, np.full(value.shape, freedom))
 
     @cached_property
     def band_leads(self) -> Lead | None:
         """Our lead, unshifted, within each quarter of the scores reached."""
-        if 0 not in self.shifts:
+        if 0 not in _shifts([self]):
             return None
         low, high = self.scaled(self.sign * np.array(self.reached))
         edges = np.linspace(low, high, _BANDS + 1)
-        sides = []
-        for series, average in zip(
-            self.pair, speedup.averagers(*self.log_x, np.zeros(1)), strict=True
-        ):
+        sides, averagers = [], speedup.averagers(*self.log_x, np.zeros(1))
+        for series, average in zip(self.pair, averagers, strict=True):
             has_runs = series.can_resample and len(series.blocks) == 1
             rows = self.rows(series, series.blocks[0] if has_runs else series.score[None])
             count = len(rows)
@@ -327,10 +315,7 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
     variants = list(zip(*(task.leads(shifts) for task in tasks), strict=True))
     leads = [speedup.mean_lead(variant) for variant in variants]
     (least, most), dropped = (speedup.estimate(shifts, lead.value) for lead in leads[:2])
-    if least == most:
-        ratio = Ratio(least)
-    else:
-        ratio = Ratio(bound_low=closed(least), bound_high=closed(most))
+    ratio = Ratio(least) if least == most else Ratio(None, None, None, closed(least), closed(most))
     found = replace(
         found,
         ratio=ratio,
@@ -351,9 +336,7 @@ def _estimate(tasks: Sequence[_Task], alpha: float) -> SpeedUp:
     return replace(found, ratio=replace(ratio, low=low_end, high=high_end), p=p, seed_plan=plan)
 
 
-def _interval(
-    shifts: Floats, leads: Sequence[Lead], alpha: float
-) -> tuple[float | None, float | None]:
+def _interval(shifts: Floats, leads: Sequence[Lead], alpha: float) -> Ends:
     lows, highs = zip(*(speedup.interval(shifts, lead, alpha) for lead in leads), strict=True)
     return closed(min(lows)), closed(max(highs))
 

@@ -218,9 +218,10 @@ def compare(
         if lone := [a.task for a, b in match.pairs if not (b.series and is_long(b.series))]:
             text = "left out of the speed-up, as the other side has no curve there"
             said.append(warning("no-curve", text).about(*lone))
-    if asked.question.aggregate and any(item.task is None for item in speed_ups):
-        text = "The speed-up is over each task's own curves, and not over their aggregate"
-        said.append(choice("aggregate-unused", text, f"For that, give {option('score')}."))
+    pooled = asked.question.aggregate and any(item.task is None for item in speed_ups)
+    if pooled or (speed_ups and method.rule != "steady"):
+        text = f"{option('aggregate' if pooled else 'rule')} has no part in a speed-up"
+        said.append(choice("unused-option", text, f"It counts with {option('score')}."))
     parts = [*speed_ups, *(part for item in speed_ups for part in item.per_task)]
     names = [side.name for match in matches for _, side in match.pairs]
     looks = Looks(list(dict.fromkeys([*asked.sides.algorithms, *names])), asked.sides.colours)
@@ -249,15 +250,11 @@ def _baselines(against: Any, config: ConfigFile) -> list[Any]:
     if not isinstance(against, list | tuple):
         return [] if against is None else [against]
     is_kept = isinstance(config, Config) and config.options.get("against") is against
-    is_one_source = against and all(
-        not isinstance(item, str | list | tuple)
-        or is_path(item)
-        or ("*" in item and not is_name(item))
-        for item in against
-    )
-    return (
-        [against] if is_one_source and not (is_kept or isinstance(against, Apart)) else [*against]
-    )
+    names = [item for item in against if isinstance(item, str) and not is_path(item)]
+    has_names = any("*" not in name or is_name(name) for name in names)
+    is_nested = any(isinstance(item, list | tuple) for item in against)
+    is_apart = is_kept or has_names or is_nested or isinstance(against, Apart)
+    return [*against] if is_apart or not against else [against]
 
 
 def _matches(
