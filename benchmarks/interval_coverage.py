@@ -17,8 +17,9 @@ from rlgauge.analysis.compare import compare_series, rival_from
 from rlgauge.analysis.measure import Method, measure_series
 from rlgauge.analysis.ranking import rank_series
 from rlgauge.analysis.series import make_series
-from rlgauge.analysis.speedup import speed_up
+from rlgauge.analysis.speedup import speed_up_of
 from rlgauge.model.crossing import Status
+from rlgauge.model.groups import grouped
 from rlgauge.stats.crossing import monotone_fit
 from rlgauge.stats.seed_plan import LOOKS
 from rlgauge.suites.references import choose_reference
@@ -31,6 +32,13 @@ OTHER_SIDES = {
     "Itself, known by its mean": (mean_only, 1),
     "Stretched by 2": (lambda runs: stretched(runs, 2), 2),
 }
+
+
+def speed_up(ours, theirs, **scale):
+    """As `compare` gives it for these tasks, if it knows no more of them than `scale`."""
+    sides = (grouped(side, lambda run: run.task).values() for side in (ours, theirs))
+    series = ([make_series(runs, **scale) for runs in side] for side in sides)
+    return speed_up_of(list(zip(*series, strict=True)))
 
 
 def row(*cells):

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from interval_coverage import speed_up
 from made_up import curve
 
 from rlgauge.analysis.ranking import rank_series
 from rlgauge.analysis.series import make_series
-from rlgauge.analysis.speedup import speed_up
 from rlgauge.model.errors import InputError
 from rlgauge.stats import speedup
 from rlgauge.views.speedup import ranking_sentence, seed_plan_sentence, speed_up_sentence
@@ -60,7 +60,7 @@ def test_tasks_give_the_geometric_mean_and_an_interval_of_their_own():
         for task, r in zip("abc", (1, 2, 4), strict=True)
         for run in learner("B", 7e4 * r, task=task)
     ]
-    found = speed_up(ours, theirs, ranges=dict.fromkeys("abc", (0, 1000)))
+    found = speed_up(ours, theirs, score_range=(0, 1000))
     assert found.ratio.value == pytest.approx(2, rel=0.03) and found.task is None
     assert [part.ratio.value for part in found.per_task] == pytest.approx([1, 2, 4], rel=0.01)
     assert (found.task_low or 0) < 1 < found.ratio.low
@@ -157,8 +157,6 @@ def test_ranking_allows_for_the_number_of_comparisons():
 
 
 def test_bad_input():
-    with pytest.raises(InputError, match="no task in common"):
-        speed_up(learner("A", 1e5), learner("B", 1e5, task="other"))
     with pytest.raises(InputError, match="too short"):
         speed_up(learner("A", 1e5), learner("B", 1e5, x=X[-1:]))
 
@@ -166,4 +164,4 @@ def test_bad_input():
 def test_noisy_runs_are_level_with_their_own_mean_where_scores_are_capped():
     ours = learner("A", 1e5, noise=300)
     mean = curve(np.mean([run.score for run in ours], axis=0), X, algorithm="B", task="t")
-    assert speed_up(ours, [mean], ranges={"t": (0, 900)}).ratio.value == pytest.approx(1)
+    assert speed_up(ours, [mean], score_range=(0, 900)).ratio.value == pytest.approx(1)

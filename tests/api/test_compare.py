@@ -306,3 +306,22 @@ def test_tasks_that_stay_apart_may_differ_in_unit():
     assert "200 episodes" in repr(rlgauge.measure(together(side("A", FAST)), score=100))
     with pytest.raises(rlgauge.RlgaugeError, match="mixed units"):
         rlgauge.measure(together(side("A", FAST)), score=100, aggregate="mean")
+
+
+def test_a_published_results_tasks_are_aggregated_over_those_that_both_have():
+    tasks = ("cheetah-run", "walker-walk")
+    ours = [curve([0, 400, 800], [0, 1e4, 2e4], task=task) for task in (*tasks, "dog-run")]
+    row, said = compared(ours, "DrQ-v2", score=400, aggregate="mean")
+    assert (row["tasks"], row["samples"]) == (2, 1e4) and "dog-run: left out" in said
+    each = rlgauge.compare(together(ours[:2]), against="DrQ-v2", score=400).results
+    sooner, later = sorted(item["against_samples"] for item in each)
+    assert sooner < row["against_samples"] < later
+
+
+def test_algorithms_in_different_units_are_measured_but_not_compared():
+    both = together(ramps(FAST), ramps(SLOW, algorithm="B", unit=Unit.EPISODES))
+    result = rlgauge.measure(both, score=100)
+    assert [row["unit"] for row in result.results] == ["frames", "episodes"]
+    assert "cannot be compared" in result.warnings[0] and len(result.plot().figure.axes) == 2
+    with pytest.raises(rlgauge.RlgaugeError, match="one known unit"):
+        rlgauge.compare(both)

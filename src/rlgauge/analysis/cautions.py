@@ -20,6 +20,7 @@ from rlgauge.model.diagnostics import (
     serious,
     warning,
 )
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Verdict
 from rlgauge.model.text import format_count, format_number, listing
@@ -105,6 +106,10 @@ def _of_curves(selected: Iterable[Series]) -> Iterator[Diagnostic]:
         yield serious("wrong-way", text, remedy).about(
             *(s.algorithm for s in selected if s.worsens)
         )
+    for task, alike in grouped(selected, lambda series: series.task).items():
+        if len({series.curves[0].axis for series in alike}) > 1:
+            text = "the algorithms count x differently, so their numbers cannot be compared"
+            yield serious("mixed-units", text).about(task)
     for series in selected:
         name, fewest = series.algorithm, min(len(block) for block in series.blocks)
         yield from series.diagnostics

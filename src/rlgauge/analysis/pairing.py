@@ -8,7 +8,6 @@ from rlgauge.analysis.compare import Rival, rival_from
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.selection import select_series
 from rlgauge.analysis.series import Series
-from rlgauge.analysis.speedup import no_shared_task
 from rlgauge.model.curves import Curve, Curves, group_curves
 from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError, UnitError
@@ -71,7 +70,11 @@ def match_runs(
             _require_one_scale(pairs)
             matches.append(Match([(a, rival_from(b)) for a, b in pairs], said))
     if not any(match.pairs for match in matches):
-        raise no_shared_task(ours.tasks, theirs.tasks)
+        raise InputError(
+            f"the two sides have no task in common: one has {listing(ours.tasks)}, the other"
+            f" {listing(theirs.tasks)}",
+            f"If they are the same task, name it with {option('task')}.",
+        )
     return matches
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.analysis.compare import Rival
-from rlgauge.analysis.pairing import Match
+from rlgauge.analysis.pairing import Match, match_runs
 from rlgauge.analysis.scope import Scope, likely_benchmarks
 from rlgauge.analysis.selection import select_series
 from rlgauge.analysis.series import Series, make_series
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
 from rlgauge.model.crossing import Crossing, Status
-from rlgauge.model.curves import Curves
+from rlgauge.model.curves import Curve, Curves
 from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.groups import grouped
@@ -87,7 +87,9 @@ def peak_beside(series: Series, entry: Entry, scope: Scope) -> float | None:
 def baseline_cautions(series: Series, entry: Entry) -> Iterator[Diagnostic]:
     """Why the entry's level may not mean the same for these runs."""
     pair, table = f"{series.algorithm} and {entry.name}", _table_of(entry)
-    if differences := judge(series.protocol, entry.protocol, series.deciding).differences:
+    if differences := judge(
+        series.protocol, entry.protocol_on(series.task), series.deciding
+    ).differences:
         text = f"not comparable, as they differ in {listing(differences)}"
         yield serious("not-comparable", text).about(pair)
     if table and series.task in AGGREGATES and series.reference not in (None, table.name):
@@ -111,6 +113,12 @@ def match_entry(
         )
     if not scores and scope.aggregate not in entry.tasks and set(ours.tasks) & set(entry.tasks):
         scope = replace(scope, aggregate=None)
+    # An IQM pools runs, which the record does not keep.
+    if scope.aggregate in ("mean", "median") and scope.aggregate not in entry.tasks:
+        readings = {task: _best_reading(entry, task, (), True) for task in ours.tasks}
+        drawn = [_curve(entry, r, t) for t, r in readings.items() if r and t in r.summary.curves]
+        if drawn:
+            return match_runs(ours, scope.runs(Curves(drawn)), scope, same_log=False, by_task=False)
     scope = with_its_table(scope, entry)
     selected, matches = select_series(ours.curves, scope), []
     for alike in grouped(selected, lambda series: series.algorithm).values():
@@ -148,16 +156,23 @@ def _best_reading(
     return max((item for item in entry.readings if task in item.tasks), key=merit, default=None)
 
 
+def _curve(entry: Entry, reading: Reading, task: str, reference: str | None = None) -> Curve:
+    return replace(
+        reading.summary.curves[task],
+        algorithm=entry.name,
+        protocol=entry.protocol_on(task),
+        returns=reading.spec.returns or entry.returns,
+        reference=reference,
+    )
+
+
 def _rival(entry: Entry, reading: Reading, ours: Series, scope: Scope) -> Rival:
-    task, returns, table = ours.task, reading.spec.returns or entry.returns, _table_of(entry)
+    task, table = ours.task, _table_of(entry)
     reference = (table.name if table else None) if task in AGGREGATES else ours.reference
     series, peak = None, reading.peak(task)
-    if curve := reading.summary.curves.get(task):
-        stated = reference if task in AGGREGATES else None
-        curve = replace(
-            curve, algorithm=entry.name, protocol=entry.protocol, returns=returns, reference=stated
-        )
-        own = scope.table_for(ours.protocol) if reference and not stated else None
+    if task in reading.summary.curves:
+        curve = _curve(entry, reading, task, reference if task in AGGREGATES else None)
+        own = scope.table_for(ours.protocol) if reference else None
         cut = replace(scope, aggregate=None).runs(Curves([curve]))
         series = make_series(cut.curves, reference=own, limits=ours.limits)
     readings = {
@@ -166,8 +181,8 @@ def _rival(entry: Entry, reading: Reading, ours: Series, scope: Scope) -> Rival:
     }
     return Rival(
         name=entry.name,
-        protocol=entry.protocol,
-        returns=returns,
+        protocol=entry.protocol_on(task),
+        returns=reading.spec.returns or entry.returns,
         series=series,
         readings=readings,
         readings_have_seeds=reading.how == "runs"

@@ -1,7 +1,7 @@
 """The speed-up of one algorithm over another: one ratio over all tasks and levels."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,14 +11,12 @@ import numpy as np
 
 from rlgauge.analysis.compare import Ratio, closed, has_interval, rival_from, verdict_on
 from rlgauge.analysis.measure import Seeds, assumed_runs, seeds_behind, stated_freedom
-from rlgauge.analysis.series import Series, make_series, one_axis
-from rlgauge.model.curves import Curve, Floats
+from rlgauge.analysis.series import Series
+from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, serious
 from rlgauge.model.errors import InputError
-from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Verdict
-from rlgauge.model.text import listing
 from rlgauge.stats import speedup, typical
 from rlgauge.stats.crossing import monotone_fit
 from rlgauge.stats.intervals import TAIL, Interval, t_quantile
@@ -120,46 +118,6 @@ class SpeedUp:
             tuple(dict.fromkeys(name for item in each for name in item.unstated)),
             tuple({d.field: d for item in each for d in item.other_differences}.values()),
         )
-
-
-def speed_up(
-    ours: Sequence[Curve],
-    theirs: Sequence[Curve],
-    *,
-    ranges: Mapping[str, Interval] | None = None,
-    lower_is_better: bool = False,
-) -> SpeedUp:
-    """The speed-up of one algorithm's runs, means or figures over another's, on shared tasks.
-
-    Args:
-        ours: The curves of one algorithm.
-        theirs: Those of the other, with x counted alike.
-        ranges: The low and high score of each task that has them.
-        lower_is_better: The score is a cost or an error.
-    """
-    our_tasks, their_tasks = (
-        {
-            task: make_series(
-                runs, score_range=(ranges or {}).get(task), lower_is_better=lower_is_better
-            )
-            for task, runs in grouped(side, lambda curve: curve.task).items()
-        }
-        for side in (ours, theirs)
-    )
-    if not (shared := [task for task in our_tasks if task in their_tasks]):
-        raise no_shared_task(list(our_tasks), list(their_tasks))
-    for task in shared:
-        one_axis([*our_tasks[task].curves, *their_tasks[task].curves])
-    return speed_up_of([(our_tasks[task], their_tasks[task]) for task in shared])
-
-
-def no_shared_task(ours: Sequence[str], theirs: Sequence[str]) -> InputError:
-    """The error for two sides on different tasks."""
-    return InputError(
-        f"the two sides have no task in common: one has {listing(ours)}, the other"
-        f" {listing(theirs)}",
-        f"If they are the same task, name it with {option('task')}.",
-    )
 
 
 def speed_up_of(

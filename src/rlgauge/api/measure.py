@@ -20,6 +20,7 @@ from rlgauge.api.result import Result
 from rlgauge.model.arguments import as_list
 from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers.options import ReadOptions
@@ -134,7 +135,8 @@ def measure(
     )
     if entries:
         scope = published.with_its_table(scope, entries[0])
-    selected = select_series(scope.runs(curves).curves, scope)
+    by_algorithm = grouped(scope.runs(curves), lambda run: run.algorithm).values()
+    selected = [series for runs in by_algorithm for series in select_series(runs, scope)]
     typed.check(selected, scope)
     level_names: dict[Measurement, str | None] = {}
     without_level = []

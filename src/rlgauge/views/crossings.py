@@ -114,7 +114,7 @@ def crossings_plot(
     measurements: Sequence[Measurement], band_of: Callable[[Series], Band], looks: Looks
 ) -> Plot:
     """A panel of learning curves for each task, with the crossings marked."""
-    by_task = list(grouped(measurements, lambda item: item.series.task).values())
+    by_task = list(grouped(measurements, lambda m: (m.series.task, m.series.unit)).values())
     panels = [
         partial(draw_measured, items, band_of, looks, axes)
         for items, axes in zip(by_task, crossing_axes(by_task), strict=True)
