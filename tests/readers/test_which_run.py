@@ -191,7 +191,7 @@ RUN = {"steps": X, "return": Y}
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
-        ({"Maze": {"PPO": RUN}}, [("PPO", "Maze", "#1")]),
+        ({"Maze": {"PPO": RUN | {"return": ["1", "2", "5"]}}}, [("PPO", "Maze", "#1")]),
         ({"ours": {"Hopper-v4": {"seed_3": RUN}}}, [("ours", "Hopper", "3")]),
         ({"ours": {"runs": [RUN | {"seed": 7}]}}, [("ours", "unnamed", "7")]),
         ({"ours": {"steps": X, "returns": [Y, Y]}}, [("ours", "unnamed", s) for s in "01"]),
@@ -219,6 +219,7 @@ def test_nested_json(tmp_path, value, expected):
         "note,frames,return\n,1000,1\n,2000,2\n,3000,5\nAverage:,,2.67\n",
         "seed,frames,return\n1,1000,1\n1,2000,2\n1,3000,5\nmean,1000,9\nmean,2000,9\n",
         'frames,return\n1000,tensor(1.)\n2000,np.float64(2.0)\n3000,"tensor([5.], grad=0)"\n',
+        "algorithm,task,frames,return\na,t,1000,1\na,t,2000,2\na,t,3000,5\nTotal,,6000,8\n",
         "frames,return\n1000,[1]\n2000,2%\n3000,5\n",
     ],
 )

@@ -29,17 +29,17 @@ def without_units_and_totals(table: Table) -> Table:
     if len(table) < 3 or not counters or table.row_word == "item":
         return table
     ends = [0, *range(max(1, len(table) - _MOST_TOTALS), len(table))]
-    is_odd = [not is_number(table.cell(counters[0], row)) for row in ends]
-    if not any(is_odd) or not any(is_number(table.cell(counters[0], row)) for row in (1, 2)):
+    rows = {row: [table.cell(name, row) for name in table.columns[:50]] for row in ends}
+    is_point = {row: is_number(table.cell(counters[0], row)) for row in (*ends, 1, 2)}
+    if not (is_point[1] or is_point[2]):
         return table
-    rows = {
-        row: [table.cell(name, row) for name in table.columns]
-        for row, odd in zip(ends, is_odd, strict=True)
-        if odd
-    }
-    extra = [row for row, cells in rows.items() if row and any(map(_SUMMARY.fullmatch, cells))]
+    extra = [
+        row
+        for row, cells in rows.items()
+        if row and any(map(_SUMMARY.fullmatch, cells)) and (not is_point[row] or _is_total(cells))
+    ]
     cells = dict(table.cells)
-    units = dict(zip(table.columns, rows.get(0, ()), strict=False))
+    units = dict(zip(table.columns, () if is_point[0] else rows[0], strict=False))
     if any(units.values()) and not any(
         is_number(u) for name, u in units.items() if name not in counters
     ):
@@ -52,6 +52,10 @@ def without_units_and_totals(table: Table) -> Table:
     said = choice("not-data", f"{table.row_word} {lines}: units or totals, and so no point")
     table = replace(table, cells=cells, diagnostics=(*table.diagnostics, said))
     return table.take(np.delete(np.arange(len(table)), extra))
+
+
+def _is_total(cells: list[str]) -> bool:
+    return cells[0].casefold().rstrip(":") in ("total", "totals", "sum") and "" in cells
 
 
 def without_summary_runs(

@@ -29,6 +29,7 @@ from rlgauge.suites.references import DEFAULT_REFERENCE
 Rows = NDArray[np.intp]
 Column = tuple[Floats, NDArray[np.bool_]] | InputError
 _DOMAIN_COLUMNS = ("domain_name", "domain")
+_WHOLE = (r"^(\d+)[.,]0+$", "${1}")  # a spreadsheet writes seed 3 as 3.0
 _PHASES = ("phase", "split", "mode", "stage", "type", "kind")
 _MANY_RUNS = ("seed", "algorithm", "task", "agent", "run", "run_id", "run_name", "name")
 
@@ -86,8 +87,7 @@ def group_rows(
         names["task"] = heads.text_series(domain) + "-" + names["task"]
     frame = pl.DataFrame(names | {f"by {name}": heads.text_series(name) for name in by})
     stretches = frame.with_columns(pl.all().str.replace_all("\u00a0", " "))
-    if "seed" in names:
-        stretches = stretches.with_columns(pl.col("seed").str.replace(r"^(\d+)[.,]0+$", "${1}"))
+    stretches = stretches.with_columns(pl.exclude("algorithm", "task").str.replace(*_WHOLE))
     keys = [pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in frame.columns]
     firsts = stretches.with_row_index("row").select(pl.first("row").over(keys)).to_series()
     owner = np.repeat(firsts.to_numpy(), np.diff(starts, append=len(table)))
@@ -144,7 +144,7 @@ def _logs(table: Table, whole: Log, roles: dict[str, str | None], settings: Sett
     wanted = [x, value] if x and value else wanted
     numbers = _load(table, wanted, whole, settings)
     mixed = pooling.Mixtures(table, roles, (*used, *by), x, numbers.get(x or ""), metric)
-    logs, settings_of = [], {name: table.text_series(name) for name in by}
+    logs, settings_of = [], {name: table.text_series(name).str.replace(*_WHOLE) for name in by}
     for names_of_run, rows in groups:
         log = replace(whole, facts=dict(whole.facts), rows=len(rows))
         log.name({role: name for role, name in names_of_run.items() if not getattr(whole, role)})

@@ -10,6 +10,7 @@ import numpy as np
 from rlgauge.model.groups import grouped
 from rlgauge.readers import fields
 from rlgauge.readers.bare_arrays import require_returns
+from rlgauge.readers.cells import cell_number
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import read_array, read_labelled, read_object
 from rlgauge.readers.log import Format, Log
@@ -25,7 +26,10 @@ _WRAPPER = re.compile(r"data|results?|runs|seeds|curves?|history|metrics|logs?",
 
 def _numbers(value: Any) -> Any:
     """The value as an array, if it is a list of numbers or of such lists."""
-    if isinstance(value, list) and value and not isinstance(value[0], dict | str):
+    if isinstance(value, list) and value and not isinstance(value[0], dict):
+        if str in set(map(type, value)):  # where most are numbers, other text is a gap
+            numbers = [cell_number(item) if isinstance(item, str) else item for item in value]
+            value = numbers if 2 * numbers.count(None) < len(value) else []
         with suppress(ValueError, TypeError, OverflowError):
             array = np.array(value, dtype=np.float64)
             return array if array.size > 0 and array.ndim <= 2 else None
@@ -67,7 +71,8 @@ def _claims(file: Content) -> bool:
     found = list(_curves(value, Settings()))
     if len(found) == 1 and found[0][1] is value:  # lists of one length are a plain table
         shapes = {array.shape for item in value.values() if (array := _numbers(item)) is not None}
-        return len(shapes) > 1 or len(shapes.pop()) > 1
+        lists = sum(isinstance(item, list) for item in value.values())
+        return lists == 1 or len(shapes) > 1 or len(shapes.pop()) > 1
     return len(found) > 1 or any(isinstance(curve, dict) for _, curve in found)
 
 
