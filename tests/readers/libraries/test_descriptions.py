@@ -427,6 +427,16 @@ def test_the_speed_of_rsl_rl_states_the_size_of_an_iteration(tmp_path):
     assert (changed.x.tolist(), changed.unit) == ([0, 1, 2], Unit.AS_LOGGED)
 
 
+def test_numbered_runs_of_ml_agents_are_seeds_only_if_their_trainers_agree(tmp_path):
+    for run, trainer in enumerate(["ppo", "ppo", "sac"], 1):
+        log = board("x", **{"Environment/Cumulative Reward": [run, 5, 6]})
+        put(tmp_path / f"{run}/Seeker/{EVENTS}", log)
+        config = f"behaviors: {{Seeker: {{trainer_type: {trainer}}}}}\nenv_settings: {{seed: -1}}"
+        put(tmp_path / f"{run}/configuration.yaml", config)
+    first, second, third = (run.algorithm for run in rlgauge.read(tmp_path))
+    assert first == second != third
+
+
 def test_an_offline_fork_of_rlkit_counts_epochs(tmp_path):
     header = "Epoch,exploration/num steps total,evaluation/Average Returns"
     (run,) = rlgauge.read(put(tmp_path / "progress.csv", csv(header, (0, 1000, 1), (1, 1000, 2))))

@@ -91,6 +91,16 @@ def test_pickled_lists_of_returns(tmp_path):
     assert points(read(lists)) == [[(5, 1), (9, 2)]]
 
 
+def test_pickles_named_after_their_runs_are_read_and_others_are_not(tmp_path):
+    for seed in (0, 1):
+        put(tmp_path / f"sac_{seed}.pkl", pickle.dumps([1.0, 2.0 + seed]))
+    put(tmp_path / "obs_mean.pkl", pickle.dumps([0.1, 0.2, 0.3]))
+    put(tmp_path / "sac_losses.pkl", pickle.dumps([9.0, 8.0]))
+    put(tmp_path / "state.pkl", pickle.dumps({"step": b"\0"}, protocol=1))
+    put(tmp_path / "weights.pkl", pickle.dumps({"bias": [0.5], "gain": [0.1]}))
+    assert names(read(tmp_path)) == [("sac", "unnamed", "0"), ("sac", "unnamed", "1")]
+
+
 def test_a_file_of_one_metric_that_is_cut_or_damaged(tmp_path):
     path = tmp_path / "sac/scalars/eval/reward.csv"
     assert points(read(put(path, "10,1.5\r\n20,2.5\r\n30,3"))) == [[(10, 1.5), (20, 2.5)]]

@@ -9,6 +9,7 @@ from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
+from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import read_array, read_labelled
 from rlgauge.readers.formats.plain_pickle import load_plain
@@ -19,6 +20,7 @@ from rlgauge.readers.trace import Trace
 
 _LENGTHS = "train_episode_lengths"
 _X = f"cumsum(sum({_LENGTHS}))"
+_LARGEST_UNNAMED = 2 * 2**20  # larger ones are mostly weights and replay buffers
 _RETURNS = ("eval_average_return", "train_average_return")
 
 
@@ -80,15 +82,20 @@ def _merge(files: list[Trace]) -> list[Trace]:
 
 def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     """A folder may hold pickles of anything, so one that is no curve counts only if it is named."""
+    if file.path.stat().st_size > _LARGEST_UNNAMED and not fields.is_return(file.stem):
+        cause = "is a large pickle whose name does not say that it holds returns"
+        raise fields.NotATableError(cause, "Put 'returns' in its name.", file.name)
     try:
         value = load_plain(file.read_bytes(), file.name)
     except InputError as error:
         raise fields.NotATableError(error.cause, error.remedy, error.where) from error
     if _is_numbers(value):
+        require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
     if isinstance(value, dict):
-        lists = {name: item for name, item in value.items() if _is_numbers(item)}
-        if len({len(item) for item in lists.values()}) == 1:
+        lists = {str(name): item for name, item in value.items() if _is_numbers(item)}
+        has_return = settings.y or any(map(fields.merit, lists))
+        if has_return and len({len(item) for item in lists.values()}) == 1:
             return read_labelled(lists, settings, file.name)
     cause = "is a pickle, but of no list of numbers, nor of such lists under names"
     raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
@@ -122,7 +129,7 @@ MUSHROOM = Format(
 # MADDPG's agrewards are those of its agents in turn.
 LISTS = Format(
     "pickle",
-    lambda file: file.kind == "pickle",
+    lambda file: file.kind == "pickle" or file.member.parts[-1].endswith((".pkl", ".pickle")),
     _read_lists,
-    names=r"(?!.*agrewards).*(reward|return|score).*\.(pkl|pickle)",
+    names=r"(?!.*agrewards).*\.(pkl|pickle)",
 )

@@ -110,6 +110,7 @@ LIBRARIES = (
             Return("Environment/Group Cumulative Reward", "training"),
         ),
         counters=agent_steps("Steps", STEP),
+        config_files=r"configuration\.yaml",
         names=r"(?<!summaries)/(?P<task>[^/]+)/events\.out\.",
     ),
 )
