@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from made_up import ramps, write_table
 
 from rlgauge.cli.main import COMMANDS
 
@@ -113,3 +114,10 @@ def test_a_name_that_the_terminal_cannot_show():
     env = {**os.environ, "PYTHONIOENCODING": "ascii"}
     done = subprocess.run(command, input=table, capture_output=True, env=env, check=True)
     assert rb"\u03bb" in done.stdout
+
+
+def test_two_outputs_cannot_share_a_file(cli, tmp_path):
+    runs = write_table(tmp_path / "runs.csv", ramps([200]))
+    both = tmp_path / "both.csv"
+    assert "two outputs" in cli("inspect", runs, "--out", both, "--table", both).error
+    assert not both.exists()

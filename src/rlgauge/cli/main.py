@@ -8,6 +8,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
+from rlgauge.cli.output import check_outputs
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.options import Spelling, spelled
 from rlgauge.model.version import VERSION
@@ -44,8 +45,6 @@ def build_app(names: Sequence[str] = COMMANDS) -> App:
         help="Measure the sample efficiency of reinforcement-learning agents.",
         version=VERSION,
         default_parameter=Parameter(negative=""),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
     )
     for place, name in enumerate(names):
         app.command(import_module(f"rlgauge.cli.{name}").command, name=name)
@@ -67,7 +66,9 @@ def run(arguments: Sequence[str]) -> int:
         _require_command_first(arguments)
         app = build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
         with spelled(Spelling(as_flags=True)):
-            app(arguments, exit_on_error=False, print_error=False)
+            command, given, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+            check_outputs(given.kwargs)
+            command(*given.args, **given.kwargs)
         sys.stdout.flush()
     except (RlgaugeError, CycloptsError) as error:
         from rlgauge.views.terminal import print_message

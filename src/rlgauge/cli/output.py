@@ -1,17 +1,20 @@
 """The flags that choose how a result is shown, and the showing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from rlgauge.storage.files import check_suffix, check_target
+from rlgauge.storage.files import check_distinct, check_suffix, check_target
 
 if TYPE_CHECKING:
     from rlgauge.api.result import Result
 
 OUTPUT = Group("Output", sort_key=9)
+# The flags by which single commands name a file to write.
+_OWN_FILES = ("out", "overlay", "save_recipe", "video")
 _SUFFIXES = {
     "report": (".html", ".htm"),
     "plot": (".pdf", ".svg", ".png"),
@@ -62,6 +65,13 @@ class Output(TextOutput):
 
 DEFAULT_TEXT_OUTPUT = TextOutput()
 DEFAULT_OUTPUT = Output()
+
+
+def check_outputs(given: Mapping[str, Any]) -> None:
+    """Refuse a command line that sends two things to one file, before the work starts."""
+    output = given.get("output")
+    files = output.files.values() if isinstance(output, TextOutput) else ()
+    check_distinct([*files, *map(given.get, _OWN_FILES)])
 
 
 def show(result: "Result[Any]", output: TextOutput) -> None:

@@ -1,5 +1,6 @@
 """Send a path, figure, tracker address, frame or array to its reader."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -52,15 +53,17 @@ def load(
     from rlgauge.readers.trackers import is_address, open_address
 
     items: list[Any] = []
+    inputs = [settings.benchmark.origin] if settings.benchmark and settings.benchmark.origin else []
     for item in as_sources(source):
         if is_address(item):
-            items += open_address(item, settings)
+            items += (logs := open_address(item, settings))
+            # A server has no file to hash, so the hash is of which runs it gave.
+            runs = repr(sorted(log.place for log in logs)).encode()
+            inputs.append((item, hashlib.sha256(runs).hexdigest()))
         else:
             items.append(_from_figure(item, settings.page) or item)
     curves = load_sources(items, settings, progress)
-    if settings.benchmark and settings.benchmark.origin:
-        return replace(curves, inputs=(*curves.inputs, settings.benchmark.origin))
-    return curves
+    return replace(curves, inputs=(*curves.inputs, *inputs))
 
 
 def _from_figure(source: object, page: int | None) -> Curves | None:
