@@ -12,7 +12,7 @@ from made_up import curve, ramps, together, write_table
 import rlgauge
 from rlgauge.model.protocol import Protocol
 
-OURS, SLOW, SAME = "Ω-Net", "a_b%c&$", "=1+1"
+OURS, SLOW, SAME = "Ω-Net", "a_b%c&$", "=1+1" + "_lr0.0003_clip0.2" * 4
 PACES = {OURS: 100_000, SLOW: 200_000, SAME: 100_000}
 TASKS = ("walker-walk", "cheetah-run", "dog-run")
 X = np.arange(0, 1_000_001, 25_000)

@@ -43,6 +43,12 @@ def test_one_legend_stands_clear_of_every_panel_and_within_the_figure():
     assert not any(ax.get_legend() or ax.get_tightbbox().overlaps(box) for ax in figure.axes)
 
 
+def test_a_grid_has_one_legend_when_colours_repeat():
+    looks, names = Looks(), list("abcdefghijkl")
+    figure = drawn(Plot("", [partial(panel, names, looks)] * 2, grid=True))
+    assert len(figure.legends[0].get_texts()) == 12
+
+
 def test_panels_that_give_one_colour_two_meanings_keep_their_own_legends():
     figure = drawn(Plot("", [partial(panel, [name], Looks()) for name in "ab"]))
     assert not figure.legends and all(ax.get_legend() for ax in figure.axes)

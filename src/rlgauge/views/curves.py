@@ -17,7 +17,7 @@ Limits = tuple[float | None, float | None]
 """The least and most that a score can be, where it has either."""
 _MOST_LEGEND_ENTRIES = 30
 _MOST_MARKED_POINTS = 3
-_SMALL_INCHES = 1.2
+_SMALL_INCHES, _DENSE_POINTS_PER_INCH = 1.2, 90
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,10 +45,11 @@ def draw_line(
     marker = "o" if x.size <= _MOST_MARKED_POINTS else ""
     # The first in the order lies on top.
     above = 2 + 1 / (1 + looks.place(algorithm))
-    # Small panels want thinner lines, and bands that do not add up to mud.
+    # Small panels and dense curves want thinner lines, and bands that do not add up to mud.
     weight = 0.72 if ax.bbox.width < _SMALL_INCHES * ax.figure.dpi else 1
     (line,) = ax.plot(x, y, label=plain(algorithm), marker=marker, ms=2.5, zorder=above, **look)
-    line.set_linewidth(weight * line.get_linewidth())
+    is_dense = x.size > _DENSE_POINTS_PER_INCH * ax.bbox.width / ax.figure.dpi
+    line.set_linewidth((0.5 if is_dense else weight) * line.get_linewidth())
     if band:
         # A limit never cuts off the curve itself, should the data pass it.
         low = band[0] if limits[0] is None else np.maximum(band[0], np.minimum(limits[0], y))

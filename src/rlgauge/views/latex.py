@@ -15,8 +15,12 @@ _WITHOUT_PACKAGES = r"\providecommand{\resizebox}[3]{#3}" + "".join(
     rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")
 )
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+# A long name would stick out of its column, so a line may end within it.
+_LONG_NAME, _BREAK = re.compile(r"\S{25,}"), "\u200b"
+_BREAKS = re.compile(r"(?<=[_/=,+])(?=.{3})|(?<=[^\W_]{16})(?=[^\W_]{3})")
 # What pylatexenc leaves for LaTeX to misread, or sets in a font that is often only a bitmap.
 _OWN = {
+    _BREAK: r"\allowbreak{}",
     "|": r"\textbar{}",
     "[": "{[}",
     "]": "{]}",
@@ -40,7 +44,7 @@ def _encoder() -> Any:
 
 @cache
 def _character(character: str) -> str:
-    if not _WITHOUT_FONTS.match(character):
+    if not (character in _OWN or _WITHOUT_FONTS.match(character)):
         # XeLaTeX and LuaLaTeX set it as typed; pdfLaTeX would stop.
         return rf"{{\ifdefined\Umathcode {character}\else U+{ord(character):04X}\fi}}"
     latex = _OWN.get(character) or str(_encoder().unicode_to_latex(character))
@@ -49,7 +53,8 @@ def _character(character: str) -> str:
 
 def latex_text(text: str) -> str:
     """Text that LaTeX sets as it reads. A letter that pdfLaTeX lacks becomes its code point."""
-    pieces = re.split("(?<=-)(?=-)", one_line(text))  # two hyphens would make a dash
+    text = _LONG_NAME.sub(lambda name: _BREAKS.sub(_BREAK, name[0]), one_line(text))
+    pieces = re.split("(?<=-)(?=-)", text)  # two hyphens would make a dash
     return "{}".join("".join(map(_character, piece)) for piece in pieces)
 
 

@@ -131,7 +131,7 @@ def _plot(
     shortest = [min(series.x[-1] for series in panel) for panel in panels.values()]
     far = sum(end > _LOG_BUDGET_RATIO * least for end, least in zip(ends, shortest, strict=True))
     log_x = drawing.log_x or 2 * far > len(panels)
-    starts = [min(s.x[s.x > 0][0] for s in panel) for panel in panels.values()]
+    starts = [min(map(_first_trained, panel)) for panel in panels.values()]
     ranges = x_ranges(list(zip(starts, ends, strict=True)), log_x)
     points = int(round(_POINTS_PER_INCH * inches[0], -1))
     traces = [
@@ -165,6 +165,12 @@ def _plot(
         caption += f" Dense curves are averaged within {points} equal steps of the axis."
     order = [plain(name) for name in lineup.tasks_of]
     return Plot(title, drawn, caption, columns, inches, True, order, drawing.venue.rc)
+
+
+def _first_trained(series: Series) -> float:
+    """Some logs put the untrained policy at step 1, which would stretch a log axis."""
+    x = series.x[series.x > 0]
+    return float(x[int(x.size > 2 and 100 * x[0] < x[1])])
 
 
 def _draw(title: str, lines: Sequence[Trace], axes: CurveAxes, looks: Looks, ax: "Axes") -> None:

@@ -51,12 +51,13 @@ def draw(plot: Plot, figure: "Figure") -> None:
         if plot.grid:
             _share_axes(figure, axes, columns)
             _fit_titles(axes, width)
-        _lift_legends(figure, axes, plot.order)
+        _lift_legends(figure, axes, plot)
 
 
 def _share_axes(figure: "Figure", axes: Sequence["Axes"], columns: int) -> None:
     """Say once what all panels say alike."""
-    above = axes[: (len(axes) - 1) // columns * columns]
+    # Ticks over an empty place would push one of many rows apart.
+    above = axes[: -columns if len(axes) <= 2 * columns else (len(axes) - 1) // columns * columns]
     beside = [ax for index, ax in enumerate(axes) if index % columns]
     if len({(ax.get_xscale(), ax.get_xlim()) for ax in axes}) == 1:
         for ax in above:
@@ -88,7 +89,7 @@ def _fit_titles(axes: Sequence["Axes"], panel_inches: float) -> None:
             ax.title.set_text(textwrap.fill(title, max(int(len(title) / over), 4)))
 
 
-def _lift_legends(figure: "Figure", axes: Sequence["Axes"], order: Sequence[str]) -> None:
+def _lift_legends(figure: "Figure", axes: Sequence["Axes"], plot: Plot) -> None:
     """Put one legend above the panels in place of theirs, unless they disagree on a look."""
     legends = [legend for ax in axes if (legend := ax.get_legend())]
     entries = [
@@ -99,13 +100,14 @@ def _lift_legends(figure: "Figure", axes: Sequence["Axes"], order: Sequence[str]
     handles: dict[str, Any] = dict(entries)
     looks = {(label, _look(handle)) for label, handle in entries}
     agree = len(looks) == len(handles) == len({look for _, look in looks})
-    if not entries or (len(legends) > 1 and not agree):
+    if not entries or not (agree or plot.grid or len(legends) == 1):
         return
     title = legends[0].get_title().get_text() or None
     size = legends[0].prop.get_size_in_points()
     for legend in legends:
         legend.remove()
-    labels = sorted(handles, key=lambda label: order.index(label) if label in order else len(order))
+    places = {label: place for place, label in enumerate(plot.order)}
+    labels = sorted(handles, key=lambda label: places.get(label, len(places)))
     for rows in range(1, len(labels) + 1):
         columns = math.ceil(len(labels) / rows)
         # Matplotlib fills a legend by columns, and people read it by rows.

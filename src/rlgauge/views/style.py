@@ -18,8 +18,8 @@ PALETTE = (
 GREY = "#666666"
 # Lengths of ink and gap, in line widths. One more than the colours, so that pairs rarely repeat.
 _DASHES = (
-    *((), (4, 1.2), (1, 1), (5, 1, 1, 1), (2.2, 2), (8, 1.6), (3, 1, 1, 1, 1, 1), (1, 2.2)),
-    *((6, 1, 2.5, 1), (4, 3)),
+    *((), (4, 1.2), (1, 0.8), (5, 1, 1, 1), (2.2, 1.2), (8, 1.6), (3, 1, 1, 1, 1, 1)),
+    *((6, 1, 2.5, 1), (3, 2.5), (8, 1, 1, 1, 1, 1)),
 )
 
 RC: dict[Any, Any] = {

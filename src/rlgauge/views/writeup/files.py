@@ -148,7 +148,8 @@ def _figure_float(plot: Plot, name: str, label: str) -> str:
 
 def _table_floats(table: Table, label: str) -> str:
     """A float for each page that the table needs; parts that fit one page stand in one."""
-    parts = [part for block in _column_blocks(table) for part in _row_blocks(block)]
+    blocks = _column_blocks(table) if label.endswith("-by-task") else [table]
+    parts = [part for block in blocks for part in _row_blocks(block)]
     together = max(_PAGE_ROWS // (len(parts[0].rows) + 3), 1)
     floats = []
     for start in range(0, len(parts), together):
