@@ -110,7 +110,7 @@ def cost(folder: Path, algorithms: int = 2, tasks: int = 26, seeds: int = 10) ->
     def work() -> None:
         repr(rlgauge.scores(path))
 
-    spent = seconds(work, 1 if algorithms * tasks * seeds > 10_000 else 3, time.process_time)
+    spent = seconds(work, clock=time.process_time)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]

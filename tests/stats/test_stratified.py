@@ -187,3 +187,9 @@ def test_ties_with_the_best():
     assert significance.tied_with_best(scores) == [True, True, False]
     assert significance.tied_with_best(scores, -1) == [False, False, True]
     assert significance.tied_with_best([Resampled(v) for v in (1, 2, 2)]) == [False, True, True]
+
+
+@pytest.mark.parametrize("runs", [333, 334, 1001])
+def test_the_iqm_of_many_runs_is_scipys_trimmed_mean(runs):
+    scores = rng().lognormal(size=(3, runs))
+    assert aggregate_of("iqm", list(scores)) == pytest.approx(stats.trim_mean(scores.ravel(), 0.25))

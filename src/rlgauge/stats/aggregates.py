@@ -13,6 +13,7 @@ import numpy as np
 from rlgauge.stats.arrays import Floats, Ints
 
 HUMAN_PERCENT = 100.0
+_MOST_SORTED = 1000  # beyond this, selecting is quicker than sorting, and grows linearly
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,12 @@ def iqm(rows: Floats, layout: Layout) -> Floats:
     """
     size = rows.shape[-1]
     if not layout.ragged:
-        middle = np.sort(rows, axis=-1)[..., size // 4 : size - size // 4]
+        if size > _MOST_SORTED:
+            upper = np.partition(rows, size // 4, axis=-1)[..., size // 4 :]
+            upper.partition(size - size // 4 * 2 - 1, axis=-1)
+        else:
+            upper = np.sort(rows, axis=-1)[..., size // 4 :]
+        middle = upper[..., : size - size // 4 * 2]
         return np.asarray(middle @ np.ones(middle.shape[-1]) / middle.shape[-1])
     return weighted_middle(rows, layout.weights, (size // 4) / size)
 
