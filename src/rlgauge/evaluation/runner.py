@@ -177,7 +177,8 @@ class Runner:
         if size > 1 and self._pool.reports_early:
             size *= min(_BATCHES_IN_A_JOB, max(1, math.ceil(wanted / (size * capacity))))
         if not test.protocol.episodes:
-            if sample_of(test, self._writer.finished) is not None:
+            filled = tally.done_frames >= (test.protocol.evaluation_frames or 0)
+            if filled and sample_of(test, self._writer.finished) is not None:
                 self._tallies.remove(tally)
                 return []
             size = min(size, max(wanted, 0 if tally.running else 1))
