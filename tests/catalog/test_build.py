@@ -40,7 +40,10 @@ def test_a_folder_without_the_files(cli, tmp_path):
 
 
 def test_a_result_is_rebuilt_without_the_figures_that_cannot_be_fetched(cli, data, tmp_path):
-    assert "fetch drq-2020" in cli("catalog", "build", "DrQ", "--from", tmp_path).error
+    assert (
+        f"fetch --out {tmp_path} drq-2020"
+        in cli("catalog", "build", "DrQ", "--from", tmp_path).error
+    )
     assert "fetch" not in cli("catalog", "build", "slac-dmc-v4", "--from", tmp_path).error
     (tmp_path / "control").mkdir()
     (tmp_path / "control/drq-2020").symlink_to(data.resolve() / "control/drq-2020")

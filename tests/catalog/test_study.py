@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 import rlgauge
 from rlgauge.api.record import open_record
-from rlgauge.catalog.schema import LogOptions
+from rlgauge.catalog.schema import LOG_KEYS
 from rlgauge.model.crossing import Status
 from rlgauge.model.errors import InputError
-from rlgauge.readers.options import ReadOptions
 
 V1 = Path(__file__).parents[1] / "storage" / "v1"
 HEAD = '[[result]]\nname = "Mine"\nbenchmark = "dmc-pixels"\ndate = 2026-05-04\n'
@@ -145,6 +144,7 @@ def test_a_month_and_an_empty_result_are_warned_of(write):
         (HEAD.replace("2026-05-04", "2018-09"), 4, "in quotes"),
         (HEAD.replace("dmc-pixels", "dmc-pixel"), 3, "Did you mean 'dmc-pixels'?"),
         (HEAD + FILES + 'unit = "frame"\n', 7, "Did you mean 'frames'?"),
+        (HEAD + FILES + "action_repat = 4\n", 7, "Did you mean 'action_repeat'?"),
         (HEAD + FILES, 5, "steps as logged"),
         (HEAD + CROSSING + 'unit = "episodes"\n', 6, "always in frames"),
         (HEAD + 'files = [\n  "log.csv",\n  "logs.csv",\n]\n', 7, "log.csv'?"),
@@ -202,7 +202,7 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
 
 @given(
     st.sampled_from(
-        ["date", "name", "protocol", "crossings", "headline", "reading", "peaks", "at"]
+        ["date", "name", "protocol", "crossings", "headline", "reading", "peaks", "at", *LOG_KEYS]
     ),
     st.sampled_from(
         ["1", "1.5", "true", '""', '"x"', "[]", "[1]", "[[1]]", "{}", "{ a = 1 }", "inf"]
@@ -216,14 +216,6 @@ def test_any_value_ends_in_a_record_or_a_message(tmp_path_factory, key, value):
         assert open_record(study).entries[-1].study == str(study)
     except InputError as error:
         assert "any.toml, line " in str(error)
-
-
-def test_every_reading_option_is_a_key():
-    assert set(LogOptions.model_fields) == set(ReadOptions.__annotations__) - {
-        "benchmark",
-        "protocol",
-        "cost",  # the record counts frames
-    }
 
 
 def test_version_1_still_opens():

@@ -59,7 +59,7 @@ def test_bounds_stand_beside_a_status(read):
 
 
 def test_tasks_and_scores_are_never_pooled(read):
-    rows = "a,2018-01-01,8,Ant,1000\na,2018-01-01,9,Ant,3000\na,2018-01-01,7,Hopper,1000\n"
+    rows = "a,2018-01-01,8,Ant,1000\na,2018-01-01,9,ANT,3000\na,2018-01-01,7,Hopper,1000\n"
     histories, warnings = read("algorithm,date,samples,task,score\n" + rows)
     assert [history.label for history in histories] == ["Ant 1000", "Ant 3000", "Hopper 1000"]
     assert warnings == []

@@ -92,11 +92,10 @@ def _curves(
             name = Path(source.folder or "").name if paths[0].stem == "figure" else paths[0].stem
             recipe = DATA.parent / "recipes" / f"{name}.toml"
             already_read[source.name] = read_figure(paths[0], recipe if recipe.exists() else None)
-        return read(already_read[source.name], **spec.options())
-    whole = spec.model_copy(update={"algorithm": None})
-    key = repr((benchmark, spec.files, spec.at, whole.options()))
-    if key not in already_read:
+        return read(already_read[source.name], **spec.log_options)
+    shared = {key: value for key, value in spec.log_options.items() if key != "algorithm"}
+    if (key := repr((benchmark, spec.files, spec.at, shared))) not in already_read:
+        whole = spec.model_copy(update={"log_options": shared})
         already_read[key] = read_runs(whole, paths, benchmark)
-    return (
-        read(already_read[key], algorithm=spec.algorithm) if spec.algorithm else already_read[key]
-    )
+    algorithm = spec.log_options.get("algorithm")
+    return read(already_read[key], algorithm=algorithm) if algorithm else already_read[key]

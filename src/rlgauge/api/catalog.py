@@ -140,7 +140,7 @@ def build(
     fetchable = [source for source in absent if not source.extracted]
     if absent == asked or (names and fetchable):
         first = (fetchable or absent)[0]
-        get = f"run: rlgauge catalog fetch {first.name} --out {root}"
+        get = f"run: rlgauge catalog fetch --out {root} {first.name}"
         remedy = f"Name the data folder, or {get if fetchable else f'copy it from {first.url}'}"
         lacking = f"no folder {first.folder}" if names else "none of the record's raw files"
         raise InputError(f"has {lacking}", remedy, root)

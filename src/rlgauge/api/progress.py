@@ -77,6 +77,11 @@ def progress(
         what to `expect`, and its `limits`. In figures: the pace of the `benchmarks` and at their
         `higher_levels`, `forecasts` for 12 months, the 2020 extrapolation in `hindsight`, and the
         `paper`'s other figures beside the record's.
+
+    Example:
+        >>> import rlgauge
+        >>> rlgauge.progress(reps=100).benchmarks[0]["verdict"]
+        'progress'
     """
     if out is not None:
         check_suffix(out, (".html", ".htm"), option("out"))

@@ -12,7 +12,7 @@ import tomli_w
 from rlgauge.analysis.scope import likely_benchmarks
 from rlgauge.api.read import ReadOptions
 from rlgauge.catalog.record import load_record
-from rlgauge.catalog.schema import STUDY_VERSION, LogOptions
+from rlgauge.catalog.schema import LOG_KEYS, STUDY_VERSION
 from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count
@@ -35,7 +35,7 @@ def write_study(curves: Curves, sources: Sequence[Any], options: ReadOptions, ou
     given: dict[str, Any] = {
         name: value
         for name, value in options.items()
-        if name in LogOptions.model_fields and name != "algorithm" and value is not None
+        if name in LOG_KEYS and name != "algorithm" and value is not None and value is not False
     }
     for name in given.keys() & {"action_repeat", "episode_window", "page"}:
         given[name] = parse_count(given[name])
@@ -54,7 +54,7 @@ def write_study(curves: Curves, sources: Sequence[Any], options: ReadOptions, ou
             "citation": "",
             "files": files,
             "algorithm": algorithm,
-            **LogOptions(**given).options(),
+            **given,
         }
         if len(kinds := {curve.returns for curve in runs}) == 1 and "unknown" not in kinds:
             result["returns"] = kinds.pop()

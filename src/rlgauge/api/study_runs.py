@@ -20,12 +20,12 @@ def read_runs(spec: ReadingSpec, paths: Sequence[Path], benchmark: str) -> Curve
     """The curves in a reading's files that are on a benchmark."""
     if spec.at:
         return _final_scores(spec, paths)
-    return read(list(paths), benchmark=benchmark, **spec.options())
+    return read(list(paths), benchmark=benchmark, **spec.log_options)
 
 
 def _final_scores(spec: ReadingSpec, paths: Sequence[Path]) -> Curves:
     """One point for each file. The runs of different files are independent, and pair by place."""
-    settings = replace(parse_options(spec.options()), final=True)
+    settings = replace(parse_options(spec.log_options), final=True)
     points: dict[tuple[str, int], dict[float, float]] = {}
     files = []
     for frames, path in sorted(zip(spec.at, paths, strict=True)):

@@ -9,16 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from rlgauge.catalog.entry import Reading, Summary
-from rlgauge.catalog.schema import Evidence, LogOptions, ReadingSpec, ResultSpec, Source
+from rlgauge.catalog.schema import Evidence, ReadingSpec, ResultSpec, Source
 from rlgauge.catalog.study import Keys, StudyFile
 from rlgauge.catalog.summaries import Stored, decode, read_summaries, summary_key
 from rlgauge.model.curves import Curve
 from rlgauge.model.errors import InputError, UnknownNameError, missing_file
+from rlgauge.model.options import Spelling, declared_in, spelled
 from rlgauge.model.text import counted
 from rlgauge.model.units import Unit
+from rlgauge.readers.options import Settings, parse_options
 from rlgauge.suites.suites import AGGREGATES, BENCHMARKS
 
 DATA = Path(__file__).parent / "data"
+_TYPES = {"one": (str, int, float), "many": (str, list, dict), "switch": (bool,)}
 
 Summariser = Callable[[ResultSpec, ReadingSpec, Sequence[Path]], Summary]
 """Computes a reading's summary from its files."""
@@ -107,12 +110,18 @@ def _named_tasks(result: ResultSpec) -> Iterator[tuple[Keys, str]]:
 
 
 def _check_keys(file: StudyFile, keys: Keys, spec: ReadingSpec) -> None:
+    for key, value in spec.log_options.items():
+        with file.blame(*keys, key), spelled(Spelling()):
+            if type(value) not in _TYPES[declared_in(Settings)[key][1].kind]:
+                raise InputError(
+                    f"{key} cannot be {value!r}", "See its flag in rlgauge measure --help."
+                )
+            parse_options({key: value})
     if not spec.files:
-        for key in (*LogOptions.model_fields, "at", "bin_frames"):
-            if key in spec.model_fields_set:
-                cause = f"{key} says how to read files, and there are none"
-                remedy = "Add files, or delete it: crossings and points are always in frames."
-                raise InputError(cause, remedy, file.place(*keys, key))
+        for key in (*spec.log_options, *spec.model_fields_set & {"at", "bin_frames"}):
+            cause = f"{key} says how to read files, and there are none"
+            remedy = "Add files, or delete it: crossings and points are always in frames."
+            raise InputError(cause, remedy, file.place(*keys, key))
         if not (spec.points or spec.crossings):
             remedy = "Give files, points or crossings."
             raise InputError("this reading shows nothing", remedy, file.place(*keys))
@@ -164,7 +173,8 @@ def _from_logs(
         with file.blame(*keys, "files", index):
             if not (glob.has_magic(name) or path.exists()):
                 raise missing_file(path)
-    with file.blame(*keys, "files"):
+    # A study has keys, so its messages ask for no flag.
+    with file.blame(*keys, "files"), spelled(Spelling()):
         if summarise is None:
             raise InputError("log files need a summariser", "Use api.record.open_record.")
         return summarise(result, spec, paths)

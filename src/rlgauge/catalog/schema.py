@@ -20,13 +20,18 @@ from rlgauge.model.curves import Returns
 from rlgauge.model.dates import parse_date
 from rlgauge.model.errors import InputError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_number
+from rlgauge.model.options import declared_in
 from rlgauge.model.protocol import Protocol
-from rlgauge.model.units import parse_unit
 from rlgauge.protocols.presets import get_protocol
+from rlgauge.readers.options import Settings
 from rlgauge.suites.suites import AGGREGATES, get_benchmark
 from rlgauge.suites.tasks import parse_task
 
 STUDY_VERSION = 1
+LOG_KEYS = tuple(
+    key for key in declared_in(Settings) if key not in ("benchmark", "protocol", "cost")
+)
+"""The options of `rlgauge.read` that a study may give. Its benchmark and protocol are its own."""
 
 Advance = Literal["off-policy", "model-based", "auxiliary-objective", "tuning", "other"]
 How = Literal["runs", "vector", "pixels", "model-read", "table", "stated"]
@@ -88,7 +93,6 @@ NotNegative = Annotated[float, Field(ge=0), BeforeValidator(_number)]
 Count = Annotated[int, Field(gt=0, strict=True)]
 Date = Annotated[datetime.date, BeforeValidator(lambda typed: parse_date(typed))]
 BenchmarkName = Annotated[str, AfterValidator(lambda name: get_benchmark(name).name)]
-Pairs = dict[str, Any] | Names
 Url = Annotated[str, AfterValidator(_web_address)]
 
 
@@ -174,38 +178,11 @@ class Points(Table):
         return self
 
 
-class LogOptions(Table):
-    """How to read log files: the options of `rlgauge.read`, under the same names."""
-
-    x: str | None = None
-    y: str | None = None
-    unit: Annotated[str, AfterValidator(lambda typed: parse_unit(typed).value)] | None = None
-    action_repeat: Count | None = None
-    algorithm: Name | None = None
-    task: Names | None = None
-    by: Names | None = None
-    where: Pairs | None = None
-    columns: Pairs | None = None
-    pattern: str | None = None
-    x_multiplier: Number | None = None
-    warmup: NotNegative | None = None
-    episode_length: Positive | None = None
-    episode_window: Count | None = None
-    repeats: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    page: Count | None = None
-    skip_unreadable: bool | None = None
-
-    def options(self) -> dict[str, Any]:
-        """Those that are given."""
-        return self.model_dump(include=set(LogOptions.model_fields), exclude_none=True)
-
-
-class Evidence(LogOptions):
+class Evidence(Table):
     """What is known of a learning curve: log files, a printed table, or its crossings.
 
     Attributes:
+        log_options: The `LOG_KEYS` that the file gives, as they were typed.
         at: For files of final scores, the frames after which each file's were measured.
         bin_frames: Average each run within bins of this width first.
         runs: The runs behind a curve that is already a summary.
@@ -215,6 +192,7 @@ class Evidence(LogOptions):
     """
 
     files: Names = ()
+    log_options: dict[str, Any] = Field({}, validation_alias="")  # no key of a file
     at: Annotated[tuple[Positive, ...], BeforeValidator(_listed)] = ()
     bin_frames: Positive | None = None
     points: Annotated[tuple[Points, ...], BeforeValidator(_listed)] = ()
@@ -224,6 +202,12 @@ class Evidence(LogOptions):
     games: Count | None = None
     budget: Positive | None = None
     peaks: dict[Task, Number] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_log_options(cls, raw: Any) -> Any:
+        given = {key: raw[key] for key in LOG_KEYS if isinstance(raw, dict) and key in raw}
+        return {k: v for k, v in raw.items() if k not in given} | {"": given} if given else raw
 
 
 class ReadingSpec(Evidence):

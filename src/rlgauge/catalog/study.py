@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from rlgauge.catalog.schema import TABLES, Study
+from rlgauge.catalog.schema import LOG_KEYS, TABLES, Study
 from rlgauge.model.errors import InputError, RlgaugeError, UnknownNameError
 from rlgauge.model.toml_file import TomlFile, read_toml
 from rlgauge.storage.files import PathLike
@@ -61,7 +61,9 @@ def _explain(problem: Mapping[str, Any]) -> RlgaugeError:
         raised: RlgaugeError = context["error"]
         return raised
     if problem["type"] == "extra_forbidden":
-        return UnknownNameError("key", key, (TABLES[above[-1]] if above else Study).model_fields)
+        valid = [*(TABLES[above[-1]] if above else Study).model_fields]
+        keys = [own for name in valid for own in (LOG_KEYS if name == "log_options" else [name])]
+        return UnknownNameError("key", key, keys)
     if problem["type"] == "missing":
         return InputError(f"this {above[-1].removesuffix('s')} has no {key}", f"Add {key} = ...")
     if problem["type"] in ("literal_error", "enum"):

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,6 +48,7 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
     if not len(table):
         raise InputError("has no rows", _SHAPE, table.name)
     texts = {key: _texts(table, key) for key in _TEXTS}
+    texts |= {key: _one_spelling(texts[key]) for key in ("benchmark", "task")}
     units = {unit.casefold().replace("-", " ") for unit in texts["unit"] if unit}
     if len(units) > 1:
         cause = f"its samples are in several units: {listing(sorted(units))}"
@@ -107,6 +109,13 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
 def _texts(table: Table, name: str) -> list[str]:
     column = table.find(name)
     return list(map(unguarded, table.texts(column))) if column else [""] * len(table)
+
+
+def _one_spelling(names: list[str]) -> list[str]:
+    """`ant` beside `Ant` is a slip, and no second task. The first spelling stands for all."""
+    first: dict[str, str] = {}
+    keys = (unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names)
+    return [first.setdefault(key, name) for key, name in zip(keys, names, strict=True)]
 
 
 def _numbers(table: Table, name: str) -> list[float | None]:

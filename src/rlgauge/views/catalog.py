@@ -195,7 +195,7 @@ def check_document(entries: Sequence[Entry], findings: Sequence[Finding]) -> Doc
     sentences = [f"{counted(len(entries), 'result')} checked: no fault."]
     if is_long:
         sentences += [f"{number} {kind}: {_MEANINGS[kind]}." for kind, number in kinds.items()]
-        sentences.append("For each finding, add --json or --table findings.csv.")
+        sentences.append("For each finding: rlgauge catalog check --table findings.csv")
     return Document("Check of the record", sentences, [table])
 
 

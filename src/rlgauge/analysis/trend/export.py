@@ -63,7 +63,7 @@ def _levels(entry: Entry) -> Iterator[tuple[Level, bool, Row]]:
             c.score for reading in entry.readings for c in reading.spec.crossings if c.task == task
         ]
         # A task without standard levels has those at which its readings are stated, or its peak.
-        own = sorted({*stated} or {entry.peak(task)} - {None})
+        own = sorted({*stated} or filter(None, [entry.peak(task)]))
         for level in (*suite.levels_of(task), *higher) or map(Level, own):
             reading, crossing = next(iter(entry.crossings(task, level.score)), (None, None))
             about = {"score": level.score, "level": level.name, "higher": level in higher}

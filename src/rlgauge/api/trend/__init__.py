@@ -98,6 +98,12 @@ def trend(
     Returns:
         One result for each task, score and fit; `ranks` is the one to cite. `benchmarks` has
         the same over each benchmark, and `forecasts` what to expect of each record.
+
+    Example:
+        >>> import rlgauge
+        >>> (row,) = rlgauge.trend(edition=2020, score="DQN", fit="jumps").results
+        >>> round(row["doubling_months"], 1)
+        8.2
     """
     options = {k: v for k, v in locals().items() if v is not False and k != "seed"}
     seed, draws = parse_sampling(seed, reps)
