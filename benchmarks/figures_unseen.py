@@ -15,7 +15,7 @@ import rlgauge
 
 # The digitiser is developed on seeds below 1000. The manual's table starts here.
 FIRST_SEED = 1000
-PLOTS = 45
+PLOTS = 30
 STYLES = ("default", "default", "seaborn-v0_8", "seaborn-v0_8-whitegrid", "ggplot", "bmh")
 NAMES = ("SAC", "PPO", "TD3", "DDPG", "Ours", "DrQ-v2", "Dreamer", "TRPO", "MBPO", "Rainbow")
 TASKS = ("Hopper", "Walker2d", "Ant", "Humanoid", "Swimmer", "Reacher")

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rlgauge.figures.labels import corner_offset, names_x_axis, tick_value
+from rlgauge.figures.labels import corner_offset, label_multiplier, names_x_axis, tick_value
 from rlgauge.figures.page import Box, Text, X, Y, around
 from rlgauge.figures.panels import Panel, figures_of
 from rlgauge.suites.tasks import parse_task
 
 _SUBCAPTION = re.compile(r"\(([a-z]|[ivx]+)\) ?(?=\S)|[a-z]\) (?=\S)")
+_X_WORDS = r"(total|training|env\w*|time)? ?(env)? ?(steps|frames|episodes|interact\w+|iterations)"
 
 
 @dataclass
@@ -132,6 +133,7 @@ def _title(panel: Panel, free: Sequence[Text]) -> Text | None:
         )
         and text.size > 0.6 * size
         and _is_words(text)
+        and not re.fullmatch(_X_WORDS, text.string, re.IGNORECASE)
     ]
     if above:
         return max(above, key=lambda text: text.box.bottom)
@@ -167,6 +169,13 @@ def read_captions(panels: Sequence[Panel], texts: Sequence[Text]) -> dict[Panel,
         same = {found[p].labels[X] for p in panels if p.figure is panel.figure and _alike(p, panel)}
         if len(same := same - {""}) == 1:
             found[panel].labels[X], found[panel].borrowed[X] = same.pop(), True
+    for panel in (panel for panel in panels if panel.figure and not found[panel].labels[Y]):
+        row = [p for p in panels if p.figure is panel.figure and p.frame.gap(panel.frame, Y) < 0]
+        left = [p for p in row if p.frame.left < panel.frame.left and found[p].labels[Y]]
+        if left and not label_multiplier(
+            label := found[max(left, key=lambda p: p.frame.left)].labels[Y]
+        ):
+            found[panel].labels[Y] = label
     return found
 
 
@@ -188,6 +197,20 @@ def _subcaption(panel: Panel, found: Captions, row: Box, free: Sequence[Text]) -
     return marked[0] if central else None
 
 
+def _under_labels(
+    group: Sequence[Panel], found: dict[Panel, Captions], free: Sequence[Text]
+) -> dict[Panel, Text | None]:
+    """Words centred under each x label, if every panel has its own."""
+    under: dict[Panel, Text | None] = {}
+    for panel in group:
+        box = around([_outer(panel), *(text.box for text in found[panel].texts)])
+        for text in _below(box, panel.size, free, 3)[:1]:
+            centred = abs(text.box.middle(X) - panel.frame.middle(X)) < 0.2 * panel.frame.width
+            under |= {panel: text} if centred and _is_words(text) else {}
+    distinct = {text.string for text in under.values() if text}
+    return under if len(distinct) == len(group) > 1 else {}
+
+
 def _name_panels(
     group: Sequence[Panel], found: dict[Panel, Captions], free: list[Text], below: dict[Panel, Text]
 ) -> None:
@@ -205,6 +228,8 @@ def _name_panels(
             near = [t for t in _below(box, panel.size, free, 3.5) if _is_words(t)]
             under[panel] = below.get(panel) or next(iter(near), None)
             found[panel].labels[X] = "" if panel in below else found[panel].labels[X]
+    elif not under and not _title(highest, free):
+        under = _under_labels(group, found, free)
     free[:] = [text for text in free if text not in under.values()]
     for panel in group:
         title = _title(panel, free) or under.get(panel)

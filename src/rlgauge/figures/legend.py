@@ -32,7 +32,8 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
     # Where samples follow their names, reading the usual way finds fewer entries, and shifts them.
     for legend in find_legends(entries(after=True)):
         rivals = [key for key in keys if any(key.box.meets(own.box) for own in legend)]
-        if len(legend) > max(len(rivals), 1) and _is_tidy(legend):
+        nearer = _spacing(legend) < _spacing(rivals)
+        if len(legend) > max(len(rivals), 1) and nearer and _is_tidy(legend):
             keys = [*(key for key in keys if key not in rivals), *legend]
     if keys:
         return _completed(scene, keys, level)
@@ -66,14 +67,34 @@ def _zone(text: Text, texts: Sequence[Text], after: bool) -> Box:
 
 def _completed(scene: Scene, keys: list[LegendKey], texts: Sequence[Text]) -> list[LegendKey]:
     """With the entries whose samples a curve or a band disguises, found from their neighbours."""
+    for index, key in enumerate(keys):
+        # A curve that runs into a sample makes it longer than the others in its column.
+        column = [
+            other.sample.left
+            for other in keys
+            if key.text
+            and other.text
+            and other.sample
+            and key.box.distance(other.box) < 8 * key.text.size
+            if abs(other.text.box.left - key.text.box.left) < 0.3 * key.text.size
+        ]
+        if key.text and key.sample and len(column) > 2:
+            place = key.sample._replace(left=float(np.median(column)))
+            is_odd = abs(place.left - key.sample.left) > 0.7 * key.text.size
+            if is_odd and (styles := scene.sample_in(place, key.text)):
+                keys[index] = LegendKey(
+                    key.name, styles, around([place, key.text.box]), key.text, place
+                )
     named = {key.text for key in keys}
     for key in keys:  # which grows, so that a whole column follows from one entry
         own, sample = key.text, key.sample
         for text in (text for text in texts if own and text not in named):
-            if not (own and sample and _in_column(text, own)) or text.is_dots:
+            if not (own and sample and (_in_column(text, own) or _in_row(text, own))):
                 continue
-            drop = text.box.middle(Y) - own.box.middle(Y)
-            place = sample._replace(top=sample.top + drop, bottom=sample.bottom + drop)
+            shift = text.box.left - own.box.left, text.box.middle(Y) - own.box.middle(Y)
+            place = Box(*np.add(sample, shift * 2).tolist())
+            if text.is_dots or any(place.meets(other.box) for other in keys):
+                continue
             if text.confidence > 0.6 and (styles := scene.sample_in(place, text)):
                 keys.append(LegendKey(text.string, styles, around([place, text.box]), text, place))
                 named.add(text)
@@ -84,6 +105,12 @@ def _in_column(text: Text, own: Text) -> bool:
     flush = abs(text.box.left - own.box.left) < 0.3 * text.size
     near = 0 < text.box.gap(own.box, Y) < 1.5 * text.size
     return flush and near and 0.7 < text.size / own.size < 1.4
+
+
+def _in_row(text: Text, own: Text) -> bool:
+    level = abs(text.box.middle(Y) - own.box.middle(Y)) < 0.3 * text.size
+    near = 2 * own.size < text.box.gap(own.box, X) < 9 * own.size
+    return level and near and 0.7 < text.size / own.size < 1.4 and text.length > 1.3 * text.size
 
 
 def agree_on_names(keys: Sequence[LegendKey]) -> None:
@@ -100,6 +127,12 @@ def agree_on_names(keys: Sequence[LegendKey]) -> None:
         neighbours = [other.name for other in keys if _together(key, other)]
         if count > 1 == alike[key.name] and usual not in neighbours:
             key.name = usual
+
+
+def _spacing(keys: Sequence[LegendKey]) -> float:
+    """The usual gap between a name and its sample."""
+    gaps = [key.sample.gap(key.text.box, X) for key in keys if key.sample and key.text]
+    return float(np.median(gaps or [np.inf]))
 
 
 def _is_tidy(legend: Sequence[LegendKey]) -> bool:

@@ -4,6 +4,7 @@ import colorsys
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -92,7 +93,11 @@ def _name_by_near_colour(traces: Sequence[TracedLine], legend: Sequence[LegendKe
         column = int(gaps[row].argmin())
         gap = gaps[row, column]
         rivals = np.concatenate([np.delete(gaps[row], column), np.delete(gaps[:, column], row)])
-        if SAME_COLOUR < gap < 3.2 * SAME_COLOUR and (rivals > 1.8 * gap).all():
+        hue = colour_name(trace.styles[0].colour) == colour_name(legend[column].styles[0].colour)
+        if (
+            SAME_COLOUR < gap < (4.5 if hue else 3.2) * SAME_COLOUR
+            and (rivals > (1.3 if hue else 1.8) * gap).all()
+        ):
             trace.name = legend[column].name
             _doubt(trace, "has a colour that is close to the legend's, but not equal")
 
@@ -179,6 +184,24 @@ def _name_shades(traces: Sequence[TracedLine]) -> None:
                 line.name = owner.name
 
 
+def _name_by_two_keys(traces: Sequence[TracedLine], keys: Sequence[LegendKey]) -> None:
+    """A legend may say in colours what one thing is, and in grey dashes another."""
+    dashes = [key for key in keys if np.ptp(key.styles[0].colour) < 12 and key.styles[0].width]
+    colours = [key for key in keys if key not in dashes]
+    drawn = any(_cost(trace, key) < np.inf for trace in traces for key in dashes)
+    if drawn or not colours or len({len(key.styles[0].dash) for key in dashes}) < 2:
+        return
+    for trace in traces:
+        style = trace.styles[0]
+        first = min(colours, key=lambda key: colour_gap(style, key.styles[0]))
+        second = min(
+            dashes,
+            key=lambda key: _mismatch(replace(style, colour=key.styles[0].colour), key.styles[0]),
+        )
+        if style.width and colour_gap(style, first.styles[0]) < SAME_COLOUR:
+            trace.name = f"{first.name}, {second.name}"
+
+
 def _take_edges(traces: list[TracedLine]) -> None:
     """Two lines in a style of their own, either side of one in their colour, are its band."""
     for trace in (trace for trace in traces[:] if not trace.flat and trace.band is None):
@@ -205,6 +228,9 @@ def name_traces(
     legends = legends_for(frame, keys)
     for legend in legends[:1]:
         _name_by_near_colour(traces, legend)
+    if len({bool(trace.styles[0].dash) for trace in traces if not trace.flat}) > 1:
+        near = [key for legend in legends[:2] for key in legend]
+        _name_by_two_keys([trace for trace in traces if not trace.flat], near)
     for trace in (trace for trace in traces if not trace.name):
         if names := _from_legends(trace, traces, frame, legends):
             trace.name = " or ".join(names)
@@ -237,5 +263,5 @@ def name_traces(
 
 def is_named_after(name: str, entry: str) -> bool:
     """Whether `name_traces` may have made this name of that legend entry."""
-    pattern = rf"(.* or )?{re.escape(entry)}( or .*)?( \((\d+|dashed|solid)\))*"
+    pattern = rf"(.*( or|,) )?{re.escape(entry)}(( or|,) .*)?( \((\d+|dashed|solid)\))*"
     return re.fullmatch(pattern, name) is not None

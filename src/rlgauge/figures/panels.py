@@ -19,7 +19,7 @@ from rlgauge.figures.rulers import (
     in_black,
     runs_one_way,
 )
-from rlgauge.figures.scene import Scene
+from rlgauge.figures.scene import RefusalError, Scene
 from rlgauge.model.curves import Floats
 
 
@@ -278,7 +278,10 @@ def find_unnumbered(scene: Scene, taken: Sequence[Box], least: float) -> list[Pa
             continue
         if any(frame.cut(other).area > 0.9 * frame.area for other in empty):
             continue
-        seen = (line.points[~line.bridged] for line in scene.traces(frame, [], []))
+        try:
+            seen = [line.points[~line.bridged] for line in scene.traces(frame, [], [])]
+        except RefusalError:
+            seen = []
         if any(_is_curve(points, frame) for points in seen) and not scene.has_bars(frame):
             panels.append(panel_at(scene, scene.plot_area(frame)))
             filled.append(frame)

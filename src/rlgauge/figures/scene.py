@@ -146,6 +146,7 @@ def stand_as_bars(boxes: Sequence[Box], frame: Box, grain: float) -> bool:
                 if abs(box[base] - bar[base]) <= 2 * grain
                 and abs(box.length(axis) - bar.length(axis)) <= 3 * grain
             ]
-            if len(row) >= 3 and np.ptp(row) > 0.03 * frame.length(1 - axis):
+            shares = np.array(row) / frame.length(1 - axis)
+            if len(row) >= 3 and np.ptp(shares) > 0.03 and shares.max() > 0.12:
                 return True
     return False

@@ -65,7 +65,7 @@ def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]
     for trace in (trace for trace in traces if trace.flat and curves):
         style, y = trace.styles[0], trace.points[0, Y]
         listed = any(colour_gap(style, key.styles[0]) < 5 and key.styles[0].width for key in keys)
-        starts = min(abs(points[0, Y] - y) for points in curves)
+        starts = min(points[0, Y] - y for points in curves)
         reach = max(np.ptp(points[:, Y]) for points in curves)
         if listed and not style.dash and len(trace.points) > 2 and starts < 0.1 * reach:
             trace.flat = False

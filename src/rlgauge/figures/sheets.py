@@ -96,12 +96,13 @@ class Sheet:
         rulers = [ruler for panel in self.panels for ruler in panel.rulers if ruler]
         ticks = {tick.text for ruler in rulers for tick in ruler.ticks}
         frames = list(map(self.place.box_to_scene, everywhere))
-        free = [
-            text
-            for text in self.scene.texts
-            if text not in ticks
-            and any(f.distance(text.box) < 1.5 * max(f.width, f.height) for f in frames)
-        ]
+        captions = {self.figure_at(frame) for frame in frames} - {None}
+
+        def is_near(text: Text) -> bool:
+            away = min((f.distance(text.box) / max(f.width, f.height) for f in frames), default=9)
+            return away < 1.5 or (away < 4 and self.figure_at(text.box) in captions)
+
+        free = [text for text in self.scene.texts if text not in ticks and is_near(text)]
         self.keys = find_keys(self.scene, free, frames)
         for panel in self.panels:
             panel.figure = self.figure_at(panel.frame)

@@ -206,7 +206,10 @@ def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
     order = np.argsort(edges[:, 0], kind="stable")
     left, top, right, bottom = edges[order].T
     height = bottom - top
-    usual = np.percentile(height, 70)
+    # The dots of a grid may outnumber the letters, but do not outweigh them.
+    ranked = np.sort(height)
+    weighted = ranked[np.searchsorted(np.cumsum(ranked), 0.5 * ranked.sum())]
+    usual = max(np.percentile(height, 70), 0.8 * weighted)
     group = list(range(len(order)))
 
     def root(index: int) -> int:

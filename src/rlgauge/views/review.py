@@ -53,9 +53,9 @@ def _score(score: float) -> str:
 
 
 def _reversal(contest: Contest) -> str:
-    between = [f"between {_score(low)} and {_score(high)}" for low, high in contest.reversals]
+    between = [f"{_score(low)} to {_score(high)}" for low, high in contest.reversals]
     leads_at = contest.speed_up.leads_at
-    return listing(between) or (f"ahead only at {leads_at} scores" if leads_at else "")
+    return "; ".join(between) or (f"ahead at {leads_at} scores" if leads_at else "")
 
 
 def _place(figure: Figure) -> str:
@@ -63,7 +63,7 @@ def _place(figure: Figure) -> str:
 
 
 def _interval(ratio: Ratio) -> Cell:
-    return interval_cell(ratio.low, ratio.high)
+    return interval_cell(ratio.low, ratio.high, exists=ratio.known is not None)
 
 
 def speed_up_table(contests: Sequence[Contest], *, by_level: bool, detail: bool = False) -> Table:
@@ -87,7 +87,7 @@ def speed_up_table(contests: Sequence[Contest], *, by_level: bool, detail: bool 
         *["Figure"] * (not by_level),
         *("Task", "Method", "Against"),
         *[*(f"At {share:.0%}" for share in SHARES), "At its best"] * by_level,
-        *("Speed-up", "95% interval", "Ranking reverses"),
+        *("Speed-up", "95% interval", "Reverses between"),
     )
     sources = {seeds for contest in contests for seeds in contest.speed_up.seeds}
     caption = _LEVELS if by_level else "Speed-up: times fewer samples, over all levels."

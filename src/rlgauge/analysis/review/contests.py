@@ -61,7 +61,8 @@ class Contest:
     @property
     def reversals(self) -> list[tuple[float, float]]:
         """The pairs of neighbouring scores between which the other method goes ahead."""
-        leads = [(level.score, lead) for level in self.levels[:-1] if (lead := _lead(level.ratio))]
+        levels = sorted(self.levels, key=lambda level: level.score)
+        leads = [(level.score, lead) for level in levels if (lead := _lead(level.ratio))]
         return [(one, other) for (one, a), (other, b) in pairwise(leads) if a != b]
 
 

@@ -58,7 +58,7 @@ def _chosen(typed: Sequence[str], names: Sequence[str], key: str) -> list[str]:
 
 def _of_figure(figure: Figure) -> Iterator[Diagnostic]:
     for panel in figure.scored:
-        where = f"{figure.label}, {figure.task_of(panel)}"
+        where = f"{figure.task_of(panel)} in {figure.label}"
         for said in panel.diagnostics:
             # The other remedies are options of `digitize`; here the saved recipe has their lines.
             if said.code == "figure-refused":
@@ -66,7 +66,8 @@ def _of_figure(figure: Figure) -> Iterator[Diagnostic]:
             elif said.code == "figure-withheld":
                 yield said.about(where)
             elif said.code != "figure-unit":
-                yield replace(said, remedy="").about(where)
+                is_general = said.code in ("figure-best-runs", "figure-band")
+                yield replace(said, remedy="").about(figure.label if is_general else where)
 
 
 def _cautions(findings: Findings) -> Iterator[Diagnostic]:
@@ -92,7 +93,7 @@ def _cautions(findings: Findings) -> Iterator[Diagnostic]:
         ]
         if all(other.finding == "weaker" for other in same):
             said = f"the baseline {check.name} is weaker than in the record"
-            yield warning("weak-baseline", said).about(f"{check.figure.label}, {check.task}")
+            yield warning("weak-baseline", said).about(f"{check.task} in {check.figure.label}")
         elif check.finding == "unit unknown":
             remedy = 'If they are frames, give its page unit = "frames" in the recipe.'
             said = "baselines were not held against the record, since x may not count frames"

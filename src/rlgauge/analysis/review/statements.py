@@ -21,10 +21,10 @@ _ALWAYS = {
     rf"|\bevery {_N}[^.]{{0,60}}\bevaluat",
     "evaluation policy": r"(?:evaluat|\btest)\w*\b[^.]{0,80}(?:determinist|greedy|without (?:\w+ )?"
     r"(?:exploration|noise)|no (?:exploration|action) noise|mean action)"
-    r"|(?:determinist|greedy)[^.]{0,60}\b(?:evaluat|at test)",
+    r"|(?:determinist|greedy)[^.]{0,60}\b(?:evaluat|at test)|greedy (?:reward|return)",
     "what the bands are": r"(?:shaded|shading|error bars?|bands?|±)[^.]{0,120}(?:deviation|standard"
-    r" error|confidence|percentile|quartile|quantile|\bmin)|(?:mean|median|average)[^.]{0,60}"
-    r"(?:standard (?:deviation|error)|confidence interval)[^.]{0,60}(?:runs|seeds|trials)",
+    r" error|confidence|percentile|quartile|quantile|\bmin)|(?:mean|median|average)[^.]{0,80}"
+    r"(?:standard (?:deviation|error)|confidence interval)[^.]{0,100}(?:runs|seeds|trials)",
     "smoothing": r"(?:curves?|plots?|returns?|rewards?|scores?|results?)[^.]{0,60}(?:smoothed|"
     r"(?:moving"
     r"|running|rolling) (?:average|mean)|sliding window)|smoothed[^.]{0,60}(?:window|clarity)",

@@ -73,11 +73,17 @@ class Canvas:
         if colour in self._matches:
             return self._matches[colour]
         target = np.array(colour, np.float32)
+        # A thin line only partly covers its pixels, which then lie between ground and colour.
         wanted = target - self.ground
         full = np.maximum(_norm(wanted), 1)
-        # A thin line only partly covers its pixels, which then lie between ground and colour.
         cover = np.einsum("...i,...i", self.ink, wanted) / full**2
         astray = _norm(self.ink - cover[..., None] * wanted)
+        # A band that is painted over a line dims it and the paper alike.
+        plain = (target - self.base).astype(np.float32)
+        dimmed = self.ink @ plain / max(float(plain @ plain), 1)
+        beside = _norm(self.ink - dimmed[..., None] * plain) + 2
+        veiled = (beside < astray) & (dimmed < 0.95)
+        cover, astray = np.where(veiled, dimmed / 0.85, cover), np.where(veiled, beside, astray)
         stray = astray / (0.16 * full * np.clip(cover, 0, 1) + 7)
         mixed = np.clip(1.15 * cover, 0, 1) * np.exp(-(np.minimum(stray, 5) ** 2)) * (full > 25)
         mixed *= np.clip((1.7 - cover) / 0.4, 0, 1)
@@ -117,6 +123,12 @@ class Canvas:
         if len(deepest) < enough or np.median(match.cover[deepest]) < 1.3:
             return colour
         return as_colour(np.median(self.pixels[deepest], axis=0))
+
+    def nearest_ink(self, colour: Colour) -> Colour:
+        """The strongest ink that is somewhat like a colour, for a line a little off its sample."""
+        alike = np.flatnonzero(self._match(colour).score > 0.15)
+        strongest = alike[np.argsort(self.contrast[alike])[-self.shape[1] :]]
+        return as_colour(np.median(self.pixels[strongest], axis=0)) if len(alike) else colour
 
     def other_colours(self, known: Sequence[Colour]) -> list[Colour]:
         """Colours of lines that the known ones do not explain, the most used first."""

@@ -94,6 +94,26 @@ def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> float:
     return float(unknown.mean())
 
 
+def doubt_unread(traces: Sequence[TracedLine], coloured: Mask, hidden: Mask) -> None:
+    """Every long stretch of coloured line must belong to one of the traces, or be spoken of."""
+    columns = coloured.shape[1]
+    ink = (coloured & ~_drawn(traces, hidden)).view(np.uint8)
+    reach = np.ones((3, max(5, round(0.015 * columns))), np.uint8)
+    _, _, width, height, area = cv2.connectedComponentsWithStats(cv2.dilate(ink, reach))[2][1:].T
+    curves = [trace for trace in traces if not trace.flat]
+    if curves and ((width > 0.3 * columns) & (height > 12) & (area < 0.3 * width * height)).any():
+        said = "shares its panel with a coloured line that was not read"
+        curves[0].doubts.append(warning("figure-unread-line", said))
+
+
+def _drawn(traces: Sequence[TracedLine], hidden: Mask) -> Mask:
+    drawn = hidden.astype(np.uint8)
+    for trace in traces:
+        width = round(2 * trace.error + 5)
+        cv2.polylines(drawn, [trace.points.astype(np.int32)], False, (1,), width)
+    return drawn > 0
+
+
 def check_lines(
     traces: Sequence[TracedLine], left_over: Mapping[TracedLine, Scores], inked: Mask, hidden: Mask
 ) -> None:
@@ -105,18 +125,14 @@ def check_lines(
         hidden: Where text or a legend stands.
     """
     columns = inked.shape[1]
-    drawn = hidden.astype(np.uint8)
     # A legend's frame is wider than its entries.
-    inked = inked | (cv2.dilate(drawn, np.ones((round(0.1 * len(inked)) + 1,) * 2, np.uint8)) > 0)
-    for trace in traces:
-        cv2.polylines(
-            drawn, [trace.points.astype(np.int32)], False, (1,), round(2 * trace.error + 5)
-        )
+    reach = np.ones((round(0.1 * len(inked)) + 1,) * 2, np.uint8)
+    inked, drawn = inked | (cv2.dilate(hidden.view(np.uint8), reach) > 0), _drawn(traces, hidden)
     for trace in traces:
         gap = max(trace.styles[0].dash, default=0)
         if _longest_blank(trace, inked) > max(_LONGEST_BLANK * columns, 2 * gap, 10):
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
-        if _ink_beyond(trace, left_over[trace], drawn > 0) > _MOST_BEYOND * columns:
+        if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
         if (share := _unplaced(trace, traces)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning

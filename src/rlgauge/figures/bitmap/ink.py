@@ -80,6 +80,12 @@ class Ink:
         if least <= 1 and wanted.any():  # a legend's patch or line
             usual = max(np.percentile(height[wanted], 70), 0.85 * self.letter)
             wanted &= (fill < 0.88) | (width < 1.5 * height) | (width < 1.6 * usual)
+            # Specks count only beside letters; a dotted grid has thousands.
+            lettered = (wanted & (longer > 0.45 * self.letter))[np.asarray(labels, int)]
+            near = cv2.dilate(
+                lettered.view(np.uint8), np.ones((round(3 * self.letter) | 1,) * 2, "u1")
+            )
+            wanted &= (near[stats[:, 1], stats[:, 0]] > 0) | (longer > 0.45 * self.letter)
         glyphs = []
         for index in np.flatnonzero(wanted)[:_MOST_BLOTS]:
             left, top = stats[index, :2]
@@ -189,8 +195,9 @@ def find_text(ink: Ink) -> list[Text]:
         width, height = np.ptp(glyph.points, axis=0) * ink.zoom
         if height < 1.6 * usual and 0.35 * height < width < 3 * height and _is_stout(glyph):
             dark.append(glyph)
-    texts = [t for t in inked_lines(dark, ink.read, least_size=3.9) if ink.stands_clear(t)]
-    coloured = inked_lines([g for g in free if np.ptp(g.colour) >= 55], ink.read, least_size=6)
+    least = max(3.9, 0.33 * ink.letter / ink.zoom)
+    texts = [t for t in inked_lines(dark, ink.read, least) if ink.stands_clear(t)]
+    coloured = inked_lines([g for g in free if np.ptp(g.colour) >= 55], ink.read, 1.5 * least)
     return texts + [
         text
         for text in coloured

@@ -1,5 +1,6 @@
 """Follow lines of known colours across a panel's pixels."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from scipy import ndimage
 
 from rlgauge.figures.bitmap.bands import add_bands
 from rlgauge.figures.bitmap.canvas import Canvas, Scores
-from rlgauge.figures.bitmap.checks import check_lines, complete_lines
+from rlgauge.figures.bitmap.checks import check_lines, complete_lines, doubt_unread
 from rlgauge.figures.bitmap.following import follow, runs_of
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends
@@ -166,7 +167,14 @@ def trace_panel(
     maps: dict[TracedLine, Scores] = {}
     for index, (score, styles) in enumerate(zip(scores, groups, strict=True)):
         pale = _is_thin(styles[0]) and not styles[0].dash and min(styles[0].colour) > 150
-        for trace in _lines_of(score, covered, styles, places):
+        lines = _lines_of(score, covered, styles, places)
+        if not lines and index < listed and np.ptp(styles[0].colour) > 60:
+            ink = canvas.nearest_ink(colours[index])
+            gaps = [math.dist(ink, colour) for colour in colours]
+            if gaps[index] < min(80, 0.6 * min(np.delete(gaps, index), default=np.inf)):
+                score = canvas.scores([*colours[:index], *colours[index + 1 :], ink])[-1]
+                lines = _lines_of(score, covered, styles, places)
+        for trace in lines:
             maps[trace] = score
             if pale and trace.styles[0] not in places and _has_deeper_shade(styles[0], samples):
                 trace.doubts.append(PALE_SHADE)
@@ -176,6 +184,7 @@ def trace_panel(
     curves = [trace for trace in traces if not trace.flat]
     complete_lines(curves, pixels.shape[1])
     check_lines(curves, maps, covered | (canvas.faint > 0), mask)
+    doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)
     add_bands(curves, pixels, mask)
     return traces
 

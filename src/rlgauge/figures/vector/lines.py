@@ -9,11 +9,12 @@ import numpy as np
 from rlgauge.figures.colours import colour_gap, is_tint
 from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Shape, Style, X, Y, bounds
-from rlgauge.figures.scene import LegendKey, TracedLine
+from rlgauge.figures.scene import LegendKey, RefusalError, TracedLine
 from rlgauge.figures.vector.bands import add_bands
 from rlgauge.model.curves import Floats
 
 _TOUCH = 0.02
+_MOST_LINES = 100
 # Matplotlib drops points that lie within a ninth of a point of the simplified path.
 _SIMPLIFIED = 0.11
 
@@ -130,12 +131,9 @@ def _marker_on(trace: TracedLine, shapes: Sequence[Shape], frame: Box) -> int:
     return marker if count >= 0.4 * alike else 0
 
 
-def _is_faint_beside(
-    trace: TracedLine, other: TracedLine, keys: Sequence[LegendKey], ladder: bool
-) -> bool:
+def _is_faint_beside(faint: Style, bold: Style, keys: Sequence[LegendKey], ladder: bool) -> bool:
     """Whether a line is one run, a raw curve or a band's edge that goes with a bolder line."""
-    faint, bold = trace.styles[0], other.styles[0]
-    if other.flat or faint.dash != bold.dash:
+    if faint.dash != bold.dash:
         return False
     same = colour_gap(faint, bold) < 5
     listed = [s for key in keys for s in key.styles if colour_gap(s, faint) < 5]
@@ -184,7 +182,7 @@ def find_traces(
             continue  # spines and guides
         elif count <= 3 and not (listed and (not grey or box.width > 0.6 * frame.width)):
             continue  # arrows and an inset's connectors
-        twin = next((t for t in traces if _same_course(t, trace)), None)
+        twin = next((t for t in traces[-_MOST_LINES:] if _same_course(t, trace)), None)
         if twin and (twin.styles[-1].dash or style.dash or twin.styles[-1].width != style.width):
             twin.styles += (style,)
         elif not (twin and style in twin.styles):
@@ -194,11 +192,15 @@ def find_traces(
     ladder = (
         0 < 3 * len({key.styles[0].colour for key in legend}) <= len({t.styles for t in traces})
     )
-    traces = [
-        trace
-        for trace in traces
-        if not any(_is_faint_beside(trace, other, keys, ladder) for other in traces)
-    ]
+    bold = {trace.styles[0] for trace in traces if not trace.flat}
+    faint = {
+        style
+        for style in {trace.styles[0] for trace in traces}
+        if any(_is_faint_beside(style, other, keys, ladder) for other in bold)
+    }
+    traces = [trace for trace in traces if trace.styles[0] not in faint]
+    if len(traces) > _MOST_LINES:
+        raise RefusalError(f"it has {len(traces):,} lines, more than the limit of {_MOST_LINES}")
     add_bands(traces, near, frame)
     if any(style.marker for key in keys for style in key.styles):
         for trace in traces:
@@ -208,6 +210,9 @@ def find_traces(
 
 
 def _same_course(one: TracedLine, other: TracedLine) -> bool:
-    if one.flat or one.points.shape != other.points.shape or np.ptp(one.points[:, Y]) < 1:
+    if one.flat or one.points.shape != other.points.shape:
         return False
-    return bool(np.abs(one.points - other.points).max() < _TOUCH)
+    ends = abs(one.points[-1, Y] - other.points[-1, Y]) < _TOUCH
+    return bool(
+        ends and np.abs(one.points - other.points).max() < _TOUCH < np.ptp(one.points[:, Y]) - 1
+    )
