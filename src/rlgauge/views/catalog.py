@@ -103,7 +103,7 @@ def _facts(entry: Entry, record: Record) -> list[list[Cell | str]]:
         "run": entry.run_by + (f", {entry.run_date}" if entry.run_date != entry.date else ""),
         "protocol": protocol or "unstated",
         "returns": entry.returns,
-        "tasks": listing(entry.tasks, most=40),
+        "tasks": listing(entry.tasks, most=12),
         "kinds of advance": ", ".join(entry.advances)
         + (" (model-labelled)" if entry.advances and not entry.study else ""),
         "updates per agent step": f"{entry.updates_per_step:g}" if entry.updates_per_step else None,

@@ -103,7 +103,7 @@ def _effect_sentence(after: Trend, before: Trend, fit: Method) -> str:
     old, new = (months_text(trend.months(fit)) for trend in (before, after))
     title, effect = history_title(after.history), _effect(after, before)
     moved = f"from {old} to {new}" if old != new else f"nowhere: it stays at {new}"
-    said = f"Your changes move the {fit} doubling time, in months, {moved}."
+    said = f"Your changes move the doubling time ({fit}, in months) {moved}."
     return " ".join(filter(None, (title and f"{title}.", said, effect and f"{effect}.")))
 
 

@@ -110,14 +110,15 @@ def _draw_trend(ax: "Axes", trend: Trend, fit: Method, window: Window, full_titl
         draw_line(ax, history, months, line.intercept + line.slope * months)
     name = history_title(history) if full_title else history.label
     if full_title:  # a saved plot has no caption to explain its marks
-        ax.set_xlabel(_key(trend), size=7, color=GREY)
+        ax.set_xlabel(_key(trend, fit), size=7, color=GREY)
     set_title(ax, f"{name}\n{pace}" if name else pace.capitalize())
 
 
-def _key(trend: Trend) -> str:
+def _key(trend: Trend, fit: Method) -> str:
     """The marks that a panel uses: a line for their colours, and one for their shapes."""
     points = trend.history.points
     colours = {
+        "black: typical paper": fit == "ranks" and bool(typical_lines(trend.history, trend.pace)),
         "blue: record": any(not point.added for point in trend.records),
         "grey: other": any(not point.added and point not in trend.records for point in points),
         "orange: yours": any(point.added for point in points),
@@ -125,7 +126,7 @@ def _key(trend: Trend) -> str:
     }
     markers = set(map(_marker, points))
     shapes = {text: marker in markers for marker, text in _MARKS.items()}
-    return "\n".join("    ".join(filter(line.get, line)) for line in (colours, shapes)).strip()
+    return "\n".join("   ".join(filter(line.get, line)) for line in (colours, shapes)).strip()
 
 
 def set_title(ax: "Axes", title: str) -> None:

@@ -132,7 +132,7 @@ def fit_text(trend: Trend, fit: Fit) -> str:
 def trend_sentence(trend: Trend, fit: Method) -> str:
     """One trend, ready to cite. With too few papers for ranks it gives the reason, and a line."""
     parts = [pace_text(trend.history, trend.pace)] if fit == "ranks" else []
-    parts += [record_text(trend)] if trend.records else []
+    parts += [record_text(trend) if trend.records else "No result is known to reach the score."]
     if trend.lines and (fit != "ranks" or trend.pace.verdict == "too-few"):
         parts.append(fit_text(trend, "all-sota" if fit == "ranks" else fit))
     return _titled(history_title(trend.history), trend.history, " ".join(parts))
