@@ -51,7 +51,7 @@ def write_events(folder: Path, scalars: int, tags=TAGS, image_megabytes: int = 0
 def accumulate(folder: Path) -> None:
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reread()
+    events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload()
     assert sum(len(events.Scalars(tag)) for tag in events.Tags()["scalars"]) == 1_000_000
 
 
