@@ -222,3 +222,9 @@ def test_runs_that_were_copied_are_renewed_after_a_run_from_the_config(tmp_path)
         rlgauge.writeup(config=tmp_path / "config.toml")
         assert held(tmp_path)["tables/scores-by-task.csv"] == first
     assert [name for name in held(tmp_path) if ".new" in name] == []
+
+
+def test_a_published_baseline_is_looked_up_again(tmp_path):
+    ours = {"A": {"Pong": [18, 19, 20], "Boxing": [70, 75, 80]}}
+    first = rlgauge.writeup(ours, against="DQN@Nature", out=tmp_path, reps=200)
+    assert rlgauge.writeup(config=tmp_path / "config.toml").claims == first.claims != []

@@ -1,12 +1,13 @@
 """The config that makes a write-up again, and whatever it needs that must not be pointed to."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeGuard
 
 from rlgauge.model.curves import Curves
+from rlgauge.model.groups import grouped
 from rlgauge.model.public_paths import public_path, relative_path
 from rlgauge.model.scores import PUBLISHED
 from rlgauge.readers.load import as_sources
@@ -20,7 +21,7 @@ from rlgauge.views.style import Looks
 from rlgauge.views.tables import to_csv
 
 CONFIG = "config.toml"
-_RUNS, _REFERENCE = "inputs/runs.parquet", "inputs/reference.csv"
+_REFERENCE = "inputs/reference.csv"
 _FILE_OPTIONS = ("benchmark", "protocol", "against_protocol", "reference")
 QUESTION = ("aggregate", "reference", "budget", "lower_is_better", "smooth")
 # These mean something else in other commands, which may read the same file.
@@ -35,6 +36,7 @@ def remake_files(
     config: Config,
     runs: Curves,
     looks: Looks,
+    published: Sequence[str],
 ) -> dict[str, bytes]:
     """The config, which names the inputs where it can. Otherwise the folder gets a copy.
 
@@ -43,6 +45,7 @@ def remake_files(
     Args:
         given: Every option of the write-up.
         runs: All that was read, under the config's labels.
+        published: The baselines that were looked up, as they were typed.
     """
     paths, files = as_sources(source), {}
     options = {name: value for name, value in given.items() if value is not False}
@@ -52,24 +55,34 @@ def remake_files(
         ]
         files[_REFERENCE] = to_csv(Table("", ("task", "random", "human"), rows)).encode()
         options["reference"] = Path(folder, _REFERENCE)
+    # A published result is not among the names that a config may hold.
+    own_runs = [run for run in runs if run.origin.format != PUBLISHED]
+    present = sorted({run.algorithm for run in own_runs}, key=looks.place)
     sources = [*paths, *(item for item in options["against"] if not is_name(item))]
     is_named = all(_can_be_named(item, folder) for item in sources)
     if is_named and all(map(_is_plain, options.values())):
         options["against"] = [config.logged(n) if is_name(n) else n for n in options["against"]]
-        # A published result is not among the names that a config may hold.
-        present = {run.algorithm for run in runs if run.origin.format != PUBLISHED}
     else:
-        logged = [replace(run, algorithm=config.logged(run.algorithm)) for run in runs]
-        files[_RUNS], paths = table_bytes(Curves(logged), _RUNS), [Path(folder, _RUNS)]
+        logged = (replace(run, algorithm=config.logged(run.algorithm)) for run in own_runs)
+        by_unit = grouped(logged, lambda run: run.unit).values()  # a table holds one unit
+        names = [
+            f"inputs/runs{f'-{place + 1}' * bool(place)}.parquet" for place in range(len(by_unit))
+        ]
+        files |= {
+            name: table_bytes(Curves(own), name) for name, own in zip(names, by_unit, strict=True)
+        }
+        paths = [Path(folder, name) for name in names]
         options = {name: options.get(name) for name in _AFTER_READING}
-        present = set(runs.algorithms)
+        # Published results are looked up again, and then every baseline must be named.
+        others = (config.logged(name) for name in present if name != given["algorithm"])
+        options["against"] = [*others, *published] if published else None
         options["normalised"] = given["normalised"] and "no"  # they are stored in percent
     for name in _FILE_OPTIONS:
         if _is_on_disk(value := options.get(name)) and not _can_be_named(value, folder):
             copy = f"inputs/{Path(value).name}"
             files[copy], options[name] = Path(value).read_bytes(), Path(folder, copy)
     # Every label and colour is written out, to be edited, and to hold in other commands too.
-    labels = {config.logged(name): name for name in sorted(present, key=looks.place)}
+    labels = {config.logged(name): name for name in present}
     colours = {name: looks[label]["color"] for name, label in labels.items()}
     named = replace(config, labels=labels, colours=colours, order=tuple(labels))
     own = {name: options.pop(name, None) for name in _OWN}

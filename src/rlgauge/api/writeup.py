@@ -24,7 +24,7 @@ from rlgauge.model.public_paths import public_path
 from rlgauge.model.text import listing
 from rlgauge.readers.load import as_sources
 from rlgauge.readers.options import ReadOptions
-from rlgauge.sources.load import Source
+from rlgauge.sources.load import Source, is_name
 from rlgauge.sources.published_scores import all_sides, published_baseline
 from rlgauge.sources.sides import Baseline
 from rlgauge.storage.files import PathLike
@@ -194,7 +194,9 @@ def writeup(
         files = section_files(
             section, page, answer.warnings, answer.notes, answer.provenance, progress
         )
-        files |= remake_files(out, source, given, asked.config, runs, looks)
+        typed = zip(baselines, sides.baselines, strict=True)
+        published = [name for name, side in typed if is_name(name) and not side.same_log]
+        files |= remake_files(out, source, given, asked.config, runs, looks, published)
         outcomes = write_folder(out, files, answer._inputs)
     written = {"folder": public_path(out), "files": [item.beside or item.name for item in outcomes]}
     return result(diagnostics=[*_kept(outcomes), *said], extra=told | written)

@@ -15,7 +15,7 @@ _TUEPLOTS = {
 VENUES = tuple(_TUEPLOTS)
 # All four have 9 inches of text; the rest is for the legend and the caption.
 _TALLEST_INCHES = 7.6
-_NARROWEST_INCHES, _LOWEST_INCHES = 0.9, 0.7
+_NARROWEST_INCHES, _LOWEST_INCHES = 0.9, 0.63
 
 _PRINT_RC = {
     # STIX is a Times that comes with matplotlib, so every machine draws the same figure.

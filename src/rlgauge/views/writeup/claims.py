@@ -59,7 +59,8 @@ def efficiency_claims(found: Findings) -> list[str]:
         if seeds == "usual spread"
     }
     if assumed:
-        sentences.append(f"The intervals assume the usual spread over seeds for {joined(assumed)}.")
+        whose = f" for {joined(assumed)}" * (len(assumed) <= len(found.compared))
+        sentences.append(f"The intervals assume the usual spread over seeds{whose}.")
     for item in [item for item in found.speed_ups if item.leads_at][:2]:
         low, high = (item.algorithm, item.against)[:: 1 if item.leads_at == "low" else -1]
         sentences.append(f"The order reverses: {low} leads at low scores, and {high} at high ones.")

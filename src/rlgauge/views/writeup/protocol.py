@@ -94,12 +94,12 @@ def _statistics(found: Findings) -> Iterator[Sentence]:
             )
         yield f"Each {noun} is normalised from {ends}."
     if found.finals and lineup.can_pool:
-        yield (
-            f"Over {noun}s we report {_AGGREGATES[found.finals.followed]}, with intervals from"
-            f" resampling whole runs within each {noun}",
-            Cite(["agarwal2021deep"]),
-            ", corrected for the small number of runs.",
-        )
+        report = f"Over {noun}s we report {_AGGREGATES[found.finals.followed]}"
+        how = f", with intervals from resampling whole runs within each {noun}"
+        if any(summary.scores.whole.can_resample for summary in found.finals.summaries):
+            yield (report + how, Cite(["agarwal2021deep"]), ", corrected for few runs.")
+        else:
+            yield f"{report}."
     if found.compared:
         unit = cost_noun(found)
         yield (

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from rlgauge.analysis.lineup import Lineup
 from rlgauge.analysis.series import Series
@@ -56,9 +55,10 @@ def series_of(items: Sequence[SpeedUp]) -> list[Series]:
 
 def budget_text(everyone: Sequence[Series]) -> str:
     """`1M frames`, or `500k to 1M frames`."""
-    text = partial(format_count, digits=2)
     alike = grouped(everyone, lambda series: unit_noun(series.unit)).items()
-    return " or ".join(f"{range_of((s.x[-1] for s in own), text)} {noun}" for noun, own in alike)
+    return " or ".join(
+        f"{range_of((s.x[-1] for s in own), format_count)} {noun}" for noun, own in alike
+    )
 
 
 def ratio_text(ratio: float) -> str:
