@@ -131,11 +131,13 @@ def test_a_second_run_keeps_edits_and_takes_up_new_labels(cli, tmp_path, monkeyp
     text, config = tmp_path / "runs/out/results.tex", tmp_path / "runs/out/config.toml"
     assert tomllib.loads(config.read_text())["paths"] == [".."]
     text.write_text(mine := text.read_text() + "My own words.")
-    config.write_text(edited := config.read_text().replace('A = "A"', 'A = "Ours"'))
+    config.write_text(edited := config.read_text().replace('A = "A"', 'A = "Ours"  # for now'))
     done = cli("writeup", "--config", config)
     assert "results.new.tex" in done.err and "config.new" not in done.err
     assert (text.read_text(), config.read_text()) == (mine, edited)
     assert "Speed-up of Ours" in (tmp_path / "runs/out/tables/speed-up.tex").read_text()
+    assert cli("writeup", "runs", "--algorithm", "A", "--out", "runs/out").status == 0
+    assert (text.read_text(), config.read_text()) == (mine, edited)
 
 
 def test_it_says_plainly_when_ours_is_not_the_better_or_not_comparable():

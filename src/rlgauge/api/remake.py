@@ -1,6 +1,7 @@
 """The config that makes a write-up again, and whatever it needs that must not be pointed to."""
 
 import os
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -87,7 +88,10 @@ def remake_files(
     named = replace(config, labels=labels, colours=colours, order=tuple(labels))
     own = {name: options.pop(name, None) for name in _OWN}
     own["algorithm"] = own["algorithm"] and config.logged(own["algorithm"])
-    return {CONFIG: config_text(folder, paths, options, named, {"writeup": own}).encode(), **files}
+    text = config_text(folder, paths, options, named, {"writeup": own})
+    if config.file and config.file.table == tomllib.loads(text):
+        text = config.file.text  # with the user's comments
+    return {CONFIG: text.encode(), **files}
 
 
 def _is_plain(value: object) -> bool:

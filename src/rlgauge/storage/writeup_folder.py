@@ -76,6 +76,9 @@ def write_folder(
         outcomes.append(Outcome(name, target != name, target if target != name else None))
         if _stored_hash(root / target) != hashes[name]:
             writing[target] = content
+        elif target in known:
+            # An edit that agrees with this run, as a config's does, is still the user's.
+            hashes[target] = known[target]
     # What an earlier run left holds its numbers, and goes. One that was read this time stays ours.
     left = {name: root / name for name in known if name not in hashes}
     left = {n: path for n, path in left.items() if path.resolve().is_relative_to(root.resolve())}
