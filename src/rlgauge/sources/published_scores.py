@@ -8,13 +8,14 @@ from rlgauge.catalog.published_scores import find_published, published_scores
 from rlgauge.model.curves import Curves, merge_curves
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
-from rlgauge.model.protocol import Protocol, common_protocol
+from rlgauge.model.protocol import common_protocol
 from rlgauge.model.scores import PUBLISHED
+from rlgauge.protocols.presets import get_protocol
 from rlgauge.sources.load import is_name
 from rlgauge.sources.sides import Baseline, Sides
 
 
-def with_published(sources: Sequence[Any], protocol: Protocol) -> list[Any]:
+def with_published(sources: Sequence[Any], protocol: Any) -> list[Any]:
     """The sources, with each name replaced by the columns that it stands for, each once."""
     found: dict[object, Any] = {}
     for source in sources:
@@ -22,7 +23,7 @@ def with_published(sources: Sequence[Any], protocol: Protocol) -> list[Any]:
             found[len(found)] = source
             continue
         try:
-            columns = find_published(source, protocol if protocol.stated() else None)
+            columns = find_published(source, protocol and get_protocol(protocol))
         except UnknownNameError as error:
             cause = (
                 f"there is no file {source!r}, and the record has no per-game scores of that name"

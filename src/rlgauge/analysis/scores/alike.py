@@ -170,8 +170,9 @@ def _tables(
         is_raw = any(item.code == "raw-aggregate" for item in remarks)
         if is_raw and len(tasks) > 1 and not scope.keeps_raw and len(names) == len(everyone):
             table, remarks = _range_of_runs(everyone, scope, said), []
-        # Whoever names tasks, or has only one, knows that it is not the whole suite.
+        # One task, or the shared ones, are plainly not the whole suite.
         is_part = len(tasks) == 1 or not scope.is_named
+        is_part |= any(item.code == "shared-tasks" for item in said)
         said += (item for item in remarks if not (is_part and item.code == "suite-incomplete"))
         if table and not (scope.reference or given_in):
             said.append(note("default-reference", f"Scores are normalised by {table.name}"))

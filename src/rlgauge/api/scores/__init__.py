@@ -20,7 +20,7 @@ from rlgauge.model.scores import PUBLISHED, Scoring
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
 from rlgauge.readers.load import as_sources
-from rlgauge.readers.options import ReadOptions, parse_options
+from rlgauge.readers.options import ReadOptions
 from rlgauge.readers.scores.references import OWN_REFERENCE
 from rlgauge.sources.load import Source, is_name
 from rlgauge.sources.published_scores import all_sides, published_baseline, with_published
@@ -109,7 +109,7 @@ def scores(
     if reporting.name in ("last", "best-window") and not options.get("episode_window"):
         final["episode_window"] = 1  # the rule averages the episodes itself
     asked = ask(
-        with_published(as_sources(source), parse_options(options).protocol),
+        with_published(as_sources(source), options.get("protocol")),
         options,
         config=config,
         against=_baselines(against),

@@ -1,6 +1,7 @@
 """What a report on scores says, in sentences that carry their own conditions."""
 
 import math
+import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
@@ -96,7 +97,7 @@ def conditions(report: ScoreReport, sides: Sequence[Scores], tasks: Sequence[str
     if len(tasks) == 1:
         where = tasks[0]
     elif suite and sides[0].scope.is_named:
-        where += f" ({suite.title})"
+        where += f" ({re.sub(r', [0-9]+ [a-z]+$', '', suite.title)})"  # the count is ours to give
     each = " each" * (len(tasks) > 1)
     rule = f", by each run's {report.rule.description}" * (report.rule.name != "final")
     on = f"on {where} " * (where != UNNAMED)

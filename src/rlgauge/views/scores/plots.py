@@ -66,10 +66,11 @@ def _lines(ax: "Axes", looks: Looks, lines: Sequence[tuple[Standing, Line]]) -> 
     ax.legend()
 
 
-def _bands(report: ScoreReport) -> str:
-    count = len(report.summaries)
+def _bands(lines: Sequence[tuple[Standing, Line]]) -> str:
+    count = len(lines)
     more = f" The best {_MOST_LINES} of {count} algorithms." * (count > _MOST_LINES)
-    return f"Bands are pointwise 95% intervals over seeds.{more}"
+    has_band = any(line.band for _, line in lines)
+    return ("Bands are pointwise 95% intervals over seeds." * has_band + more).strip()
 
 
 def profile_plot(report: ScoreReport, looks: Looks) -> Plot:
@@ -81,7 +82,7 @@ def profile_plot(report: ScoreReport, looks: Looks) -> Plot:
         ax.set(xlabel=_label(report), ylabel="Share of runs above this score", ylim=(0, 1.02))
         ax.margins(x=0)
 
-    caption = f"Every task weighs the same. {_bands(report)}"
+    caption = f"Every task weighs the same. {_bands(lines)}".strip()
     return Plot("Performance profiles", [panel], caption)
 
 
@@ -97,7 +98,7 @@ def curves_plot(report: ScoreReport, looks: Looks) -> Plot:
         count_ticks(ax.xaxis)
 
     panels = [partial(panel, index) for index in range(len(units))]
-    return Plot("Learning curves", panels, _bands(report))
+    return Plot("Learning curves", panels, _bands(lines))
 
 
 def probability_plot(pairs: Sequence[Comparison]) -> Plot:
