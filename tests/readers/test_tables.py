@@ -37,6 +37,8 @@ def parquet(frame):
 def workbook(*sheets, corner=None):
     def cell(row, column, value):
         place = f'r="{"ABCDEF"[column]}{row}"'
+        if value == "#DIV/0!":
+            return f'<c {place} t="e"><v>{value}</v></c>'
         if isinstance(value, str):
             return f'<c {place} t="inlineStr"><is><t>{value}</t></is></c>'
         return f"<c {place}><v>{value}</v></c>"
@@ -174,6 +176,7 @@ def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
         ("[" * 100_000, "nested more than"),
         ("step," + "a," * 30_000 + "\n", "more than 20,000 columns"),
         (parquet(FRAME)[:-20], "not a whole Parquet"),
+        (workbook([*SHEET, ["a", "b", 0, 5, "#DIV/0!"]]), "row 10: '#DIV/0!'"),
         (workbook(SHEET, SHEET), "several sheets: S1, S2.*sheet="),
         (workbook(SHEET, corner="XFD1048576"), "reaches to XFD1048576.*past the limit"),
     ],

@@ -259,3 +259,27 @@ def test_settings_that_only_label_a_run_or_set_its_length_keep_no_seeds_apart(tm
         put(tmp_path / f"ours/{seed}/config.json", json.dumps(config))
         put(tmp_path / f"ours/{seed}/log.csv", log(np.add(SCORES, seed)))
     assert read(tmp_path).algorithms == ["ours"]
+
+
+@pytest.mark.parametrize(("folder", "runs"), [("seed7_2025-01-0{}", 1), ("seed{}", 2)])
+def test_a_false_start_of_a_seed_is_no_run_but_a_seed_that_ends_early_is(tmp_path, folder, runs):
+    put(tmp_path / folder.format(1) / "log.csv", log([8, 2]))
+    put(tmp_path / folder.format(2) / "log.csv", log())
+    assert (len(read(tmp_path)), len(read(tmp_path, repeats="runs"))) == (runs, 2)
+
+
+def test_numbered_files_of_bare_numbers_are_runs(tmp_path):
+    for number in (0, 1):
+        put(tmp_path / f"noisy_{number}.npy", saved(np.save, np.add(SCORES, number)))
+        put(tmp_path / f"plain_{number}.csv", "".join(f"{y - number}\n" for y in SCORES[::-1]))
+    assert [name[::2] for name in names(read(tmp_path))] == [
+        (algorithm, seed) for algorithm in ("noisy", "plain") for seed in "01"
+    ]
+
+
+def test_one_unclear_algorithm_does_not_block_many(tmp_path):
+    for name in "ab":
+        put(tmp_path / f"{name}.csv", log())
+    put(tmp_path / "c.csv", "frames,return_s,return_t\n1,2,3\n")
+    curves = read(tmp_path)
+    assert (curves.algorithms, said(curves.warnings, "could be any of")) == (["a", "b"], True)

@@ -52,10 +52,13 @@ def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[L
         if len(found := counts.get(_pair_key(trace), [])) == 1:
             _count_by(trace, found[0])
         name = parse_segment(trace.stem)
-        if trace.is_found and not (fields.merit(trace.stem) or name.task or name.seed):
+        if trace.is_found and not (
+            fields.merit(trace.stem) or name.task or name.seed or name.number
+        ):
             unclear += [trace] * (not name.has_algorithm)
     logs = [i for i in items if isinstance(i, Log) and any(map(fields.merit, i.fields))]
-    if logs or sum(isinstance(i, Trace) and i not in left_out for i in items) > len(unclear):
+    traces = sum(isinstance(item, Trace) and item not in left_out for item in items)
+    if logs or traces >= 2 * len(unclear):
         left_out.update(unclear)
         for trace in unclear:
             text = "arrays passed over whose names say neither that they hold returns nor whose"

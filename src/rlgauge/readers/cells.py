@@ -35,6 +35,9 @@ def _tidy(cell: str) -> str:
 
 def cell_number(cell: str, decimal: str = "point") -> float | None:
     """The cell's number; NaN if it marks a missing value; None if it is not a number."""
+    if decimal == "point":
+        with suppress(ValueError):
+            return float(cell)
     if cell.strip().casefold() in MISSING:
         return math.nan
     text = _tidy(cell).removesuffix("%")

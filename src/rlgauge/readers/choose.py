@@ -120,11 +120,16 @@ def load_chosen(
     # A view that lacks the cost, or is unclear, does not matter if another as good is there.
     runs = {trace.run for trace in traces.values()}
     evaluated = {trace.run for trace in traces.values() if trace.returns == "evaluation"}
+    clear = {trace.algorithm for trace in traces.values()}  # nor does one algorithm among many
+    unclear = {item.algorithm for item, _ in errors}
     for item, failure in errors:
         is_unclear = isinstance(failure, fields.UnclearError)
         enough = evaluated if is_unclear and chosen[item].field.kind == "evaluation" else runs
-        if not ((is_unclear or isinstance(failure, UnitError)) and item.run in enough):
-            failures.append((item, failure))
+        if (is_unclear or isinstance(failure, UnitError)) and item.run in enough:
+            continue
+        if is_unclear and item.algorithm not in clear and len(clear) > len(unclear):
+            failure = NoReturnError(failure.cause, failure.remedy, failure.where)
+        failures.append((item, failure))
     return [traces[item] for item in items if item in traces], failures
 
 

@@ -109,6 +109,8 @@ class Config:
         """The algorithm, task, seed or action repeat, if it is stated."""
         own = self.library.config_keys.get(role, ()) if self.library else ()
         if value := config_value(self.values, *own, *_KEYS[role]):
+            if value == "-1" or " at 0x" in value:  # a seed drawn at random, or an object
+                return None
             domain = role == "task" and (
                 self.values.get("domain_name") or self.values.get("domain")
             )

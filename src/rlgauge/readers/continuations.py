@@ -10,7 +10,7 @@ from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
-from rlgauge.readers.configs import config_value
+from rlgauge.readers.configs import Config
 from rlgauge.readers.order import is_telling, keeps_its_skill, starts_afresh
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
@@ -29,7 +29,7 @@ def begins(whole: Trace, part: Trace) -> bool:
 
 def _is_numbered(trace: Trace) -> bool:
     """Whether only a date or a count, as in PPO_2, tells the run from the others."""
-    if not trace.is_view or config_value(trace.config, "seed", "random_seed"):
+    if not trace.is_view or Config(trace.config).get("seed"):
         return False
     return all(parse_segment(name).sureness < 3 for name in trace.place[trace.root :])
 
@@ -52,13 +52,7 @@ def join_continuations(traces: list[Trace], repeats: str | None, remarks: Remark
         )
         for seed, group in seeds.items():
             runs = _resumed(_without_copies(group, remarks), seed is not None, remarks)
-            if seed is None:
-                runs = _counted_on(runs, repeats, remarks)
-            elif len({run.source for run in runs.values()}) > 1:
-                text = "one seed is in several files, which were counted as separate runs"
-                for run in runs.values():
-                    remarks.add(run.source, warning("same-seed", text))
-            joined |= runs
+            joined |= _counted_on(runs, repeats, remarks) if seed is None else runs
     return [joined[trace] for trace in traces if trace in joined]
 
 
@@ -82,6 +76,27 @@ def _without_copies(group: list[Trace], remarks: Remarks) -> list[Trace]:
     return [run for run in group if run in kept]
 
 
+def without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
+    """Of several attempts at one seed, those that were given up early are no runs."""
+
+    def attempt(run: Trace) -> Hashable:
+        return _kind(run), "" if _is_numbered(run) else run.seed or (
+            run.is_view and run.place
+        ) or id(run)
+
+    short: set[Trace] = set()
+    for attempts in grouped(runs, attempt).values():
+        longest = max(run.x[-1] for run in attempts)
+        is_one_place = len({run.place for run in attempts}) == 1
+        share = 0.05 if _is_numbered(attempts[0]) and not is_one_place else 0.25
+        short.update(run for run in attempts if run.is_view and run.x[-1] < share * longest)
+    for run in filter(short.__contains__, runs):
+        text = "attempts left out that were given up early, and started again"
+        remedy = f"{option('repeats', 'runs')} keeps them."
+        remarks.add(run.source, warning("false-start", text, remedy, count=1))
+    return [run for run in runs if run not in short]
+
+
 def each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
     """Without the runs that repeat another under a seed of their own."""
     copies: set[Trace] = set()
@@ -97,7 +112,13 @@ def each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
                 )
     for run in filter(copies.__contains__, runs):
         remarks.add(run.source, warning("copies", "runs left out as copies of others", count=1))
-    return [run for run in runs if run not in copies]
+    kept = [run for run in runs if run not in copies]
+    for same in grouped(kept, lambda run: (_kind(run), run.seed or id(run))).values():
+        if len({run.source for run in same}) > 1 and not _is_numbered(same[0]):
+            text = "one seed is in several files, which were counted as separate runs"
+            for run in same:
+                remarks.add(run.source, warning("same-seed", text))
+    return kept
 
 
 def _gap(trace: Trace) -> float:
@@ -111,13 +132,14 @@ def _resumed(group: list[Trace], is_one_seed: bool, remarks: Remarks) -> dict[Tr
     for trace in later:
         gap = _gap(trace)
         is_late = is_one_seed or trace.x[0] > first.x[0] + 5 * gap > first.x[0]
+        is_late = is_late and not starts_afresh(first, trace)
         before = [
             (abs(run.x[-1] - trace.x[0]), number, key)
             for number, (key, run) in enumerate(runs.items() if is_late else ())
-            if (run.unit, run.y_field) == (trace.unit, trace.y_field)
+            if (is_one_seed or -3 * gap <= run.x[-1] - trace.x[0] <= (run.x[-1] - run.x[0]) / 2)
+            and (run.unit, run.y_field) == (trace.unit, trace.y_field)
             and not starts_afresh(run, trace)
             and not 0 < 20 * _gap(run) < gap
-            and (is_one_seed or -3 * gap <= run.x[-1] - trace.x[0] <= np.ptp(run.x) / 2)
         ]
         if before and sum(other.x[0] == trace.x[0] for other in group) <= len(before):
             key = min(before)[2]

@@ -223,7 +223,7 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     if counter.unit == Unit.AS_LOGGED and not (counter.factor or settings.x_multiplier):
         trace.offset = 0
     _apply_factor(trace, counter, settings)
-    is_by_one = counter.field == STEP and len(trace.x) > 2 and (np.diff(trace.x) == 1).all()
+    is_by_one = counter.field == STEP and len(trace.x) > 2 and _rises_by_one(trace.x)
     if is_by_one and not (counter.factor or counter.offset):
         _number_episodes(trace, settings)
     elif log.step and counter.field not in names and not (settings.x or settings.cost):
@@ -288,6 +288,11 @@ def _apply_factor(trace: Trace, counter: Counter, settings: Settings) -> None:
         text = f"{trace.x_field!r} does not count samples, and no config states {listing(lacking)}"
         remedy = f"Give the {counter.unit.noun} in one count with {option('x_multiplier')}."
         trace.say(serious("not-samples", text, remedy))
+
+
+def _rises_by_one(x: Floats) -> bool:
+    """Threads that share a counter repeat or swap a few of its numbers."""
+    return bool(np.ptp(x) < 1.1 * len(x) and np.mean(np.diff(x) == 1) >= 0.5)
 
 
 def _number_episodes(trace: Trace, settings: Settings) -> None:

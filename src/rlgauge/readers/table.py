@@ -184,7 +184,7 @@ class Table:
     def is_numeric(self, column: str) -> bool:
         """Whether most of the filled cells are numbers. An empty column counts as numeric."""
         series = self.series(column)
-        if series.dtype != pl.String:
+        if series.dtype != pl.String or (len(self) < 10_000 and not self._cast(column).has_nulls()):
             return True
         cells = series.head(25).to_list()
         cells = cells if all(cells) else series.filter(series != "").head(25).to_list()

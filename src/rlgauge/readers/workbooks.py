@@ -27,7 +27,7 @@ def workbook_table(data: bytes, where: str, sheet: str | None) -> Table:
 
     try:
         _check_extent(data, where)
-        book = fastexcel.read_excel(data)
+        book = fastexcel.read_excel(_with_errors_as_text(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise UnknownNameError("sheet", sheet, book.sheet_names, where)
         frames = {
@@ -46,6 +46,17 @@ def workbook_table(data: bytes, where: str, sheet: str | None) -> Table:
     frame = next(iter((filled or frames).values()), pl.DataFrame())
     rows = ((n, [cell or "" for cell in row]) for n, row in enumerate(frame.iter_rows(), 1))
     return table_from_rows(((n, row) for n, row in rows if "".join(row).strip()), where)
+
+
+def _with_errors_as_text(data: bytes) -> bytes:
+    """The library gives a cell such as #DIV/0! as empty, which would hide it."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as book, zipfile.ZipFile(copy, "w") as mended:
+        for name in dict.fromkeys(book.namelist()):
+            mended.writestr(
+                name, re.sub(rb"""(<c [^>]*t=["'])e(?=["'])""", rb"\1str", book.read(name))
+            )
+    return copy.getvalue()
 
 
 def _check_extent(data: bytes, where: str) -> None:

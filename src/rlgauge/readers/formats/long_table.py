@@ -293,6 +293,10 @@ def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     if is_bare and not (settings.x or settings.final) and settings.y in (None, "value"):
         require_returns(file.stem, settings, file.name)
         table = _with_names(table, file.stem)
+        if len(table.cells) == 1 and not fields.lists_episodes(file.stem):  # as in an array
+            y, said = table.numbers(table.columns[0]), table.diagnostics
+            x = np.arange(len(y), dtype=np.float64)
+            return [Trace(x=x, y=y, x_field="index", y_field="value", diagnostics=said)]
     items = read_rows(table, settings, file.member.parts)
     for item in items:
         if item.returns == "unknown":
