@@ -183,6 +183,12 @@ def test_a_project(wandb, crossings, cache_folder):
     assert STAND_IN["KEY"].encode() not in stored(cache_folder.parent)
 
 
+def test_runs_that_are_not_selected_are_not_downloaded(wandb, crossings):
+    found = crossings("wandb://lab/hopper", "--where", "seed=1", "--algorithm", "ppo")
+    assert found == {"ppo": ("Hopper", 1, 5100)}
+    assert wandb.asked.count("eval/return") == 1
+
+
 def test_finished_runs_are_cached_until_they_grow(wandb, crossings, monkeypatch):
     crossings("wandb://lab/hopper")
     wandb.asked.clear()
