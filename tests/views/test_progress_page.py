@@ -184,14 +184,14 @@ def test_it_fits_a_phone_where_a_tap_names_a_point(open_page):
     for tab in page.locator("[role=tab]").all():
         tab.evaluate("tab => tab.click()")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.click("#tab-gym-mujoco")
+    page.tap("#tab-gym-mujoco")
     assert (
         page.locator("#gym-mujoco .searched").first.evaluate(
             "table => table.rows[1].cells[2].getBoundingClientRect().right"
         )
         <= 360
     )  # name, frames and date, without scrolling sideways
-    page.click("#tab-atari-57")
+    page.tap("#tab-atari-57")
     page.locator('.spot[aria-label^="BBF"]').first.tap()
     assert page.inner_text("#tip").startswith("BBF")
     box = page.locator("#tip").bounding_box()

@@ -19,6 +19,7 @@ from rlgauge.stats.frontier import doubling_months, pareto_front
 
 FULL, SMALL = load_paper().full_suite, load_paper().small_suite
 STANDARD_FRAMES = 200e6
+_NEARLY_AS_LONG = 1.05
 _FRAMES_PER_DAY = 60 * 3600 * 24
 # Where the front looks at a curve. Any choice is arbitrary; this one is even on a log axis.
 _CURVE_FRAMES = np.outer(10.0 ** np.arange(5, 12), [1, 2, 5]).ravel()
@@ -190,7 +191,7 @@ def pareto_fronts(edition: Edition) -> dict[int, list[Run]]:
 
 @dataclass(frozen=True)
 class Gap:
-    """A headline median beside the peak of the same result's curve."""
+    """A headline median beside the peak of the same result's curve, within the same frames."""
 
     entry: Entry
     headline: float
@@ -207,6 +208,9 @@ def headline_gaps(edition: Edition) -> list[Gap]:
     gaps: dict[Entry, Gap] = {}
     for run in headline_runs(edition):
         peak = run.entry.peak("median")
+        for curve in run.entry.curves():
+            if curve.task == "median" and curve.x[0] < run.frames < curve.x[-1] / _NEARLY_AS_LONG:
+                peak = float(curve.score[curve.x <= run.frames].max())
         if peak is not None and run.frames <= STANDARD_FRAMES and run.score > 0:
             gaps.setdefault(run.entry, Gap(run.entry, run.score, peak))
     return list(gaps.values())

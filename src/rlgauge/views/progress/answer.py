@@ -84,12 +84,12 @@ def verdicts(study: Progress) -> list[Note]:
 
 def verdict_key(study: Progress) -> str:
     """How to read the verdicts, with what a reader must not conclude from them."""
-    later = [domain.pace.periods[1] for domain in study.domains.values() if domain.pace.periods]
+    later = [d.pace.periods[1] if d.pace.periods else d.pace for d in study.domains.values()]
     key = "These figures follow the typical paper, not the best one. Brackets hold 95% intervals."
     if any(period.shows_progress for period in later):
         return key
     since = month_name(CHANGE_DATE)
-    return f"{key} On the older benchmarks, the papers since {since} alone show no progress."
+    return f"{key} On no older benchmark do the papers since {since} show progress by themselves."
 
 
 def expectation(study: Progress) -> list[str]:

@@ -40,7 +40,7 @@ _METHOD = (
     " ranks are summed over a benchmark's tasks, so ten tasks do not count as ten papers.",
     "Progress is clear where the 95% interval excludes no progress, and probable where only the"
     " one-sided test passes at 5%. A change of pace is tested at one date, fixed in advance: the"
-    " last day of the 2021 study. That test misses a third to two thirds of real halts.",
+    " last day of the 2021 study. That test often misses a real halt.",
     "The study's three lines run through the records: all-sota has a point for each paper at the"
     " record of its date, jumps has only the records, and continuous has every day. They describe"
     " the past. Records fall by chance too, so these lines are no proof of progress.",
