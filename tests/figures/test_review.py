@@ -148,11 +148,17 @@ def test_what_cannot_be_reviewed_gets_one_message(paper, tmp_path):
     for _ in range(201):
         long.new_page(612, 792)
     long.save(tmp_path / "long.pdf")
+    locked = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >> /Root" % (
+        b"0" * 64,
+        b"1" * 64,
+    )
+    (tmp_path / "locked.pdf").write_bytes(paper.read_bytes().replace(b"/Root", locked))
     (tmp_path / "cut.pdf").write_bytes(paper.read_bytes()[:300])
     (tmp_path / "page.pdf").write_text("<html>Not found</html>")
     for name, said in (
         ("scan", "is a scan"),
         ("long", "201 pages, more than the limit of 200"),
+        ("locked", "encrypted"),
         ("cut", "damaged"),
         ("page", "not a PDF"),
     ):

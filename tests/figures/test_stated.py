@@ -65,6 +65,12 @@ def test_the_protocol_is_quoted_with_its_page_and_gaps_are_named():
     assert "life loss" not in found
 
 
+def test_the_references_state_nothing_but_the_appendix_does():
+    pages = ["References\r\nA. Author. Planning from pixels.", "Appendix\r\nWe use sticky actions."]
+    quoted = {item.topic: item.page for item in protocol_statements(pages, []) if item.quote}
+    assert quoted == {"sticky actions": 2}
+
+
 def test_a_caption_concedes_its_best_runs():
     (caveat,) = caveats_in("Figure 1: Hopper. We show the best 4 of 5 runs.", 3)
     assert (caveat.topic, caveat.quote) == ("only the best runs", "We show the best 4 of 5 runs.")

@@ -23,7 +23,7 @@ _MOST_TERMINAL_ROWS = 30
 _MOST_SENTENCES = 5
 _LEVELS = (
     "Each cell is how many times fewer samples the method needs, to reach that share of the other's"
-    " rise (at the score in brackets), and overall."
+    " rise (its own, if the other hardly learns), at the score in brackets; and overall."
 )
 
 
@@ -102,7 +102,10 @@ def claim_table(findings: Findings) -> Table:
     """Where the claim holds."""
     rows: list[list[Cell | str]] = []
     for contest in findings.claimed:
-        outcomes = {level: judged(level.ratio, findings.claim or 1)[0] for level in contest.levels}
+        outcomes = {
+            level: judged(level.ratio, findings.claim or 1)[0]
+            for level in sorted(contest.levels, key=lambda level: level.score)
+        }
         outcome, sure = judged(contest.final, findings.claim or 1)
         rows.append(
             [

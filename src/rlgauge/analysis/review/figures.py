@@ -1,6 +1,7 @@
 """Which plots of a paper are learning curves, and which of their lines is the paper's own."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -86,6 +87,18 @@ def figures_on(page: int, panels: Iterable[DigitizedPanel]) -> list[Figure]:
         Figure(page, caption.number if caption else "", caption.text if caption else "", tuple(own))
         for caption, own in grouped(panels, lambda panel: panel.figure).items()
     ]
+
+
+def leaders(figures: Sequence[Figure]) -> list[str]:
+    """The method that ends highest in the most panels, if any panel compares methods."""
+    best = (
+        max(panel.series, key=lambda series: series.y[-1])
+        for figure in figures
+        for panel in figure.scored
+        if len(panel.series) > 1 and direction(panel) == "higher"
+    )
+    names = Counter(series.run_of or series.name for series in best)
+    return [name for name, _ in names.most_common(1)]
 
 
 def own_methods(names: Sequence[str], title: str, first_page: str) -> list[str]:

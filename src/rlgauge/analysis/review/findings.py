@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from rlgauge.analysis.review.baselines import BaselineCheck, baseline_checks
 from rlgauge.analysis.review.contests import Contest, contests_in
-from rlgauge.analysis.review.figures import Figure, own_methods
+from rlgauge.analysis.review.figures import Figure, leaders, own_methods
 from rlgauge.analysis.review.statements import Statement, caveats_in, protocol_statements
 from rlgauge.catalog.record import Record
 from rlgauge.figures import labels
 from rlgauge.figures.paper import Paper, PaperRecipe
-from rlgauge.model.diagnostics import Diagnostic, choice, note, serious, warning
+from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
@@ -74,11 +74,6 @@ def _cautions(findings: Findings) -> Iterator[Diagnostic]:
     if not findings.figures:
         remedy = 'If it has one, give its page to rlgauge digitize, or its panel better = "higher".'
         yield warning("no-learning-curve", "no learning curve was found in this paper", remedy)
-    elif findings.claim and not findings.own:
-        remedy = f"Name it with {option('algorithm')}, from: {listing(_names(findings.figures))}."
-        yield serious(
-            "own-method", "the claim was not checked: no line is surely the paper's", remedy
-        )
     for contest in findings.claimed:
         if not labels.counts_samples(x_label := contest.panel.labels[0]):
             said = (
@@ -119,6 +114,10 @@ def review_paper(
         own = list(dict.fromkeys(name for listed in found for name in listed))
         remedy = f"If that is wrong, give {option('algorithm')}."
         said += [choice("own-method", f"the paper's method is {listing(own)}", remedy)] * bool(own)
+    if asked.claim and not own and (own := leaders(figures)):
+        remedy = f"Name it with {option('algorithm')}, from: {listing(names, most=10)}."
+        doubt = f"no line is surely the paper's, so the claim is checked for {listing(own)}"
+        said.append(warning("own-method", f"{doubt}, which scores best", remedy))
     suites = {parse_task(panel.title).suite for figure in figures for panel in figure.scored}
     deciding = {
         name

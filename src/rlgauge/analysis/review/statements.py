@@ -35,11 +35,12 @@ _ALWAYS = {
     "where the baselines come from": r"(?:official|original|authors?['’]?s?['’]?|open-source"
     r"|our own|reference) (?:\w+ )?(?:implementations?|code(?:base)?)\b|re-?implement"
     r"|(?:results|curves|scores|numbers)[^.]{0,60}(?:taken from|provided by|reported (?:in|by))",
-    "code": r"\b(?:code|implementation)\b[^.]{0,80}(?:available|released|can be found|github)",
+    "code": r"\b(?:code|implementation)\b[^.]{0,80}(?:(?:is|are|be) (?:\w+ ){0,2}(?:available"
+    r"|released|found)|github)|we (?:release|open-source)",
 }
 # What a suite may make deciding, by the protocol's name for it.
 _BY_FIELD = {
-    "action_repeat": r"action[ -]repe(?:at|tition)|frame[ -]?skip|actions? (?:is|are) repeated",
+    "action_repeat": r"action[ -]repe(?:at|tition)|\bframe[ -]?skip|actions? (?:is|are) repeated",
     "starts": r"\bno-?ops?\b|human starts",
     "sticky_actions": r"sticky[ -]actions?",
     "life_loss": r"loss of (?:a )?life|life[ -]loss|li[fv]es? (?:is |are )?lost",
@@ -78,6 +79,11 @@ _CAVEATS = {
     r"|samples|steps)"
     r"|(?:pre-?train|offline|demonstration)[^.]{0,60}not (?:included|counted|shown)|\bshifted\b",
 }
+_REFERENCES = re.compile(
+    r"(?ms)^(?:References|REFERENCES|Bibliography)\s*$.*?"
+    r"(?=(?:^|\f)(?:Appendi|APPENDI|Supplementa|SUPPLEMENTA"
+    r"|(?:A|\d{1,2})\.? [A-Z][\w -]{3,60}\s*$)|\Z)"
+)
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,9 @@ def _quotes(text: str, pattern: str) -> Iterator[str]:
     for sentence in re.split(
         r"(?<!al\.)(?<!Fig\.)(?<!e\.g\.)(?<!i\.e\.)(?<=[.?]) (?=[A-Z(])", text
     ):
-        if found := re.search(pattern, sentence, re.IGNORECASE):
+        # The ticks of a figure run into the sentence after it.
+        is_ticks = re.search(r"(?:[\d.]+ ){5}", sentence)
+        if not is_ticks and (found := re.search(pattern, sentence, re.IGNORECASE)):
             start = max(0, min(found.start() - _LONGEST_QUOTE // 2, len(sentence) - _LONGEST_QUOTE))
             end = max(start + _LONGEST_QUOTE, found.end())
             yield "…" * bool(start) + sentence[start:end] + "…" * (end < len(sentence))
@@ -101,7 +109,12 @@ def _quotes(text: str, pattern: str) -> Iterator[str]:
 
 def protocol_statements(texts: Sequence[str], deciding: Collection[str]) -> list[Statement]:
     """Quotes on each topic, and the topics without any that the paper's suites make matter."""
-    pages = list(map(plain_text, texts))
+    # The titles of cited papers state nothing of this one. Its pages keep their breaks.
+    whole = _REFERENCES.sub(
+        lambda found: "\f" * found[0].count("\f"),
+        "\f".join(text.replace("\f", " ") for text in texts),
+    )
+    pages = list(map(plain_text, whole.split("\f")))
     fields = {_NAMES.get(name, name.replace("_", " ")): name for name in _BY_FIELD}
     topics = {"claimed speed-up": _CLAIM, **_ALWAYS}
     topics |= {topic: _BY_FIELD[name] for topic, name in fields.items()}
