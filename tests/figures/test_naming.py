@@ -17,8 +17,7 @@ def test_a_legend_between_two_panels_does_not_rename_the_lower(pair, digitize):
             axes.legend([name], loc="upper center", bbox_to_anchor=(0.5, -0.25))
 
     result = digitize(pair(below, grid=(2, 1)))
-    assert names(result) == ["SAC", "SAC or PPO"]
-    assert "several legends are near" in " ".join(result.warnings)
+    assert [row["series"] for row in result.results] == ["SAC", "PPO"]
 
 
 @pytest.mark.parametrize("suffix", ["pdf", "png"])

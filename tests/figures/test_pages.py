@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 import rlgauge
 
@@ -98,6 +99,33 @@ def test_black_labels_beside_the_lines(drawn, digitize):
         axes.text(8e5, 550, "DQN")
 
     assert ends(digitize(drawn(labelled))) == {"Rainbow": 4000, "DQN": 1000}
+
+
+def test_a_name_on_two_lines(drawn, digitize):
+    figure = drawn(lambda axes: axes.legend(["SAC", "SAC\nwithout replay"], loc="upper left"))
+    assert ends(digitize(figure)) == {"SAC": 4000, "SAC without replay": 1000}
+
+
+def test_one_legend_for_colours_and_dashes(drawn, digitize):
+    def crossed(axes):
+        axes.plot(X, X / 500, "C0--", X, X / 2000, "C1--")
+        dashes = [Line2D([], [], color="k", ls=style) for style in ("-", "--")]
+        axes.legend([*axes.lines[:2], *dashes], ["SAC", "PPO", "train", "test"], loc="upper left")
+
+    assert ends(digitize(drawn(crossed))) == {
+        "SAC, train": 4000,
+        "PPO, train": 1000,
+        "SAC, test": 2000,
+        "PPO, test": 500,
+    }
+
+
+def test_outer_labels_that_are_pushed_inward(drawn, digitize):
+    def flush(axes):
+        axes.set(xlim=(0, 1e6), xticks=X[::4], xticklabels=[f"{x:,.0f}" for x in X[::4]])
+        axes.get_xticklabels()[-1].set_ha("right")
+
+    assert digitize(drawn(flush)).results[0]["last"][0] == pytest.approx(1e6, rel=1e-3)
 
 
 def test_runs_in_shades_of_their_entry_are_runs_of_it(drawn, digitize):

@@ -116,7 +116,7 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
     scale = replace(scale, multiplier=corner, shift=shift)
     if axis == Y and labels.may_be_budget(label):
         return doubted(f"the number in {label!r} was taken as a budget")
-    if written == 10:
+    if written == 10 and "^" not in label:
         raise RefusalError(f"the 10 in {label!r} may have an exponent that was not seen", key)
     if written != 1 and corner not in (1, written):
         cause = f"the {name} axis has one multiplier in its label and one in its corner"

@@ -295,6 +295,15 @@ def _fitted(
 
     everything = np.arange(len(ticks))
     fit = attempt(everything)
+    # Some tools push the outermost labels inward, so that they end at their ticks.
+    for dropped in ([0], [-1], [0, -1]) if fit is None and len(ticks) > 4 else ():
+        inner = attempt(np.delete(everything, dropped))
+        if inner and (values[dropped].min() > 0 or not inner.log):
+            ends = zip(inner.positions(values[dropped]), (ticks[i] for i in dropped), strict=True)
+            spans = ((at, *tick.text.box.grown(0.3 * size).span(axis)) for at, tick in ends)
+            if all(low < at < high for at, low, high in spans):
+                fit = inner
+                break
     if fit is None and not exact:
         for dropped in _suspects(len(ticks)):
             fit = attempt(np.delete(everything, dropped))
@@ -328,6 +337,9 @@ def _misread(ticks: Sequence[Tick], index: int, expected: float) -> bool:
     tick = ticks[index]
     if tick.text.confidence < 0.9:
         return True
+    # The picture's edge or a neighbour may have cut off a suffix or an exponent.
+    if tick.text.string in ("1", "10") and all("^" in t.text.string for t in ticks if t != tick):
+        return True
     step = float(np.median(np.abs(np.diff([t.value for t in ticks]))))
-    lost = [sign * tick.value * 10.0**power for sign in (1, -1) for power in (0, -1, -2)]
+    lost = [sign * tick.value * 10.0**power for sign in (1, -1) for power in (0, -1, -2, 3, 6)]
     return any(abs(value - expected) < 0.05 * step for value in lost)

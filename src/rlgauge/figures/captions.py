@@ -18,7 +18,7 @@ class Captions:
     """What is written around one panel; the lists hold x, then y.
 
     Attributes:
-        column: The title of the panel at the top of its column, if it has none of its own.
+        column: The title at the head or foot of its column, if it has none of its own.
         offsets: The multiplier and added constant in each axis's corner.
         borrowed: The label stands at another panel, though the ticks stand at this one.
         unread: Text that stands where an offset would, but does not read as one.
@@ -238,7 +238,7 @@ def _name_panels(
             found[panel].title = _SUBCAPTION.sub("", title.string, count=1).strip()
             free[:] = [text for text in free if text is not title]
     headed = [panel for panel in group if found[panel].title]
-    if all(panel.frame.gap(highest.frame, Y) < 0 for panel in headed):
+    if all(panel.frame.gap(headed[0].frame, Y) < 0 for panel in headed):
         for panel in (panel for panel in group if panel not in headed):
             heads = (found[head].title for head in headed if head.frame.gap(panel.frame, X) < 0)
             found[panel].column = next(heads, "")

@@ -36,7 +36,7 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
         if len(legend) > max(len(rivals), 1) and nearer and _is_tidy(legend):
             keys = [*(key for key in keys if key not in rivals), *legend]
     if keys:
-        return _completed(scene, keys, level)
+        return _with_second_lines(scene, _completed(scene, keys, level), level)
     # Some legends write the name over its sample. Inside a plot, that labels a level line.
     for text in (t for t in level if not any(f.grown(t.size).meets(t.box) for f in frames)):
         box, size = text.box, text.size
@@ -99,6 +99,36 @@ def _completed(scene: Scene, keys: list[LegendKey], texts: Sequence[Text]) -> li
                 keys.append(LegendKey(text.string, styles, around([place, text.box]), text, place))
                 named.add(text)
     return sorted(keys, key=lambda key: texts.index(key.text) if key.text else 0)
+
+
+def _with_second_lines(
+    scene: Scene, keys: list[LegendKey], texts: Sequence[Text]
+) -> list[LegendKey]:
+    """A name may go on in the next line, with its sample before the first or between the two."""
+    free = [text for text in texts if all(text is not key.text for key in keys)]
+
+    def below(text: Text) -> Text | None:
+        near = (t for t in free if 0 < t.box.top - text.box.bottom < 0.9 * text.size)
+        return next((t for t in near if _in_column(t, text) and t.confidence > 0.7), None)
+
+    for key in keys:
+        rest, own = key.text and below(key.text), key.sample
+        if rest and own and scene.is_blank(rest.box._replace(left=own.left, right=own.right)):
+            key.name, key.box = f"{key.name} {rest.string}", around([key.box, rest.box])
+            free.remove(rest)
+    for text in free:
+        beside = any(
+            k.text and abs(k.text.box.left - text.box.left) < 0.3 * text.size for k in keys
+        )
+        if beside and (rest := below(text)):
+            drop = (rest.box.middle(Y) - text.box.middle(Y)) / 2
+            middle = text.moved(Box(*np.add(text.box, (0, drop, 0, drop)).tolist()), 1)
+            if sample := scene.sample(_zone(middle, [], after=False), middle):
+                box = around([sample[1], text.box, rest.box])
+                keys.append(
+                    LegendKey(f"{text.string} {rest.string}", sample[0], box, text, sample[1])
+                )
+    return keys
 
 
 def _in_column(text: Text, own: Text) -> bool:
@@ -174,7 +204,7 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
         and abs(other.box.left - key.box.left if key.box.gap(other.box, Y) > 0 else 0)
         < text.size / 2
         and abs(other.text.box.left - other.box.left - text.box.left + key.box.left) < text.size / 2
-        and min(text.confidence, other.text.confidence) > 0.4
+        and min(text.confidence, other.text.confidence) > (0.3 if len(key.name) > 4 else 0.4)
         for other in keys
     )
 

@@ -32,6 +32,13 @@ def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
             line.doubts.append(
                 warning("figure-covered", "ends at the legend, which may hide the rest")
             )
+        begins = line.points[0, X] - min(other.points[0, X] for other in traces)
+        if legend.inside(line.points[:1]).all() and begins > 0.25 * legend.width:
+            doubt = "begins at the legend, which may hide its start"
+            line.doubts.append(warning("figure-covered", doubt))
+        if np.mean(legend.inside(line.points) & line.bridged) > 0.12 and not line.styles[0].dash:
+            doubt = "passes under the legend, where it was bridged"
+            line.doubts.append(warning("figure-covered", doubt))
         x, y = line.points[legend.inside(line.points)].T
         level = np.diff(x)[7:][np.abs(y[8:] - y[:-8]) < 0.3].sum()
         if np.ptp(line.styles[0].colour) < 40 and level > 0.4 * legend.width:

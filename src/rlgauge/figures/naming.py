@@ -35,7 +35,9 @@ def _mismatch(line: Style, sample: Style) -> float:
     gap = colour_gap(line, sample)
     if gap > SAME_COLOUR:
         return np.inf
-    cost = gap / SAME_COLOUR + abs(line.alpha - sample.alpha) / 2
+    # Veils of one colour are a line's bands, and none of them is the line.
+    is_veil = not sample.width and sample.alpha < 1 == line.alpha
+    cost = gap / SAME_COLOUR + (0.25 if is_veil else abs(line.alpha - sample.alpha) / 2)
     if sample.width:  # a patch of colour says nothing of dashes
         ours, theirs = _rhythm(line), _rhythm(sample)
         if len(ours) != len(theirs):
@@ -83,13 +85,15 @@ def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
     return min(found, key=distance, default=None)
 
 
-def _name_by_near_colour(traces: Sequence[TracedLine], legend: Sequence[LegendKey]) -> None:
+def _name_by_near_colour(
+    traces: Sequence[TracedLine], legend: Sequence[LegendKey], unlisted: Sequence[TracedLine]
+) -> None:
     """A legend that was redrawn or converted for print has colours that are a little off."""
     curves = [trace for trace in traces if not trace.flat]
     if not curves:
         return
     gaps = np.array([[colour_gap(t.styles[0], key.styles[0]) for key in legend] for t in curves])
-    for row, trace in enumerate(curves):
+    for row, trace in ((row, trace) for row, trace in enumerate(curves) if trace in unlisted):
         column = int(gaps[row].argmin())
         gap = gaps[row, column]
         rivals = np.concatenate([np.delete(gaps[row], column), np.delete(gaps[:, column], row)])
@@ -227,7 +231,8 @@ def name_traces(
     """Name each line by the legend, by a label beside it, by the caption, or by its colour."""
     legends = legends_for(frame, keys)
     for legend in legends[:1]:
-        _name_by_near_colour(traces, legend)
+        unlisted = [t for t in traces if all(np.isinf(_cost(t, key)) for key in keys)]
+        _name_by_near_colour(traces, legend, unlisted)
     if len({bool(trace.styles[0].dash) for trace in traces if not trace.flat}) > 1:
         near = [key for legend in legends[:2] for key in legend]
         _name_by_two_keys([trace for trace in traces if not trace.flat], near)
@@ -252,7 +257,7 @@ def name_traces(
     for name, alike in grouped(curves, lambda trace: trace.name).items():
         unnamed = any(doubt.code == UNNAMED for doubt in alike[0].doubts)
         for number, trace in enumerate(alike if len(alike) > 1 else (), 1):
-            if each_run and not unnamed:
+            if (each_run or len(alike) > 4) and not unnamed:
                 trace.name, trace.run_of = name + f" ({number})" * (number > 1), name
                 continue
             # None keeps the plain name: the first may be a band's edge or a single run.

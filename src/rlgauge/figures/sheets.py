@@ -73,6 +73,12 @@ class Sheet:
         if any(panel in row for row in rows):
             for legend, row in zip(beside, rows, strict=True):
                 keys = [key for key in keys if key not in legend or not row or panel in row]
+        # Legends between rows serve the row above if the last is under all, and the other way round.
+        heights = [around(key.box for key in legend).middle(Y) for legend in beside]
+        whole = around(p.frame for p in self.panels if p.figure is caption)
+        over, under = min(heights, default=0) < whole.top, max(heights, default=0) > whole.bottom
+        if len(beside) > 1 and over != under and not any(rows):
+            keys = [k for k in keys if homes[k] or (k.box.top > panel.frame.top) == under]
         # The legend may be a file of its own: paths beside bitmaps, or a bitmap beside paths.
         for other in (sheet for sheet in sheets if caption and not keys and sheet is not self):
             keys += [self._adopted(key, other) for key in serving(other) if key.figure is caption]

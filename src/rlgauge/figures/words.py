@@ -165,24 +165,50 @@ def stated_lines(letters: Sequence[Glyph], page: Page) -> list[Text]:
             )
             out += ("^" if up and not lifted else " " if glyph in spaced else "") + char
             lifted = up
-        if angle == 0 and _is_garbled(glyphs, boxes):
+        worded = is_shifted and len(out) < 40 and re.search("[A-Z].|[a-z]{2}", out)
+        if angle == 0 and (worded or _is_garbled(glyphs, boxes)):
             return _as_rendered(page, around(boxes)), 1.0
         return unicodedata.normalize("NFKC", out.strip()), 1.0
 
-    pieces = (piece for line in lines for piece in _without_corner(line))
+    pieces = [piece for line in _with_exponents_joined(lines) for piece in _without_corner(line)]
+    is_shifted = any(map(_has_wrong_capitals, pieces))
     return [text for line in pieces for text in _part_numbers(line, line[0].angle, read, True)]
 
 
+def _with_exponents_joined(lines: list[list[Glyph]]) -> list[list[Glyph]]:
+    """A file may draw every 10 of a log axis first, and the exponents afterwards."""
+    written = ["".join(glyph.char for glyph in line) for line in lines]
+    powers = [i for i, text in enumerate(written) if re.fullmatch(r"[-−]?\d{1,2}", text)]
+    for index in (i for i in powers if written[i] == "10"):
+        base = around(_boxes(lines[index], 0)) if lines[index] else None
+        for other in (other for other in powers if base and other != index and lines[other]):
+            box = around(_boxes(lines[other], 0))
+            if base and box.distance(base) < 0.5 * base.height and _raised([base, box])[1]:
+                lines[index], lines[other] = lines[index] + lines[other], []
+                break
+    return [line for line in lines if line]
+
+
 def _without_corner(line: Sequence[Glyph]) -> list[Sequence[Glyph]]:
-    """Part a corner's `1e4` from the tick before it and the title after it."""
-    found = re.match(r"[-−]?([\d.]*?)(1e[-−]?\d)([A-Za-z].*)?$", "".join(g.char for g in line))
-    if not found:
-        return [line]
-    first, corner = (bounds(line[index].points) for index in (found.start(1), found.start(2)))
-    if not found[3] and abs(first.bottom - corner.bottom) < 0.2 * corner.height:
+    """Part an axis's top tick from the `1e4` or the title that stands a little higher."""
+    written = "".join(glyph.char for glyph in line)
+    found = re.match(r"([-−]?[\d.]*?%?)(1e[-−]?\d|(?=[A-Z][a-z]{2}))(?=[A-Za-z]|$)", written)
+    if not found or found.start(2) == len(line):
         return [line]
     start, end = found.span(2)
+    first, second = (bounds(line[index].points) for index in (max(start - 1, 0), start))
+    if start and first.bottom - second.bottom < 0.2 * second.height:
+        return [line]
     return [piece for piece in (line[:start], line[start:end], line[end:]) if piece]
+
+
+def _has_wrong_capitals(line: Sequence[Glyph]) -> bool:
+    """Whether a capital is no taller than the small letter after it: a font is miscoded."""
+    for found in re.finditer("[a-z][A-Z][acemnorsuvxz]", "".join(g.char for g in line)):
+        _, own, small = _boxes(line[found.start() : found.end()], line[0].angle)
+        if own.height < 1.1 * small.height and abs(own.bottom - small.bottom) < 0.1 * own.height:
+            return True
+    return False
 
 
 def _is_garbled(glyphs: Sequence[Glyph], boxes: Sequence[Box]) -> bool:
@@ -227,6 +253,9 @@ def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
         shared = np.minimum(bottom[near], bottom[index]) - np.maximum(top[near], top[index])
         gap = left[near] - right[index]
         joined = (gap <= widest_gap * tall) & (shared >= 0.45 * low)
+        # An exponent may stand almost wholly above its base.
+        above = (top[near] < top[index]) & (shared > 0) & (gap > 0) & (gap < 0.25 * tall)
+        joined |= above & (np.abs(height[near] / max(height[index], 1e-9) - 0.7) < 0.1)
         # Underscores hang below the line, and the dot of an i floats above it.
         if (tiny := (low < 0.45 * tall) & (gap <= 0.3 * tall) & (shared > -0.35 * tall)).any():
             small = np.where(height[near] < height[index], np.arange(index + 1, end), index)

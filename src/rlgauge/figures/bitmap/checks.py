@@ -134,6 +134,12 @@ def check_lines(
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
+        later = [
+            other for other in traces if other.points[-1, X] > trace.points[-1, X] + 0.1 * columns
+        ]
+        gaps = (abs(other.y_at(trace.points[-1:, X])[0] - trace.points[-1, Y]) for other in later)
+        if min(gaps, default=np.inf) < 0.04 * len(inked):
+            trace.doubts.append(warning("figure-hidden", "ends among other lines, and may go on"))
         if (share := _unplaced(trace, traces)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
             trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))
