@@ -73,7 +73,7 @@ class Sheet:
         if any(panel in row for row in rows):
             for legend, row in zip(beside, rows, strict=True):
                 keys = [key for key in keys if key not in legend or not row or panel in row]
-        # Legends between rows serve the row above if the last is under all, and the other way round.
+        # Legends between rows serve the row above if the last is under all; else the row below.
         heights = [around(key.box for key in legend).middle(Y) for legend in beside]
         whole = around(p.frame for p in self.panels if p.figure is caption)
         over, under = min(heights, default=0) < whole.top, max(heights, default=0) > whole.bottom
