@@ -100,11 +100,12 @@ def speed_up():
 
 
 def growth():
+    # A ranking of k makes k - 1 comparisons, so from 3 algorithms to 30 is 14.5 times the work.
     commands = {"measure": partial(rlgauge.measure, score=500), "compare": rlgauge.compare}
-    for size, small in {"seeds": 50, "tasks": 3, "points": 1000, "algorithms": 3}.items():
+    for size, small in {"seeds": 50, "tasks": 3, "points": 1000, "algorithms": 10}.items():
         inputs = [scattered(**{size: count}) for count in (small, 10 * small)]
         for name, command in commands.items():
-            for what, cost in (("time", partial(cpu_seconds, repeats=2)), ("memory", megabytes)):
+            for what, cost in (("time", cpu_seconds), ("memory", megabytes)):
                 less, more = (cost(partial(command, curves)) for curves in inputs)
                 report(f"{name}: {what} for ten times the {size}", more / less, at_most=12)
     few = partial(rlgauge.measure, scattered(algorithms=1, points=20), score=500)

@@ -19,6 +19,7 @@ from rlgauge.stats.intervals import Interval
 LEAST_WINDOW = math.log(1.5)
 _STEP = math.log(2) / 32
 _STEPS = 160  # to each side: 32 times
+_CACHED_VALUES = 30_000
 _FEW_POINTS = 30
 _DENSER = 1.4
 _NO_LEAD = 1e-9  # rounding, on scores from 0 to 1
@@ -50,7 +51,8 @@ class Averager(NamedTuple):
 
     def whole(self, rows: Floats) -> Floats:
         """From every evaluation."""
-        return window_means(self.log_x, self.window, rows)
+        chunks = np.array_split(rows, min(rows.size // _CACHED_VALUES + 1, len(rows)))
+        return np.vstack([window_means(self.log_x, self.window, chunk) for chunk in chunks])
 
     def sampled(self, rows: Floats) -> Floats:
         """As if it had been evaluated only when the other side was, missing the same dips."""
