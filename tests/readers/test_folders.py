@@ -1,5 +1,6 @@
 """Folders, archives, limits and other people's readers."""
 
+import errno
 import gzip
 import io
 import pickle
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from sample_logs import names, points, put, said, saved
 
-from rlgauge import RlgaugeError, read
+from rlgauge import RlgaugeError, inspect, read
 from rlgauge.readers import batch, limits, load, registry
 from rlgauge.readers.options import Settings
 
@@ -213,3 +214,14 @@ def test_a_third_party_reader(tmp_path, monkeypatch, request):
         read(put(tmp_path / "bad.lab", "x"))
     with pytest.raises(RlgaugeError, match=r"bad\.lab: has no digits\. Add some\.$"):
         read(put(tmp_path / "bad.lab", ""))
+
+
+def test_a_table_that_cannot_be_written_leaves_the_old_one(tmp_path, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    old = put(tmp_path / "out.parquet", b"old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(RlgaugeError, match=r"out\.parquet: cannot be written: No space"):
+        inspect(put(tmp_path / "log.csv", LOG), out=old)
+    assert old.read_bytes() == b"old"

@@ -37,6 +37,13 @@ def test_a_sweep_over_the_same_seeds_is_not_pooled(options):
     assert (curves.algorithms, len(curves)) == (["a (variant=1)", "a (variant=8)"], 4)
 
 
+def test_by_takes_a_column_in_any_case():
+    assert rlgauge.read(table([1, 2], algorithm="a"), by="Variant").algorithms == [
+        "a (Variant=1)",
+        "a (Variant=2)",
+    ]
+
+
 def test_by_names_a_key_that_is_not_there():
     with pytest.raises(rlgauge.RlgaugeError, match="Did you mean 'variant'"):
         rlgauge.read(table([1, 1]), by="varient")

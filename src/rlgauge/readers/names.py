@@ -13,7 +13,7 @@ from rlgauge.model.errors import InputError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol, filled
-from rlgauge.model.text import listing
+from rlgauge.model.text import listing, name_key
 from rlgauge.readers.configs import Config, Configs, config_value
 from rlgauge.readers.library import recognise
 from rlgauge.readers.log import Log
@@ -203,13 +203,13 @@ def _part_by_settings(
 ) -> None:
     """Runs of one task whose configs differ in more than the seed are not seeds of one another."""
     for key in settings.by:
-        if not any(config_value(trace.config, key) for trace in traces):
-            keys = (key for trace in traces for key in trace.config)
+        if not any(_setting(trace, key) for trace in traces):
+            keys = (key for t in traces for key in (*t.config, *getattr(t, "fields", ())))
             raise UnknownNameError("column or config key", key, keys, option("by"))
     algorithms = grouped(traces, lambda trace: trace.algorithm)
     for runs in algorithms.values():
         if settings.by:
-            own = {t: {k: config_value(t.config, k) or "none" for k in settings.by} for t in runs}
+            own = {t: {k: _setting(t, k) or "none" for k in settings.by} for t in runs}
             differing = list(settings.by)
         else:
             own = {trace: configs[trace].settings() for trace in runs}
@@ -226,6 +226,12 @@ def _part_by_settings(
             for trace in group:
                 trace.algorithm = f"{trace.algorithm} ({mark})"
                 trace.say(*[said] * (not settings.by))
+
+
+def _setting(run: Named, typed: str) -> str | None:
+    """A column is typed in any case and spacing."""
+    same = (key for key in run.config if name_key(key) == name_key(typed))
+    return config_value(run.config, typed, *same)
 
 
 def _is_label(value: str, run: Named) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rlgauge.model.diagnostics import warning
-from rlgauge.model.errors import InputError, UnknownNameError
+from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers import fields
@@ -41,9 +41,7 @@ def setting_columns(
         used: The other columns that are read.
     """
     if settings.by:
-        if any(map(table.find, settings.by)) or not roles["seed"]:
-            return [column for name in settings.by if (column := table.find(name))]
-        raise UnknownNameError("column", settings.by[0], table.columns, table.name)
+        return [column for name in settings.by if (column := table.find(name))]
     taken = (x, *used, *roles.values())
     others = [name for name in table.columns[:_MOST_COLUMNS] if name not in taken]
     others = [name for name in others if not (is_bookkeeping(name) or fields.is_return(name))]

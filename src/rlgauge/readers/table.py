@@ -95,11 +95,6 @@ class Table:
         """The columns under their names without case, spacing or punctuation."""
         return grouped(self.cells, name_key)
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """The diagnostics as text."""
-        return tuple(map(str, self.diagnostics))
-
     def column(self, name: str) -> str:
         """The column that the user means; a miss offers the nearest."""
         found = self.find(name)

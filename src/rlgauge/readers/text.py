@@ -78,14 +78,14 @@ def parse_json(text: str, where: str) -> Json:
 def _parse_lines(text: str, where: str) -> Json:
     values: list[Any] = []
     numbers: list[int] = []
-    lines = re.split(r"\r\n|\r|\n", text.rstrip().rstrip("\0"))
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
+    text = text.rstrip().rstrip("\0")
+    for number, found in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
+        if not (line := found[1]).strip():
             continue
         try:
             values.append(json.loads(line))
         except json.JSONDecodeError as error:
-            if number == len(lines):
+            if found.end() == len(text):
                 return Json(values, numbers, (CUT_SHORT,))
             place = f"{where}, line {number}, column {error.colno}"
             raise InputError(

@@ -68,7 +68,7 @@ def _groups(rows: Rows) -> Table:
         ends = (count_cell(min(budgets)), count_cell(max(budgets)))
         cells.append([algorithm, task, *counts, *ends, unit.noun])
     columns = ("algorithm", "task", "runs", "points", "shortest", "longest", "unit")
-    return Table("Algorithms and tasks", columns, cells, "--json and --report list every run.")
+    return Table("Algorithms and tasks", columns, cells, "The JSON and the report list every run.")
 
 
 def _fields(rows: Rows) -> Table:
