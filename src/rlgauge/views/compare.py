@@ -257,7 +257,7 @@ def _draw_curves(
     if read := [item.theirs for item in items if not item.their_measurement]:
         points = sorted((c.samples, c.score) for c in rival.readings.values() if c.samples)
         label = plain(f"{rival.name} (readings)")
-        ax.plot(*zip(*points, strict=True), marker=".", label=label, **looks[rival.name])
+        ax.plot(*zip(*points, strict=True), ".", label=label, color=looks[rival.name]["color"])
         for crossing in read:
             crossings.mark_crossing(ax, rival.name, crossing, looks)
     (axes,) = crossings.crossing_axes([measured])
