@@ -281,6 +281,7 @@ def test_an_unknown_column_that_parts_runs_is_named(tmp_path):
         read(path)
     assert points(read(path, where="lr=1.0")) == [[(10, 10), (20, 20)]]
     assert read(path, columns="algorithm=lr").algorithms == ["0.1", "1"]
+    assert read(path, by="lr").algorithms == ["a (lr=0.1)", "a (lr=1)"]
     assert points(read(path, repeats="mean")) == [[(10, 5.5), (20, 11)]]
     with pytest.raises(RlgaugeError, match=r"unknown value of lr '0.2'.*0\.1"):
         read(path, where="lr=0.2")

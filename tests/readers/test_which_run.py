@@ -283,3 +283,18 @@ def test_one_unclear_algorithm_does_not_block_many(tmp_path):
     put(tmp_path / "c.csv", "frames,return_s,return_t\n1,2,3\n")
     curves = read(tmp_path)
     assert (curves.algorithms, said(curves.warnings, "could be any of")) == (["a", "b"], True)
+
+
+@pytest.mark.parametrize("path", ["seed{}.csv", "seed{}/log.csv"])
+def test_a_mean_beside_its_seeds_is_not_one_more(tmp_path, path):
+    for seed in (1, 3):
+        put(tmp_path / "ppo" / path.format(seed), log(np.add(SCORES, seed)))
+    put(tmp_path / "ppo" / "mean_curve.csv", log(np.add(SCORES, 2)))
+    assert [run.run for run in read(tmp_path)] == ["1", "3"]
+
+
+def test_the_rewards_of_single_steps_are_no_returns():
+    steps = {"episode": np.arange(60) // 20, "step": np.arange(60), "reward": np.ones(60)}
+    with pytest.raises(RlgaugeError, match="a row for each step"):
+        read(steps)
+    assert len(read(steps, y="reward").curves[0].x) == 60

@@ -174,7 +174,7 @@ def _choose(items: list[Named], options: Options, settings: Settings) -> dict[Na
     chosen = {item: options[item][0] for item in items}
     if len({best.key for best in chosen.values()}) < 2:
         return chosen
-    if (settings.compared or settings.also) and (shared := _shared(items, options)):
+    if settings.compared and (shared := _shared(items, options)):
         return shared
     for group in grouped(items, lambda item: item.algorithm).values():
         if shared := _shared(group, options):

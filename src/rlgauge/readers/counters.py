@@ -311,13 +311,19 @@ def _number_episodes(trace: Trace, settings: Settings) -> None:
 
 
 def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settings) -> bool:
+    name = next((name for name in log.series if name_key(name) == "episode"), None)
+    numbers = _at(log, name, y) if name and isinstance(log.series[name], Series) else None
+    is_open = numbers is not None and len(numbers) > 20 and not settings.y
+    if is_open and np.mean((np.diff(np.asarray(numbers)) == 0) & (np.diff(trace.x) == 1)) > 0.7:
+        cause = f"has a row for each step, so {trace.y_field!r} is no episode's return"
+        remedy = f"Sum it for each episode. If it is one, say {option('y', trace.y_field)}."
+        raise fields.NoReturnError(cause, remedy, log.source)
     if Unit.EPISODES in (trace.unit, settings.unit):
         return is_consecutive(np.sort(trace.x))
     is_varied = trace.lengths is not None and len(trace.x) > 2 and np.ptp(trace.lengths)
     if is_varied and np.array_equal(np.diff(trace.x), np.asarray(trace.lengths)[1:]):
         return True
-    name = next((name for name in log.series if name_key(name) == "episode"), None)
-    if name and isinstance(log.series[name], Series) and (numbers := _at(log, name, y)) is not None:
+    if numbers is not None:
         return is_consecutive(np.sort(numbers))
     return bool(log.step and is_consecutive(y.steps) and "episode" in trace.y_field.lower())
 

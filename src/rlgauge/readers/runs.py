@@ -1,9 +1,8 @@
 """What a run is: many files can be one run, and one run can be stored several times over."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Sequence
-from itertools import filterfalse
 
 import numpy as np
 
@@ -80,7 +79,7 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     for group in grouped(traces, lambda trace: trace.run).values():
         is_choice = len({trace.source for trace in group}) > 1
         kept += _best_view(group, remarks) if is_choice else _merged(group)
-    return _without_own_tables(_without_twins(kept, remarks), remarks)
+    return _without_summaries(_without_twins(kept, remarks), remarks)
 
 
 def _merged(view: list[Trace]) -> list[Trace]:
@@ -207,18 +206,17 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     return [trace for trace in traces if trace not in twins]
 
 
-def _without_own_tables(traces: list[Trace], remarks: Remarks) -> list[Trace]:
-    """A table that `inspect` wrote into the folder holds the same runs again."""
-
-    def is_found_table(trace: Trace) -> bool:
-        return trace.format == native.FORMAT.name and trace.is_found
-
+def _without_summaries(traces: list[Trace], remarks: Remarks) -> list[Trace]:
+    """A mean that lies above its seeds, or a table that `inspect` wrote, holds them again."""
     copies: set[Trace] = set()
     for runs in grouped(traces, lambda t: (t.algorithm, parse_task(t.task or "").task)).values():
-        tables, logs = [*filter(is_found_table, runs)], [*filterfalse(is_found_table, runs)]
-        seeds = {run.seed for run in logs}
+        tables = {run for run in runs if run.format == native.FORMAT.name and run.is_found}
+        seeds = {run.seed for run in runs if run not in tables}
         is_same = all(run.seed in seeds or "#" in (run.seed or "") for run in tables)
-        if len(tables) == len(logs) and is_same:
-            copies.update(tables)
-            remarks.add(tables[0].source, note("copies", "left out as a table of the other logs"))
+        copies |= tables if 2 * len(tables) == len(runs) and is_same else set()
+        above = Counter(run.place[:-1] for run in runs if run.seed)
+        unseeded = (run for run in runs if run.is_view and not (run.seed or run.in_order))
+        copies.update(run for run in unseeded if run.is_found and above[run.place] > 1)
+    for trace in filter(copies.__contains__, traces):
+        remarks.add(trace.source, choice("copies", "left out as a summary of the runs beside it"))
     return [trace for trace in traces if trace not in copies]
