@@ -141,6 +141,9 @@ def test_a_log_with_no_x_takes_a_start_and_a_spacing(tmp_path):
     with pytest.raises(RlgaugeError, match=r"between two rows with `x_multiplier`.*`warmup`"):
         read(path)
     assert points(read(path, x_multiplier=50, warmup=20)) == [[(20, 1), (70, 2), (120, 3)]]
+    assert points(read(path, x_multiplier=50)) == [[(50, 1), (100, 2), (150, 3)]]
+    array = put(tmp_path / "a.npy", saved(np.save, [1, 2]))
+    assert said(read(array, x_multiplier=5000).warnings, "add warmup='5k'")
 
 
 @pytest.mark.parametrize(

@@ -298,3 +298,10 @@ def test_the_rewards_of_single_steps_are_no_returns():
     with pytest.raises(RlgaugeError, match="a row for each step"):
         read(steps)
     assert len(read(steps, y="reward").curves[0].x) == 60
+
+
+def test_a_chart_of_grouped_runs_is_a_summary_with_a_band(tmp_path):
+    header = "step" + "".join(f",Grouped runs - return{end}" for end in ("", "__MIN", "__MAX"))
+    path = put(tmp_path / "ppo.csv", csv(header, (10, 2, 1, 3), (20, 5, 4, 7)))
+    assert "Found 1 summary with a band of ppo" in str(inspect(path))
+    assert read(path).curves[0].band[1].tolist() == [3, 7]

@@ -152,6 +152,10 @@ def _stated_unit(trace: Trace, settings: Settings, remarks: Remarks) -> Unit:
 
 
 def _warn_of_row_counts(trace: Trace, unit: Unit, settings: Settings, remarks: Remarks) -> None:
+    if trace.x_field == "index" and settings.x_multiplier and settings.warmup is None:
+        spacing = option("warmup", format_count(settings.x_multiplier, 9))
+        remedy = f"If it came after training, add {spacing}; if not, {option('warmup', 0)}."
+        remarks.add(None, warning("no-start", "an array's first value was put at x = 0", remedy))
     is_said = any(item.code == "not-samples" for item in trace.diagnostics)
     if (
         is_said

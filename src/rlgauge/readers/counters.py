@@ -253,7 +253,11 @@ def _without_counter(
             trace.say(note("counter", f"each row was read as an episode, and {length!r} summed"))
             return Counter(length, Unit.AGENT_STEPS, summed=True), counts
     if settings.x_multiplier or settings.unit == Unit.EPISODES:
-        return Counter(ROW, Unit.AS_LOGGED), series.steps
+        if settings.warmup is not None:
+            return Counter(ROW, Unit.AS_LOGGED), series.steps
+        text = "the first row was taken to come after one spacing of x"
+        trace.say(choice("counter", text, f"{option('warmup')} gives its x."))
+        return Counter(ROW, Unit.AS_LOGGED), series.steps + 1
     if any(map(fields.lists_episodes, (y.field, f"{log.stem} {y.field}"))):
         trace.say(choice("counter", "nothing counts samples, so each row was read as an episode"))
         return Counter(ROW, Unit.EPISODES), series.steps + 1

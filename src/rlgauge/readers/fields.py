@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from rlgauge.model.diagnostics import Diagnostic, serious, warning
+from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
@@ -354,6 +354,8 @@ def doubts(name: str, episodes: int | None = None, is_named: bool = False) -> li
         over = f"the last {episodes}" if episodes else "earlier"
         text = f"{name!r} is a mean over {over} episodes, so it lags and crossings come late"
         return [warning("trailing-mean", text, "Read single episodes or evaluations if you can.")]
+    if judged[0] == Grade.SUCCESS and not is_named:
+        return [choice("success", f"the score is the success rate in {name!r}", remedy)]
     if judged[0] == Grade.PER_LIFE:
         text = f"{name!r} is the return of one life, not the game's score that references give"
         return [serious("per-life", text, remedy)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from rlgauge.model.diagnostics import Diagnostic, Severity
+from rlgauge.readers.run_paths import is_plain_folder
 
 
 class Remarks:
@@ -37,6 +38,10 @@ class Remarks:
         return tuple(sorted(finished, key=lambda item: -item.severity))
 
 
+def _says_little(folder: str) -> bool:
+    return folder.isdigit() or is_plain_folder(folder)
+
+
 class _ShortPaths:
     """Names a file with as many of its folders as tell it from the others, and at least one."""
 
@@ -53,6 +58,8 @@ class _ShortPaths:
         if not name or not (folder := self._folders[name]) or "://" in name:
             return place
         ends = (folder[-depth:] for depth in range(1, len(folder)))
-        end = next((end for end in ends if self._ends[end] == 1 and not end[0].isdigit()), folder)
+        end = next(
+            (end for end in ends if self._ends[end] == 1 and not _says_little(end[0])), folder
+        )
         file = "" if ".tfevents." in name else PurePath(name).name  # the first stands for all
         return str(PurePath(*end, file)) + place.removeprefix(name)

@@ -172,7 +172,8 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
                 cause, "Name one of them, or name each file after its run.", first.source
             )
         reason = "evaluation comes before training" if is_lesser else "it is the same run"
-        passed_over[reason].append(_title(other))
+        if _title(other) != _title(first):
+            passed_over[reason].append(_title(other))
     for reason, titles in passed_over.items():
         case = f"{_title(first)} over {' and '.join(dict.fromkeys(titles))}"
         remarks.add(first.source, choice("view", f"of a run's logs, took {case}: {reason}"))

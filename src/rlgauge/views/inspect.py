@@ -28,9 +28,12 @@ def inspect_document(curves: Curves, rows: Rows) -> Document:
     caption = "Each run as it will be measured."
     if len(shown) < len(panels):
         caption += f" Only the first {len(shown)} of {len(panels)} tasks are drawn."
+    summaries = [curve for curve in curves if curve.summary_runs is not None]
+    banded = " with a band" * all(curve.band is not None for curve in summaries)
+    found = [counted(len(curves) - len(summaries), "run")] * (len(summaries) < len(curves))
+    found += [counted(len(summaries), "summary", "summaries") + banded] * bool(summaries)
     sentence = (
-        f"Found {counted(len(curves), 'run')} of {listing(curves.algorithms)}"
-        f" on {listing(curves.tasks)}."
+        f"Found {' and '.join(found)} of {listing(curves.algorithms)} on {listing(curves.tasks)}."
     )
     return Document("Runs found", [sentence], tables, [Plot("Runs", shown, caption)])
 
