@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from rlgauge.analysis.trend.fits import Line, Trend
 from rlgauge.analysis.trend.histories import reference_protocol
@@ -64,7 +65,12 @@ def cautions(trends: Sequence[Trend], fit: Method) -> list[Diagnostic]:
         "chance": [t for t in fitted if fit != "ranks" and _is_lucky(t.lines[fit])],
     }
     named = {
-        "modified": [point for point in records if point.modified],
+        "modified": [
+            replace(point, name=" on ".join(filter(None, (point.name, trend.history.task))))
+            for trend in fitted
+            for point in trend.records
+            if point.modified
+        ],
         "upper-bound": [point for point in unresolved if point.status is Status.UPPER_BOUND],
         "between-bounds": [point for point in unresolved if point.status is Status.CANNOT_TELL],
         "no-reading": [point for point in points if point.status is None],

@@ -50,7 +50,7 @@ def _pairs(parse: Callable[[str, str], Any], example: str, given: Any, where: st
 class TrendOptions:
     """Which trends are asked for."""
 
-    benchmark: str | None = declare("Such as atari-57, atari-100k, gym-mujoco or dmc-pixels.")
+    benchmark: str | None = declare("Such as atari-57; `rlgauge benchmarks list` has them all.")
     task: tuple[str, ...] = declare("Such as HalfCheetah or median; may be repeated.", kind="many")
     score: tuple[str, ...] = declare(
         "The level; may be repeated. By default the benchmark's standard levels.", kind="many"

@@ -13,6 +13,7 @@ from rlgauge.model.text import counted, format_number
 from rlgauge.suites.suites import Benchmark
 from rlgauge.views.progress.page import Note
 from rlgauge.views.trend.sentences import capital, pace_text, typical
+from rlgauge.views.trend.tables import verdict_text
 from rlgauge.views.trend.words import factor_text, month_name, months_text
 
 _OF_NEWER: dict[Verdict, str] = {
@@ -53,7 +54,7 @@ def _verdict(domain: Domain) -> str:
 
     if pace.periods and pace.has_changed:
         before, after = pace.periods
-        change = "slowed" if after.doubling_months > before.doubling_months else "changed"
+        change = verdict_text(pace).split()[0]
         return (
             f"Progress has {change}. Until {month_name(CHANGE_DATE)}, {rate(before)}."
             f" Since then, {rate(after)}."

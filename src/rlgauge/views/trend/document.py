@@ -132,14 +132,15 @@ def _tables(answer: TrendAnswer) -> list[Table]:
     trends, fits = answer.trends, answer.fits
     shown = [tables.trend_table(trends, fits, beside_paper=answer.beside_paper)]
     if "ranks" in fits and len(trends) > _MOST_SENTENCES:
-        shown = [replace(shown[0], detail=True)]
+        shown = [replace(shown[0], detail=True), tables.benchmarks_table(answer.paces)]
         for higher, title in ((False, "The pace on each task"), (True, "At the higher levels")):
             own = [trend for trend in trends if trend.history.higher == higher]
             shown += [tables.pace_table(own, title)] if own else []
     if pairs := changed_pairs(trends, answer.before):
         shown.append(effect_table(pairs, fits))
     if answer.outlook:
-        shown.append(tables.forecast_table(answer.forecasts, answer.outlook))
+        # The back-test stands in the sentence below.
+        shown.append(replace(tables.forecast_table(answer.forecasts, answer.outlook), caption=""))
     if answer.variants:
         shown.append(tables.sensitivity_table(trends, answer.variants, _known_fit(trends, answer)))
         shown.append(tables.variants_table(trends, answer.variants, fits))

@@ -162,6 +162,6 @@ def forecast_sentence(forecasts: Sequence[Forecast], ahead: Outlook) -> str:
             f" {format_count(made[0].low or 0)} {history.unit}"
         )
     return (
-        f"{when}, expect {expected}. Nine in ten past records fell no further in that time."
-        f" {back_test_text(ahead)}"
+        f"{when}, where the results end, expect {expected}. Nine in ten past records fell no"
+        f" further in that time. {back_test_text(ahead)}"
     )

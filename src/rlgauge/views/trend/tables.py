@@ -50,9 +50,9 @@ def verdict_text(pace: Pace) -> str:
     """A pace in a word or two."""
     if not (pace.periods and pace.has_changed):
         return _VERDICTS[pace.verdict]
-    before, after = (period.doubling_months for period in pace.periods)
-    change = "slowed" if after > before else "quickened" if after < before else "changed"
-    return f"{change} after {CHANGE_DATE.year}"
+    before, after = pace.periods
+    has_slowed = before.verdict == "progress" and after.doubling_months > before.doubling_months
+    return f"{'slowed' if has_slowed else 'changed'} after {CHANGE_DATE.year}"
 
 
 def trend_table(
@@ -115,10 +115,26 @@ def _pace_cells(pace: Pace) -> Row:
     """The months and their interval; where the pace changed, those of each period."""
     if not (pace.periods and pace.has_changed):
         return [months_cell(pace.doubling_months), span_cell(pace.interval)]
+    periods = list(zip(("before", "after"), pace.periods, strict=True))
     return [
-        ", then ".join(months_text(period.doubling_months) for period in pace.periods),
-        ", then ".join(span_text(period.interval) or "unknown" for period in pace.periods),
+        "; ".join(f"{when}: {months_text(own.doubling_months)}" for when, own in periods),
+        "; ".join(f"{when}: {span_text(own.interval) or 'unknown'}" for when, own in periods),
     ]
+
+
+def benchmarks_table(paces: Sequence[tuple[Sequence[History], Pace]]) -> Table:
+    """One row for each benchmark, and one for its higher levels."""
+    rows: list[Row] = [
+        [
+            (own[0].benchmark or "all tasks") + ", higher levels" * own[0].higher,
+            verdict_text(pace),
+            *_pace_cells(pace),
+            number_cell(len(pace.dates)),
+        ]
+        for own, pace in paces
+    ]
+    columns = ["Benchmark", "Verdict", "Months", "95% interval", "Papers"]
+    return Table("The pace over all tasks, by ranks", columns, rows)
 
 
 def pace_table(trends: Sequence[Trend], title: str) -> Table:
@@ -137,7 +153,7 @@ def pace_table(trends: Sequence[Trend], title: str) -> Table:
         ]
         for trend, last in zip(trends, last_cells, strict=True)
     ]
-    columns = ["Benchmark"] * (not is_one_benchmark) + ["Pair", "Verdict", "Months"]
+    columns = ["Benchmark"] * (not is_one_benchmark) + ["Task and score", "Verdict", "Months"]
     columns += ["95% interval", "Papers", "Record", "Held by", "Since", *last_column]
     return Table(title, columns, rows, f"{_months_caption(trends)} By ranks.")
 
@@ -168,7 +184,7 @@ def results_table(trends: Sequence[Trend]) -> Table:
         for point in trend.history.in_period
     ]
     amounts = (t.history.unit if t.history.quantity == "samples" else "score" for t in trends)
-    columns = ["Result", " or ".join(dict.fromkeys(amounts)).capitalize(), "Date", "Pair"]
+    columns = ["Result", " or ".join(dict.fromkeys(amounts)).capitalize(), "Date", "Task and score"]
     caption = "Every result is listed. In the trends a paper counts once, at its best result."
     return Table("Results", [*columns, "Record", "Reference protocol"], rows, caption, detail=True)
 
@@ -192,7 +208,13 @@ def forecast_table(forecasts: Sequence[Forecast], ahead: Outlook) -> Table:
         ]
         for item, last in zip(forecasts, last_cells, strict=True)
     ]
-    columns = ["Pair", "Record", "Held by", "Since", f"Least to expect by {month_name(ahead.end)}"]
+    columns = [
+        "Task and score",
+        "Record",
+        "Held by",
+        "Since",
+        f"Least to expect by {month_name(ahead.end)}",
+    ]
     title = f"Forecast for {counted(ahead.months, 'month')}"
     table = Table(title, [*columns, *last_column], rows, back_test_text(ahead))
     return table if any(row[0] for row in rows) else table.without(0)
