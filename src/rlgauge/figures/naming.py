@@ -221,6 +221,14 @@ def _take_edges(traces: list[TracedLine]) -> None:
                 traces[:] = [other for other in traces if other not in edges]
 
 
+def _cross(alike: Sequence[TracedLine]) -> bool:
+    """Whether three or more lines change their order, as runs do and a band's edges do not."""
+    x = np.linspace(max(t.points[0, X] for t in alike), min(t.points[-1, X] for t in alike), 30)
+    y = np.array([trace.y_at(x) for trace in alike])
+    ahead = (y[:, None] - y > 0.5).any(axis=2)
+    return bool(len(alike) > 2 and x[0] < x[-1] and (ahead & ahead.T).any())
+
+
 def name_traces(
     traces: list[TracedLine],
     frame: Box,
@@ -257,7 +265,7 @@ def name_traces(
     for name, alike in grouped(curves, lambda trace: trace.name).items():
         unnamed = any(doubt.code == UNNAMED for doubt in alike[0].doubts)
         for number, trace in enumerate(alike if len(alike) > 1 else (), 1):
-            if (each_run or len(alike) > 4) and not unnamed:
+            if (each_run or _cross(alike)) and not unnamed:
                 trace.name, trace.run_of = name + f" ({number})" * (number > 1), name
                 continue
             # None keeps the plain name: the first may be a band's edge or a single run.

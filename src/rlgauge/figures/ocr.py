@@ -19,7 +19,7 @@ _HEIGHT = 48
 _INK_HEIGHT = 32
 _WIDEST = 1600
 _ALPHABET = frozenset(
-    string.ascii_letters + string.digits + string.punctuation + " ×·−–⁰¹²³⁴⁵⁶⁷⁸⁹αβγδεηθλμπρστφψω±"
+    string.ascii_letters + string.digits + string.punctuation + " ×·−–⁰¹²³⁴⁵⁶⁷⁸⁹αβγδεζηθλμξπρστφψω±"
 )
 
 

@@ -13,7 +13,7 @@ from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
 from rlgauge.figures.prose import Paragraph, caption_of, find_paragraphs
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.scene import LegendKey, Placement, Scene
-from rlgauge.figures.words import stated_lines
+from rlgauge.figures.typeset import stated_lines
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 
@@ -64,6 +64,10 @@ class Sheet:
         homes = {key: self.home_of(key) for key in serving(self)}
         own = list(homes.values()).count(panel) > 1
         keys = [key for key, home in homes.items() if not own or home in (panel, None)]
+        # A lone entry in another panel adds to the figure's legend for that panel alone.
+        if list(homes.values()).count(None) > 1:
+            lone = [legend[0] for legend in find_legends(keys) if len(legend) == 1]
+            keys = [key for key in keys if key not in lone or homes[key] in (panel, None)]
         # Where each row has a legend at its side, the next row's is no candidate.
         beside = find_legends([key for key in keys if homes[key] is None])
         rows = [

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rlgauge.figures.digitized import DigitizedPage, DigitizedSeries, series_curve
-from rlgauge.figures.stated import BandKind
+from rlgauge.figures.stated import BAND_PATTERN, BandKind
 from rlgauge.model.curves import Curve, Curves, Origin, Precision
 from rlgauge.model.diagnostics import warning, warnings_of
 from rlgauge.model.errors import InputError, VersionError
@@ -139,6 +139,9 @@ def _curve(rows: list[dict[str, str]], path: PathLike) -> Curve:
     if first["band_low"] or first["band_high"]:
         low, high = (np.array([_number(row, c) for row in rows]) for c in _BAND_COLUMNS[:2])
         series.band = low, high
+    if first["band"] and not re.fullmatch(BAND_PATTERN, first["band"]):
+        cause = f"line {first['line']}: band is {first['band']!r}"
+        raise InputError(cause, "Write it like 1 sd, 2 se, 95% ci, range or quantiles.")
     spread = BandKind(first["band"], max(int(_number(first, "seeds")), 0) if first["seeds"] else 0)
     origin = Origin(path=str(path), format="digitised table", x_field="x", y_field="y")
     unit = Unit(first["unit"])

@@ -1,14 +1,12 @@
-"""Join glyphs into lines of text, whether the file states their characters or only their ink."""
+"""Join blots of ink into lines of text, and part numbers that have run together."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
 
-from rlgauge.figures.ocr import recognise
-from rlgauge.figures.page import Box, Glyph, Page, Text, X, Y, around, bounds, turned
+from rlgauge.figures.page import Box, Glyph, Text, X, Y, around, bounds, turned
 
 # Reads glyphs that lie along an angle: the text, and how sure that is.
 Reader = Callable[[Sequence[Glyph], float], tuple[str, float]]
@@ -16,32 +14,34 @@ Reader = Callable[[Sequence[Glyph], float], tuple[str, float]]
 # Gaps, in heights of a capital.
 _IN_WORD = 0.36
 _BETWEEN_NUMBERS = 0.5
-_IN_LINE = 0.95
+IN_LINE = 0.95
 _SLANTS = (90.0, 45.0, 30.0)
-_BASE = re.compile(r"10$|^2$")
+BASE = re.compile(r"10$|^2$")
 _NUMBERS = re.compile(r"(?:[-−–]?[\d.,^Oo]+ ?[kKmM%]? ?)+")
 
 
-def _boxes(glyphs: Sequence[Glyph], angle: float) -> list[Box]:
+def boxes_of(glyphs: Sequence[Glyph], angle: float) -> list[Box]:
+    """As a reader of text at this angle sees them."""
     return [bounds(turned(glyph.points, angle)) for glyph in glyphs]
 
 
-def _size(boxes: Sequence[Box]) -> float:
+def size_of(boxes: Sequence[Box]) -> float:
+    """The height of the tallest."""
     return max(max(box.height for box in boxes), 1e-6)
 
 
 def _text(glyphs: Sequence[Glyph], angle: float, read: Reader, exact: bool) -> Text:
-    boxes = _boxes(glyphs, angle)
+    boxes = boxes_of(glyphs, angle)
     box = bounds(np.concatenate([glyph.points for glyph in glyphs]))
     colour = glyphs[int(np.argmax([b.area for b in boxes]))].colour
     length = around(boxes).width
-    return Text(box, _size(boxes), length, angle, colour, exact, lambda: read(glyphs, angle))
+    return Text(box, size_of(boxes), length, angle, colour, exact, lambda: read(glyphs, angle))
 
 
-def _raised(boxes: Sequence[Box]) -> list[bool]:
+def raised_in(boxes: Sequence[Box]) -> list[bool]:
     """Which glyphs are an exponent: clear of the baseline, and above what comes before."""
     flags: list[bool] = []
-    base, size = boxes[0], _size(boxes)
+    base, size = boxes[0], size_of(boxes)
     for box in boxes:
         lifted = base.bottom - box.bottom > 0.3 * base.height and box.left > base.middle(X)
         digit = box.height > 0.5 * base.height and box.top < base.top + 0.05 * base.height
@@ -77,7 +77,7 @@ def _touching(string: str, count: int) -> list[bool]:
     return [place == length - 1 for length in lengths for place in range(length)][:-1]
 
 
-def _part_numbers(
+def part_numbers(
     glyphs: Sequence[Glyph], angle: float, read: Reader, exact: bool
 ) -> Iterator[Text]:
     """One text for a line, or one for each number where crowded tick labels have run together."""
@@ -85,7 +85,7 @@ def _part_numbers(
     if exact and sum(glyph.char.isalpha() for glyph in glyphs) > len(glyphs) / 2:
         yield whole
         return
-    gaps = _gaps(_boxes(glyphs, angle))
+    gaps = _gaps(boxes_of(glyphs, angle))
     long = len(glyphs) >= 4 and whole.length > 6 * whole.size
     numeric = exact or (long and _starts_numeric(glyphs, angle, read))
     if numeric and (cuts := _touching(whole.string, len(glyphs))):
@@ -114,116 +114,6 @@ def _part_numbers(
         else:
             pieces.append(list(piece))
     yield from (_text(piece, angle, read, exact) for piece in pieces)
-
-
-def stated_lines(letters: Sequence[Glyph], page: Page) -> list[Text]:
-    """Lines from characters that the file states, given in the order they are drawn."""
-    lines: list[list[Glyph]] = []
-    spaced: set[Glyph] = set()
-    last, size, space = Box(0, 0, 0, 0), 0.0, False
-    for letter in letters:
-        if letter.char == " ":
-            space = True
-            continue
-        box = bounds(turned(letter.points, letter.angle))
-        size = max(size, box.height, 0.7 * box.width)
-        # A typewriter's space is wide, but must not join a row of numbers.
-        wide = 1.2 if not (space and letter.char.isalpha()) else 1.7
-        if (
-            lines
-            and abs(letter.angle - lines[-1][-1].angle) < 3
-            and box.right > last.left
-            and box.left - last.right < _IN_LINE * size * (wide if space else 1)
-            and box.gap(last, Y) < 0.5 * size
-        ):
-            lines[-1].append(letter)
-            # A PDF reader invents spaces between characters that are placed one by one.
-            in_number = (lines[-1][-2].char + letter.char).replace(".", "0").isdigit()
-            if space and box.left - last.right > (0.38 if in_number else 0.2) * size:
-                spaced.add(letter)
-        else:
-            lines.append([letter])
-            size = max(box.height, 0.7 * box.width)
-        last, space = box, False
-
-    def read(glyphs: Sequence[Glyph], angle: float) -> tuple[str, float]:
-        boxes = _boxes(glyphs, angle)
-        raised = _raised(boxes) if angle % 90 == 0 else [False] * len(boxes)
-        out, lifted = "", False
-        for glyph, box, up in zip(glyphs, boxes, raised, strict=True):
-            char = glyph.char
-            # Fonts often give a minus or a times sign no character; its shape tells.
-            if not (char.isascii() and char.isprintable()) and char not in "×·%":
-                if box.width > 2.5 * box.height:
-                    char = "-"
-                elif not char.isprintable() or char in "£¢":
-                    char = "·" if box.width < 0.3 * _size(boxes) else "×"
-            up = (
-                up
-                and (char.isdigit() or char in "-+")
-                and (lifted or _BASE.search(out) is not None)
-            )
-            out += ("^" if up and not lifted else " " if glyph in spaced else "") + char
-            lifted = up
-        worded = is_shifted and len(out) < 40 and re.search("[A-Z].|[a-z]{2}", out)
-        if angle == 0 and (worded or _is_garbled(glyphs, boxes)):
-            return _as_rendered(page, around(boxes)), 1.0
-        return unicodedata.normalize("NFKC", out.strip()), 1.0
-
-    pieces = [piece for line in _with_exponents_joined(lines) for piece in _without_corner(line)]
-    is_shifted = any(map(_has_wrong_capitals, pieces))
-    return [text for line in pieces for text in _part_numbers(line, line[0].angle, read, True)]
-
-
-def _with_exponents_joined(lines: list[list[Glyph]]) -> list[list[Glyph]]:
-    """A file may draw every 10 of a log axis first, and the exponents afterwards."""
-    written = ["".join(glyph.char for glyph in line) for line in lines]
-    powers = [i for i, text in enumerate(written) if re.fullmatch(r"[-−]?\d{1,2}", text)]
-    for index in (i for i in powers if written[i] == "10"):
-        base = around(_boxes(lines[index], 0)) if lines[index] else None
-        for other in (other for other in powers if base and other != index and lines[other]):
-            box = around(_boxes(lines[other], 0))
-            if base and box.distance(base) < 0.5 * base.height and _raised([base, box])[1]:
-                lines[index], lines[other] = lines[index] + lines[other], []
-                break
-    return [line for line in lines if line]
-
-
-def _without_corner(line: Sequence[Glyph]) -> list[Sequence[Glyph]]:
-    """Part an axis's top tick from the `1e4` or the title that stands a little higher."""
-    written = "".join(glyph.char for glyph in line)
-    found = re.match(r"([-−]?[\d.]*?%?)(1e[-−]?\d|(?=[A-Z][a-z]{2}))(?=[A-Za-z]|$)", written)
-    if not found or found.start(2) == len(line):
-        return [line]
-    start, end = found.span(2)
-    first, second = (bounds(line[index].points) for index in (max(start - 1, 0), start))
-    if start and first.bottom - second.bottom < 0.2 * second.height:
-        return [line]
-    return [piece for piece in (line[:start], line[start:end], line[end:]) if piece]
-
-
-def _has_wrong_capitals(line: Sequence[Glyph]) -> bool:
-    """Whether a capital is no taller than the small letter after it: a font is miscoded."""
-    for found in re.finditer("[a-z][A-Z][acemnorsuvxz]", "".join(g.char for g in line)):
-        _, own, small = _boxes(line[found.start() : found.end()], line[0].angle)
-        if own.height < 1.1 * small.height and abs(own.bottom - small.bottom) < 0.1 * own.height:
-            return True
-    return False
-
-
-def _is_garbled(glyphs: Sequence[Glyph], boxes: Sequence[Box]) -> bool:
-    """Whether a font gave a Greek letter no character, or a wrong one."""
-    written = "".join(glyph.char for glyph in glyphs)
-    if len(written) > 40 or not re.search(r"[A-Za-z=]", written) or re.search(r"10.?\d", written):
-        return False
-    unknown = (not glyph.char.isprintable() for glyph in glyphs)
-    letters = (box.width < 2.5 * box.height for box in boxes)
-    wrong = re.search(r"[®¯°²³´¶¸¹º»¼½¾¿ÀÁÂÃ]=|[®¯´¶¸º¿]", written)
-    return bool(wrong) or any(a and b for a, b in zip(unknown, letters, strict=True))
-
-
-def _as_rendered(page: Page, box: Box) -> str:
-    return recognise(page.render(box.grown(0.03 * box.height), 48 / box.height).min(axis=2))[0]
 
 
 def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
@@ -283,7 +173,7 @@ def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
 def _lines(boxes: Sequence[Box]) -> list[list[int]]:
     """Words first, so that a word's full height decides how far its line reaches."""
     words = _chains(boxes, _IN_WORD)
-    lines = _chains([around(boxes[i] for i in word) for word in words], _IN_LINE)
+    lines = _chains([around(boxes[i] for i in word) for word in words], IN_LINE)
     return [
         sorted((i for word in line for i in words[word]), key=lambda i: boxes[i].left)
         for line in lines
@@ -296,7 +186,7 @@ def _slanted(glyphs: Sequence[Glyph]) -> dict[Glyph, float]:
     on_a_line = np.zeros(len(glyphs), bool)
     angles: dict[Glyph, float] = {}
     for angle in (0.0, *_SLANTS):
-        boxes = _boxes(glyphs, angle)
+        boxes = boxes_of(glyphs, angle)
         for word in _chains(boxes, _IN_WORD):
             box = around(boxes[i] for i in word)
             stretch = box.width / max(box.height, 1e-6)
@@ -319,7 +209,7 @@ def _with_exponents(read: Reader) -> Reader:
         whole = read(glyphs, angle)
         if "^" in whole[0] or not re.search(r"[1lI][0Oo]|^2[^ ]", whole[0]):
             return whole
-        flags = _raised(_boxes(glyphs, angle))
+        flags = raised_in(boxes_of(glyphs, angle))
         runs = [
             (up, [glyph for glyph, _ in run])
             for up, run in groupby(zip(glyphs, flags, strict=True), lambda pair: pair[1])
@@ -328,7 +218,7 @@ def _with_exponents(read: Reader) -> Reader:
             return whole
         parts = [read(run, angle) for _, run in runs]
         base = re.sub(r"[1lI] ?[0Oo]$", "10", parts[0][0])
-        if not _BASE.search(base) or not re.fullmatch(r"[-−+]?\d{1,2}", parts[1][0]):
+        if not BASE.search(base) or not re.fullmatch(r"[-−+]?\d{1,2}", parts[1][0]):
             return whole
         rest = "".join(" " + text for text, _ in parts[2:]).replace(" )", ")")
         return f"{base}^{parts[1][0]}{rest}", min(sure for _, sure in parts)
@@ -338,7 +228,7 @@ def _with_exponents(read: Reader) -> Reader:
 
 def _trimmed(line: list[int], boxes: Sequence[Box]) -> list[int]:
     """Without a tick mark after it, or a legend's dashes before it."""
-    size = _size([boxes[i] for i in line])
+    size = size_of([boxes[i] for i in line])
 
     def dash(index: int) -> bool:
         return boxes[index].height < 0.3 * size and boxes[index].width > 1.5 * boxes[index].height
@@ -365,26 +255,26 @@ def inked_lines(glyphs: Sequence[Glyph], read: Reader, least_size: float) -> lis
         if angle and free:
             free += _in_line_with(free, [g for g in glyphs if g not in angles], angle)
             free = [glyph for glyph in free if glyph not in used]
-        boxes = _boxes(free, angle)
+        boxes = boxes_of(free, angle)
         for line in _lines(boxes) if free else ():
             members = [free[i] for i in _trimmed(line, boxes)]
             if angle and not any(glyph in angles for glyph in members):
                 continue
             used.update(members)
-            own = _boxes(members, angle)
+            own = boxes_of(members, angle)
             sizes = [(box.width, box.height) for box in own]
-            markers = len(own) > 3 and np.ptp(sizes, axis=0).max() < 0.002 * _size(own)
+            markers = len(own) > 3 and np.ptp(sizes, axis=0).max() < 0.002 * size_of(own)
             markers &= len({len(glyph.points) for glyph in members}) == 1
-            if _size(own) >= least_size and not (markers and min(sizes[0]) > 0.8 * max(sizes[0])):
-                texts += _part_numbers(members, angle + _tilt(own), read, False)
+            if size_of(own) >= least_size and not (markers and min(sizes[0]) > 0.8 * max(sizes[0])):
+                texts += part_numbers(members, angle + _tilt(own), read, False)
     return texts
 
 
 def _in_line_with(seeds: Sequence[Glyph], others: Sequence[Glyph], angle: float) -> list[Glyph]:
     """Short words and signs that lie in the same strip as slanted words."""
-    boxes = _boxes(seeds, angle)
+    boxes = boxes_of(seeds, angle)
     words = [around(boxes[i] for i in word) for word in _chains(boxes, _IN_WORD)]
-    edges = np.array(_boxes(others, angle)).reshape(-1, 4)
+    edges = np.array(boxes_of(others, angle)).reshape(-1, 4)
     near = np.zeros(len(others), bool)
     for word in words:
         size = word.height
@@ -400,10 +290,10 @@ def _in_line_with(seeds: Sequence[Glyph], others: Sequence[Glyph], angle: float)
 
 def _tilt(boxes: Sequence[Box]) -> float:
     """How far a long line climbs, as a label written along its curve does."""
-    stout = [box for box in boxes if box.height > 0.5 * _size(boxes)]
-    if len(stout) < 6 or around(stout).height < 1.6 * _size(stout):
+    stout = [box for box in boxes if box.height > 0.5 * size_of(boxes)]
+    if len(stout) < 6 or around(stout).height < 1.6 * size_of(stout):
         return 0.0
-    if np.ptp([box.middle(X) for box in stout]) < _size(stout):
+    if np.ptp([box.middle(X) for box in stout]) < size_of(stout):
         return 0.0
     slope = np.polyfit([box.middle(X) for box in stout], [box.bottom for box in stout], 1)[0]
     return float(-np.degrees(np.arctan(slope)))

@@ -53,5 +53,7 @@ def add_bands(traces: Sequence[TracedLine], pixels: Pixels, hidden: Mask) -> Non
         columns, usable = smooth[:, at].astype(float), ~hidden[:, at]
         up = _steady(x, _edge(columns, y, trace, usable), trace.points[:, X])
         down = _edge(columns[::-1], len(pixels) - y, trace, usable[::-1])
-        if up is not None and (below := _steady(x, down, trace.points[:, X])) is not None:
+        below = _steady(x, down, trace.points[:, X])
+        # A lopsided band is far more often two edges of different things.
+        if up is not None and below is not None and 0.4 < np.median(up / below) < 2.5:
             trace.band = np.array([trace.points[:, Y] - up, trace.points[:, Y] + below])

@@ -128,7 +128,8 @@ def check_lines(
     # A legend's frame is wider than its entries.
     reach = np.ones((round(0.1 * len(inked)) + 1,) * 2, np.uint8)
     inked, drawn = inked | (cv2.dilate(hidden.view(np.uint8), reach) > 0), _drawn(traces, hidden)
-    for trace in traces:
+    curves = [trace for trace in traces if not trace.flat]
+    for trace in curves:
         gap = max(trace.styles[0].dash, default=0)
         if _longest_blank(trace, inked) > max(_LONGEST_BLANK * columns, 2 * gap, 10):
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
@@ -140,9 +141,9 @@ def check_lines(
         gaps = (abs(other.y_at(trace.points[-1:, X])[0] - trace.points[-1, Y]) for other in later)
         if min(gaps, default=np.inf) < 0.04 * len(inked):
             trace.doubts.append(warning("figure-hidden", "ends among other lines, and may go on"))
-        if (share := _unplaced(trace, traces)) > 0.15:
+        if (share := _unplaced(trace, curves)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
             trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))
-    for pair in combinations(traces, 2):
+    for pair in combinations(curves, 2):
         for trace in pair if _share_ink(*pair) else ():
             trace.doubts.append(serious("figure-same-ink", "follows the same ink as another line"))

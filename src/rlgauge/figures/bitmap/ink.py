@@ -85,7 +85,9 @@ class Ink:
             near = cv2.dilate(
                 lettered.view(np.uint8), np.ones((round(3 * self.letter) | 1,) * 2, "u1")
             )
-            wanted &= (near[stats[:, 1], stats[:, 0]] > 0) | (longer > 0.45 * self.letter)
+            wanted &= (np.asarray(near)[stats[:, 1], stats[:, 0]] > 0) | (
+                longer > 0.45 * self.letter
+            )
         glyphs = []
         for index in np.flatnonzero(wanted)[:_MOST_BLOTS]:
             left, top = stats[index, :2]
@@ -152,7 +154,7 @@ def _as_power(ink: Pixels) -> tuple[str, float] | None:
     low = np.flatnonzero(inked[min(foot + 2, round(0.72 * height)) :].any(axis=0))
     cut = int(low[-1]) + 1 if len(low) else width
     # A round digit is widest above its foot, and that sliver would read as a 1.
-    tall, high = inked.sum(axis=0), inked[: round(0.25 * height)].any(axis=0)
+    tall, high = inked.sum(axis=0), inked[: round(0.25 * height)].sum(axis=0)
     while cut < width - 1 and tall[cut] > tall[cut + 1] and not high[cut]:
         cut += 1
     parts = []

@@ -183,7 +183,7 @@ def trace_panel(
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
     complete_lines(curves, pixels.shape[1])
-    check_lines(curves, maps, covered | (canvas.faint > 0), mask)
+    check_lines(traces, maps, covered | (canvas.faint > 0), mask)
     doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)
     add_bands(curves, pixels, mask)
     return traces

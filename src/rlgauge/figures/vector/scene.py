@@ -10,8 +10,9 @@ import numpy as np
 from rlgauge.figures.ocr import recognise
 from rlgauge.figures.page import Box, Glyph, Page, Shape, Style, Text, X, Y, around, bounds, turned
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
+from rlgauge.figures.typeset import stated_lines, with_drawn_letters
 from rlgauge.figures.vector.lines import find_traces, marker_of
-from rlgauge.figures.words import inked_lines, stated_lines
+from rlgauge.figures.words import inked_lines
 from rlgauge.model.curves import Floats
 
 _MOST_OUTLINES = 12_000
@@ -108,7 +109,8 @@ class VectorScene:
         self.boxes = np.array([shape.box for shape in page.shapes]).reshape(-1, 4)
         self.grain = 0.02
         self.texts = stated_lines(_with_drawn_signs(page), page)
-        self.texts += inked_lines(_outline_glyphs(page), _read_outlines, least_size=1.0)
+        inked = inked_lines(_outline_glyphs(page), _read_outlines, least_size=1.0)
+        self.texts = with_drawn_letters(self.texts, inked, page)
         found = [row for shape in page.shapes for row in self._straight(shape)]
         table = np.array(found).reshape(-1, 5)
         self._rules = [table[table[:, 0] == axis, 1:] for axis in (X, Y)]
