@@ -274,3 +274,23 @@ def test_printed_means_keep_their_deviations_beside_a_budget(write):
     assert {row["budget"] for row in result["results"]} == {100}
     (pair,) = read(path, where=["frames=500", "frames=900"])["comparisons"]
     assert "differ in budget" in pair["claim"]
+
+
+@pytest.mark.parametrize("seeds", [range(6), [0, 1, 2] * 2])
+def test_a_column_of_numbers_that_parts_the_seeds_evenly_is_a_setting(write, seeds):
+    rows = [
+        f"sac,{task},{seed},{0.1 if at < 3 else 0.01},{at * 7 % 5 + at},{100 * at}"
+        for task in ("dog-run", "dog-walk")
+        for at, seed in enumerate(seeds)
+    ]
+    path = write("\n".join(["algorithm,task,seed,lr,entropy,score", *rows]))
+    assert column(read(path)) == column(read(path, by="lr"))
+    assert sorted(column(read(path)).values()) == [100, 100, 400, 400]
+
+
+@pytest.mark.parametrize("values", ["0 0 0 1 1 1", "5 5 5 5 9 9"])
+def test_a_column_that_may_be_an_outcome_is_pooled_with_a_warning(write, values):
+    rows = [f"sac,dog-run,{at},{value},{100 * at}" for at, value in enumerate(values.split())]
+    result = read(write("\n".join(["algorithm,task,seed,falls,score", *rows])))
+    assert list(column(result).values()) == [250]
+    assert any("differ in 'falls' were pooled" in text for text in result["warnings"])

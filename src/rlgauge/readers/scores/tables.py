@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -9,17 +10,20 @@ from itertools import compress
 import numpy as np
 
 from rlgauge.model.curves import Over, Spread
-from rlgauge.model.diagnostics import Diagnostic, choice, note, serious
+from rlgauge.model.diagnostics import Diagnostic, choice, note, serious, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.scores import label_of
 from rlgauge.model.text import listing, name_key
+from rlgauge.readers.configs import is_bookkeeping
 from rlgauge.readers.fields import (
     IDENTITY_ROLES,
     ROLE_NAMES,
     NoReturnError,
     doubts,
     is_known_column,
+    is_return,
     merit,
 )
 from rlgauge.readers.formats.long_table import group_rows
@@ -75,7 +79,7 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
         text = f"{taken}columns not scored: {listing(unused, 4)}"
         said.append(note("columns-not-scored", text, f"{option('y')} chooses others."))
     said += remark_on_own_reference(table, roles.task, settings)
-    rows = _rows(table, roles, (*chosen, *vars(roles).values()), settings)
+    rows = _rows(table, roles, (*chosen, *vars(roles).values()), settings, said)
     traces = []
     for column in chosen:
         items = _items(table, roles, column, across, len(chosen) == 1, rows)
@@ -167,7 +171,38 @@ def _items(
         )
 
 
-def _rows(table: Table, roles: Roles, used: Sequence[str | None], settings: Settings) -> list[Item]:
+def _swept(
+    table: Table, roles: Roles, names: Sequence[str], by: Sequence[str], said: list[Diagnostic]
+) -> list[str]:
+    """The columns of numbers that part the seeds evenly, as settings do and measurements don't."""
+    keys = [table.texts(name) for name in (roles.algorithm, roles.task, *by) if name]
+    cells = grouped(range(len(table)), lambda row: tuple(key[row] for key in keys)).values()
+    found = []
+    for name in names:
+        if not roles.seed or is_bookkeeping(name) or is_return(name) or not table.is_numeric(name):
+            continue
+        values = table.texts(name)
+        counts = [sorted(Counter(values[row] for row in rows).values()) for rows in cells]
+        counts = [sizes for sizes in counts if len(sizes) > 1]
+        # A seed that failed may be missing.
+        even = [n for n in counts if n[0] >= max(2, 0.75 * n[-1])]
+        by_chance = 2 if set(values) == {"0", "1"} else 0  # an outcome may fall evenly
+        if len(even) > max(0.75 * len(counts), len(cells) / 8, by_chance):
+            found.append(name)
+        elif any(sizes[-2] > 1 for sizes in counts):
+            text = f"runs that differ in {name!r} were pooled as seeds"
+            remedy = f"If it is a setting, give {option('by', name)}."
+            said.append(warning("rows-pooled", text, remedy))
+    return found
+
+
+def _rows(
+    table: Table,
+    roles: Roles,
+    used: Sequence[str | None],
+    settings: Settings,
+    said: list[Diagnostic],
+) -> list[Item]:
     """Whose each row is, as in a table of curves."""
     identity = {role: getattr(roles, role) for role in IDENTITY_ROLES}
     by = setting_columns(table, identity, None, used, settings)
@@ -178,6 +213,8 @@ def _rows(table: Table, roles: Roles, used: Sequence[str | None], settings: Sett
         and not columns.is_deviation(name)
         and 1 < table.series(name).n_unique() <= len(table) / 2
     ]
+    by += [] if settings.by else _swept(table, roles, labels, by, said)
+    labels = [name for name in labels if name not in by]
     starts = table.texts(roles.starts) if roles.starts else [""] * len(table)
     budgets = np.nan_to_num(table.numbers(roles.budget)) if roles.budget else np.zeros(len(table))
     values, items = {name: table.texts(name) for name in by}, {}
