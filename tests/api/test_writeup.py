@@ -10,6 +10,7 @@ import pytest
 from made_up import curve, ramps, together, write_table
 
 import rlgauge
+from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 
 OURS, SLOW, SAME = "Ω-Net", "a_b%c&$", "=1+1" + "_lr0.0003_clip0.2" * 4
@@ -230,3 +231,38 @@ def test_a_published_baseline_is_looked_up_again(tmp_path):
     ours = {"A": {"Pong": [18, 19, 20], "Boxing": [70, 75, 80]}}
     first = rlgauge.writeup(ours, against="DQN@Nature", out=tmp_path, reps=200)
     assert rlgauge.writeup(config=tmp_path / "config.toml").claims == first.claims != []
+
+
+def test_a_baseline_that_stops_early_does_not_decide_the_others_final_scores():
+    x, shapes = np.arange(0, 1001, 100), {"late": 2, "early": 0.5, "brief": 1}
+    tops = {"late": 900, "early": 600, "brief": 500}
+    runs = [
+        curve((tops[name] * (x / 1000) ** power + seed)[kept], x=x[kept], **who)
+        for name, power in shapes.items()
+        for kept in [x <= (500 if name == "brief" else 1000)]
+        for task in TASKS
+        for seed in (-1, 0, 1)
+        for who in [{"algorithm": name, "task": task, "run": seed + 1}]
+    ]
+    result = rlgauge.writeup(together(runs), algorithm="late", reps=200)
+    ends, apart = result.claims[1].split(" brief stops sooner, ")
+    assert "late does better than early" in ends and "900.0 against 600.0" in ends
+    assert "late does worse than brief" in apart and "at 500 frames" in apart
+    assert "225.0 against 250.0" in apart
+    assert "The tables of final scores therefore leave out brief." in result.caveats
+    at_once = rlgauge.writeup(together(runs), algorithm="late", budget=500, reps=200)
+    assert "225.0 against 424.3" in at_once.claims[1] and "sooner" not in at_once.claims[1]
+
+
+def test_tasks_outside_an_inferred_suite_are_kept_and_the_suite_is_not_claimed():
+    tasks = ("Hopper-v4", "Ant-v4", "Swimmer-v4", "BipedalWalker-v3")
+    runs = together(made_up({"A": 1e5, "B": 2e5}, tasks))
+    result = rlgauge.writeup(runs, algorithm="A", reps=200)
+    assert "on 4 tasks" in result.claims[1] and "each task's highest score" in result.claims[1]
+    assert result.claims[1] == rlgauge.scores(runs, against="B", reps=200).comparisons[0]["claim"]
+    assert "Gym" not in str(result) + result._repr_html_()
+
+
+def test_a_paper_of_which_the_record_has_only_a_summary_points_to_compare():
+    with pytest.raises(InputError, match=r"summary of the curves of TD-MPC2.*`compare`"):
+        rlgauge.writeup(together(made_up()), algorithm=OURS, against="TD-MPC2")

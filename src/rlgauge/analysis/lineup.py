@@ -8,10 +8,11 @@ import numpy as np
 
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.scores.alike import final_scores
+from rlgauge.analysis.scores.budgets import stopping_short
 from rlgauge.analysis.scores.rules import Rule
 from rlgauge.analysis.selection import select_series
 from rlgauge.analysis.series import Series
-from rlgauge.model.curves import Curves
+from rlgauge.model.curves import Curves, group_curves
 from rlgauge.model.diagnostics import Diagnostic, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
@@ -71,11 +72,24 @@ class Lineup:
         }
 
     @cached_property
-    def pooled(self) -> list[str]:
-        """Who enters the aggregate. A baseline with few of our tasks must not cost us the rest."""
+    def sparse(self) -> list[str]:
+        """The baselines with few of our tasks, which must not cost the others the rest."""
         least = len(self.tasks) / 2 if self.ours else 0
-        enough = [name for name, tasks in self.tasks_of.items() if len(tasks) >= least]
-        return enough if len(enough) > 1 else list(self.tasks_of)
+        few = [name for name, tasks in self.tasks_of.items() if len(tasks) < least]
+        return few if len(self.tasks_of) - len(few) > 1 else []
+
+    @cached_property
+    def short(self) -> list[str]:
+        """The baselines that stop early, which must not cost the others their later scores."""
+        if not self.ours or self.tasks[0] in AGGREGATES:
+            return []
+        runs = self.runs_of([name for name in self.tasks_of if name not in self.sparse], self.tasks)
+        return stopping_short(group_curves(runs), self.ours, self.scope)
+
+    @cached_property
+    def pooled(self) -> list[str]:
+        """Who enters the common table of final scores."""
+        return [name for name in self.tasks_of if name not in (*self.sparse, *self.short)]
 
     @cached_property
     def common_runs(self) -> Curves:
@@ -114,7 +128,8 @@ class Lineup:
 
     def aggregates(self, aggregate: str) -> list[Series]:
         """Each algorithm's curve over the shared tasks."""
-        runs = self.runs_of([name for name in self.pooled if name in self.curved], self.shared)
+        names = [name for name in self.curved if {*self.shared} <= {*self.tasks_of[name]}]
+        runs = self.runs_of([name for name in names if name not in self.sparse], self.shared)
         table = self.table or self.scope.reference
         scope = replace(self.scope, tasks=tuple(self.shared), aggregate=aggregate, reference=table)
         return select_series(runs.curves, scope) if runs.curves else []
@@ -127,9 +142,13 @@ class Lineup:
     def pooling_diagnostics(self) -> list[Diagnostic]:
         """Who and what the aggregate leaves out, and a scale that was chosen for the user."""
         said = list(self._scaled[2])
-        if sparse := [name for name in self.tasks_of if name not in self.pooled]:
+        if self.short:
+            text = "left out of the tables of final scores, with shorter runs; compared apart"
+            remedy = f"{option('budget')} scores all at one point."
+            said.append(warning("short-baseline", text, remedy).about(*self.short))
+        if self.sparse:
             text = "left out of the aggregate, with under half of the tasks"
-            said.append(warning("few-tasks", text).about(*sparse))
+            said.append(warning("few-tasks", text).about(*self.sparse))
         if unshared := [task for task in self.tasks if task not in self.shared]:
             text = "left out of the aggregate, as an algorithm or the scale lacks them"
             said.append(warning("tasks-unshared", text).about(*unshared))

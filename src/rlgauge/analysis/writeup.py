@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class Findings:
         speed_ups: Ours against each baseline, on the tasks that the two share; the closest first.
         ranks: In their place, where no algorithm is the user's.
         finals: None for curves that are aggregates already.
+        apart: Ours against each baseline that stops early, at the budget that the two share.
         aggregates: Each algorithm's curve over the shared tasks, if those can be pooled.
         crossings: By task, and last for the aggregate.
     """
@@ -52,6 +53,7 @@ class Findings:
     speed_ups: Sequence[SpeedUp]
     ranks: Sequence[Rank]
     finals: ScoreReport | None
+    apart: Sequence[ScoreReport]
     aggregates: list[Series]
     crossings: Mapping[str, Sequence[Measurement]]
     diagnostics: Sequence[Diagnostic]
@@ -96,6 +98,11 @@ def find(lineup: Lineup, method: Method, target: Target | None, same_log: bool) 
         speed_ups=speed_ups,
         ranks=ranks,
         finals=finals,
+        apart=[
+            _apart(lineup, name, finals)
+            for name in lineup.short
+            if finals and {*lineup.shared} & {*lineup.tasks_of[name]}
+        ],
         aggregates=aggregates,
         crossings={
             task: [measure_series(series, [level], method)[0] for series in panels[task]]
@@ -119,6 +126,15 @@ def _finals(lineup: Lineup, method: Method) -> ScoreReport | None:
         aggregate=scope.aggregate or ("mean" if is_bounded else None),
         how=Resampling(method.seed, method.reps),
         audit=False,
+    )
+
+
+def _apart(lineup: Lineup, name: str, finals: ScoreReport) -> ScoreReport:
+    """On the scale of the common table, and by its aggregate."""
+    runs = lineup.runs_of([lineup.ours or "", name], lineup.shared)
+    scope = replace(lineup.scope, reference=lineup.table or lineup.scope.reference)
+    return report_scores(
+        runs, scope, against=[name], aggregate=finals.followed, how=finals.how, audit=False
     )
 
 

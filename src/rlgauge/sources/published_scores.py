@@ -10,6 +10,7 @@ from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.protocol import common_protocol
 from rlgauge.model.scores import PUBLISHED
+from rlgauge.model.text import listing
 from rlgauge.protocols.presets import get_protocol
 from rlgauge.sources.load import is_name
 from rlgauge.sources.sides import Baseline, Sides
@@ -41,6 +42,7 @@ def published_baseline(name: str, ours: Curves) -> Baseline:
     try:
         curves = merge_curves(column.curves() for column in find_published(name, like))
     except UnknownNameError:
+        _refuse_curves(name, ours)
         if {task for column in published_scores() for task in column.scores} & set(ours.tasks):
             raise
         raise UnknownNameError("algorithm", name, ours.all_algorithms) from None
@@ -48,6 +50,22 @@ def published_baseline(name: str, ours: Curves) -> Baseline:
         remedy = "Name another one; NAME@PAPER and NAME:noop choose among published results."
         raise InputError("this would set a result against itself", remedy, option("against"))
     return Baseline(curves, same_log=False)
+
+
+def _refuse_curves(name: str, ours: Curves) -> None:
+    """The record keeps summaries of most papers' curves, which only `compare` can use."""
+    from rlgauge.catalog.record import load_record  # slow, and seldom needed
+
+    try:
+        found = load_record().find(name)[0].name
+    except UnknownNameError:
+        return
+    raise InputError(
+        f"{name!r} is not among your algorithms ({listing(ours.all_algorithms)}), and the record"
+        f" has only a summary of the curves of {found}, not its runs or final scores",
+        f"For the speed-up over it, use `compare` with {option('against', name)}. To have it here,"
+        f" download its authors' runs and give their path to {option('against')}.",
+    )
 
 
 def all_sides(sides: Sides[Baseline]) -> tuple[Curves, set[str]]:

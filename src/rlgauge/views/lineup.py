@@ -10,6 +10,7 @@ from rlgauge.analysis.bands import BandKind, Trace, trace
 from rlgauge.analysis.lineup import Lineup
 from rlgauge.analysis.measure import Method
 from rlgauge.analysis.scope import Scope
+from rlgauge.analysis.scores.budgets import SAME_BUDGET, end_of
 from rlgauge.analysis.series import Series
 from rlgauge.model.curves import Curve
 from rlgauge.model.groups import grouped
@@ -114,6 +115,13 @@ def aggregate_plot(lineup: Lineup, everyone: list[Series], drawing: Drawing) -> 
     title = f"{label} over {counted(len(lineup.shared), task_noun(scope))}"
     seeds = seeds_text(run for series in everyone for run in series.curves)
     lines = f"Each algorithm has {seeds} on each {task_noun(scope)}."
+    ends = (
+        end_of(runs) / s.x[-1]
+        for s in everyone
+        for runs in grouped(s.curves, lambda run: run.task).values()
+    )
+    if min(ends) * SAME_BUDGET < 1:
+        lines += f" A {task_noun(scope)} that ends sooner keeps its last score."
     return _plot(title, lines, {"": everyone}, label, lineup, drawing)
 
 

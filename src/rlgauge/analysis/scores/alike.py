@@ -166,7 +166,14 @@ def _tables(
     }
     for (_, given_in), names in grouped(kinds, kinds.__getitem__).items():
         by_task = ChainMap(*(everyone[name] for name in names))
-        tasks, table, remarks = pooled_tasks(by_task, replace(scope, aggregate="aggregate"))
+        # A suite that was only inferred may not drop the tasks that it has never heard of.
+        is_own = bool(suite and not (suite.aggregate or scope.is_named or scope.reference))
+        is_own &= len(names) == len(everyone) and not all(map(scope.suite_of, scope.tasks))
+        unscaled = replace(scope, benchmark=None, scales={})
+        pooling = replace(
+            unscaled if is_own and not scope.shared_scale() else scope, aggregate="aggregate"
+        )
+        tasks, table, remarks = pooled_tasks(by_task, pooling)
         is_raw = any(item.code == "raw-aggregate" for item in remarks)
         if is_raw and len(tasks) > 1 and not scope.keeps_raw and len(names) == len(everyone):
             table, remarks = _range_of_runs(everyone, scope, said), []

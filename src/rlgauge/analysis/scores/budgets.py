@@ -1,9 +1,10 @@
 """The budget at which each task is scored, and what is odd about the runs that reach it."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import median_high
+from statistics import fmean, median_high
 
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.scores.finals import Scores
@@ -30,14 +31,34 @@ def end_of(runs: Sequence[Curve]) -> float:
     return median_high(float(run.x[-1]) for run in runs)
 
 
+def _stated_budget(scope: Scope, unit: Unit) -> float | None:
+    of_suite = scope.benchmark.budget_frames if scope.benchmark and scope.is_named else None
+    return scope.budget or (of_suite if unit is Unit.FRAMES else None)
+
+
+def stopping_short(everyone: Runs, ours: str, scope: Scope) -> list[str]:
+    """The baselines that cover much less of our budget than the longest of them does."""
+
+    def share(own: Sequence[Curve], theirs: Sequence[Curve]) -> float:
+        end = min(end_of(own), _stated_budget(scope, own[0].unit) or math.inf)
+        can_cut = end and theirs[0].axis == own[0].axis and theirs[0].x.size > 1
+        return min(1, end_of(theirs) / end) if can_cut else 1
+
+    shares = {
+        name: fmean(share(everyone[ours][task], runs) for task, runs in by_task.items())
+        for name, by_task in everyone.items()
+        if name != ours and scope.budget != math.inf
+    }
+    return [name for name in shares if shares[name] < _SHORT_RUN * max(shares.values())]
+
+
 def at_common_budget(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Runs:
     """Cut at the budget that was stated; or else each task where the first algorithm ends."""
     cut: Runs = {name: {} for name in everyone}
     cells = ((name, task, runs) for name, own in everyone.items() for task, runs in own.items())
-    of_suite = scope.benchmark.budget_frames if scope.benchmark and scope.is_named else None
     limits: dict[str, list[float]] = {}
     for (task, axis), alike in grouped(cells, lambda cell: (cell[1], cell[2][0].axis)).items():
-        stated = scope.budget or (of_suite if axis.unit is Unit.FRAMES else None)
+        stated = _stated_budget(scope, axis.unit)
         sides = {name: _cut(runs, stated, said) for name, _, runs in alike}
         ends = {name: end for name, runs in sides.items() if runs and (end := end_of(runs))}
         if scope.budget != float("inf") and len(ends) > 1:
@@ -53,9 +74,13 @@ def at_common_budget(everyone: Runs, scope: Scope, said: list[Diagnostic]) -> Ru
     if limits:
         budgets = span_of([budget for some in limits.values() for budget in some])
         text = f"Longer runs are cut at {budgets}, where those of {listing(limits, 3)} end"
-        said.append(
-            choice("common-budget", text, f"{option('budget', 'none')} scores each at its own end.")
-        )
+        remedy = f"{option('budget', 'none')} scores each at its own end."
+        if len(everyone) > len(limits) + 1:  # the order of the others may change with it
+            remedy = (
+                f"To score the others at their full length, select them with {option('algorithm')}."
+            )
+        kind = warning if len(everyone) > len(limits) + 1 else choice
+        said.append(kind("common-budget", text, remedy))
     for name, own in cut.items():
         if not own:
             remedy = f"Give a larger {option('budget')}, or {option('budget', 'none')}."

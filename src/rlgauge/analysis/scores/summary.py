@@ -222,7 +222,8 @@ def profile_thresholds(everyone: Sequence[Scores]) -> Floats:
     least = (top - bottom or 1) / (_THRESHOLDS - 2)
     power = 10 ** np.floor(np.log10(least))
     step = next(power * size for size in (1, 1.25, 2, 2.5, 4, 5, 10) if power * size >= least)
-    return np.asarray(step * (np.floor(bottom / step) + np.arange(_THRESHOLDS)))
+    steps = np.asarray(step * (np.floor(bottom / step) + np.arange(_THRESHOLDS)))
+    return steps[: max(2, steps.searchsorted(max(map(np.max, pooled))) + 1)]  # none lies beyond
 
 
 def _remarks_on_runs(scores: Scores) -> Iterator[Diagnostic]:

@@ -118,7 +118,10 @@ def aggregates_table(report: ScoreReport) -> Table:
         f"Aggregate scores{where}, {scale_of(report, named=True)}",
         ["Algorithm", "Tasks", *["Runs"] * resampled, *map(heading, names), *["Reference"] * mixed],
         [row(summary) for summary in summaries if names],
-        _behind(report) + f" {_interval_is(even)}, by {_bootstrap(report)}." * resampled,
+        _behind(report)
+        + f" {_interval_is(even)}, by {_bootstrap(report)}." * resampled
+        + f" Bold marks the best{', and those that cannot be told from it' * resampled}."
+        * any(best.values()),
     )
 
 

@@ -107,8 +107,8 @@ def _of_scope(found: Findings) -> Iterator[str]:
             f"Final scores and aggregates leave out {in_words(len(unshared), noun)} on which not"
             f" every algorithm could be scored ({joined(unshared, 3)})."
         )
-    if sparse := [name for name in lineup.tasks_of if name not in lineup.pooled]:
-        yield f"{has(sparse)} under half of the {noun}s, and so no place in the aggregates."
+    if lineup.sparse:
+        yield f"{has(lineup.sparse)} under half of the {noun}s, and so no place in the aggregates."
     suite = lineup.scope.benchmark
     usual = suite.tasks if suite and suite.complete and len(lineup.tasks) > 1 else ()
     if missing := set(usual) - set(lineup.tasks):
@@ -137,13 +137,17 @@ def _of_runs(found: Findings) -> Iterator[str]:
         names, tasks = dict.fromkeys(s.algorithm for s in short), {s.task for s in short}
         where = f" on {in_words(len(tasks), task_noun(lineup.scope))}" * (len(panels) > 1)
         yield f"The runs of {joined(names)} stop sooner{where}, at {budget_text(short)}."
-        if lineup.scope.budget != math.inf:
-            yield "There, every algorithm's final score is taken at that point."
+        if lineup.short:
+            yield f"The tables of final scores therefore leave out {joined(lineup.short)}."
+        cutting = [name for name in names if name in lineup.pooled]
+        if cutting and lineup.scope.budget != math.inf:
+            yield f"All final scores are taken where the runs of {joined(cutting)} end."
     ended = [run for s in everyone for run in s.curves if run.x[-1] < _SHORT_SHARE * s.x[-1]]
     if ended:
         whose = joined(dict.fromkeys(run.algorithm for run in ended))
         keeps = "keeps its" if len(ended) == 1 else "keep their"
-        yield f"For {whose}, {in_words(len(ended), 'run')} ended early, and {keeps} last score."
+        among = f"Of the {sum(len(series.curves) for series in everyone)} runs"
+        yield f"{among}, {len(ended)} (of {whose}) ended early, and {keeps} last score."
     if drawn := list(dict.fromkeys(series.algorithm for series in everyone if series.precision)):
         yield f"The curves of {joined(drawn)} were read off published figures."
     if everyone[0].unit is Unit.AS_LOGGED:

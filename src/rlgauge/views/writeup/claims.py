@@ -184,6 +184,9 @@ def final_claims(found: Findings) -> list[str]:
     if any(pairs[other].p_holm is not None for other in rest):
         others = "Of the others" if len(rest) > 1 else "By the same test"
         sentences.append(f"{others}, {name} {_standing(sides)}.")
+    for apart in found.apart:
+        (other,) = apart.against
+        sentences += [f"{other} stops sooner, so we compare with it where it ends.", *claims(apart)]
     return sentences
 
 

@@ -30,9 +30,9 @@ _AGGREGATES = {
 
 
 def suite_title(found: Findings) -> str | None:
-    """The suite's name for prose, if the tasks belong to one."""
+    """The suite's name for prose, if all tasks belong to one."""
     scope = found.lineup.scope
-    if not scope.benchmark:
+    if not scope.benchmark or not all(map(scope.suite_of, found.lineup.tasks)):
         return None
     # What follows the comma tells siblings apart, which only the user can do.
     name, _, variant = scope.benchmark.title.partition(", ")
@@ -51,7 +51,7 @@ def protocol_sentences(found: Findings) -> list[Sentence]:
     name, _, variant = (title or "").removesuffix(")").partition(" (")
     opening = f"{who} on {tasks_text(lineup, lineup.tasks)}" + f" from {name}" * bool(name)
     closing = f", in the {variant} setting." if variant else "."
-    cited = suite_citation(lineup.scope.benchmark.name) if lineup.scope.benchmark else ()
+    cited = suite_citation(lineup.scope.benchmark.name) if lineup.scope.benchmark and title else ()
     runs = [run for run in lineup.runs if run.task in lineup.tasks]
     return [(opening, *cited, closing), *_runs(found, runs), *_statistics(found)]
 
