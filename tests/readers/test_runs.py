@@ -169,6 +169,7 @@ def test_one_seed_in_two_files(tmp_path):
         {"a/Ant/0.csv": "a Ant 0", "a/Hopper/0.csv": "a Hopper 0", "a/maze/0.csv": "a maze 0"},
         {"PPO_Ant-v2_0_2019-01-01_10-00-00k3j2_a9x/log.csv": "PPO Ant #1"},
         {"2024.01.30/102030_task=cheetah_run,seed=1/eval.csv": "runs cheetah-run 1"},
+        {"qmix/8m/0.csv": "qmix 8m 0", "vdn/2s3z/0.csv": "vdn 2s3z 0"},
         {"seed0.csv": "runs unnamed 0", "seed1.csv": "runs unnamed 1"},
     ],
     ids=lambda layout: next(iter(layout)),

@@ -311,3 +311,9 @@ def test_an_array_in_a_runs_folder_is_a_copy_of_its_log(tmp_path):
     put(tmp_path / "DQN_1" / "agents_seed_0.npy", saved(np.save, np.ones((3, 10))))
     curves = read(tmp_path)
     assert (points(curves), curves.warnings) == ([CURVE], ())
+
+
+def test_an_array_elsewhere_with_a_logs_returns_is_its_copy(tmp_path):
+    board(tmp_path / "runs" / "dqn_seed_0", {"step_rewards": CURVE})
+    put(tmp_path / "arrays" / "dqn_seed_0.npy", saved(np.save, [y for _, y in CURVE]))
+    assert points(read(tmp_path)) == [CURVE]

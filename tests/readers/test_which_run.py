@@ -80,6 +80,18 @@ def test_copies_count_once_under_any_seed():
     assert said(curves.warnings, "copies of others: 2")
 
 
+def test_a_seed_that_starts_again_with_a_copy_of_another_needs_no_question():
+    def rows(*runs):
+        return [
+            {"seed": s, "frames": 10 * i, "score": y} for s, run in runs for i, y in enumerate(run)
+        ]
+
+    one, other = SCORES, SCORES[::-1]
+    assert len(read(rows((0, one), (1, other), (0, other), (1, one)))) == 2
+    with pytest.raises(RlgaugeError, match="goes back"):
+        read(rows((0, one), (1, other), (0, [y + 1 for y in one])))
+
+
 def test_sparse_runs_that_agree_by_chance_are_no_copies():
     assert len(read({"frames": [1, 20, 30, 40], "score": [[0, 0, 1, 1]] * 2 + [[0, 1, 0, 1]]})) == 3
 
@@ -264,7 +276,7 @@ def test_settings_that_only_label_a_run_or_set_its_length_keep_no_seeds_apart(tm
 @pytest.mark.parametrize(("folder", "runs"), [("seed7_2025-01-0{}", 1), ("seed{}", 2)])
 def test_a_false_start_of_a_seed_is_no_run_but_a_seed_that_ends_early_is(tmp_path, folder, runs):
     put(tmp_path / folder.format(1) / "log.csv", log([8, 2]))
-    put(tmp_path / folder.format(2) / "log.csv", log())
+    put(tmp_path / folder.format(2) / "log.csv", log(SCORES * 3))
     assert (len(read(tmp_path)), len(read(tmp_path, repeats="runs"))) == (runs, 2)
 
 

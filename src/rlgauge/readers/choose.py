@@ -62,6 +62,8 @@ def _by_name(
             found.setdefault(name, Candidate(replace(item, field=name), merit, is_described=True))
     for name in names:
         if name not in found and (judged := fields.merit(name)) is not None:
+            if len(names) == 1 and len(judged) == 2:  # a lone `step_rewards`
+                judged = (fields.Grade.RETURN, judged[1], 1)
             found[name] = Candidate(Return(name, fields.returns_of(name)), judged)
     ranked = sorted(found.values(), key=lambda item: item.merit)
     named = [item for item in ranked if item.merit[1] != fields.NAMELESS]
@@ -335,8 +337,7 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
         )
         for rival in rivals
     )
-    is_alone = len(log.fields) == 1 and best.merit[2:] == ()  # a lone `step_rewards`
-    if is_clear and (best.merit[0] != fields.Grade.PART or is_alone):
+    if is_clear and best.merit[0] != fields.Grade.PART:
         return
     shown = []
     for item in options[:6]:

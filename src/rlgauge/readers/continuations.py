@@ -11,13 +11,14 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.readers.configs import Config
-from rlgauge.readers.order import is_telling, keeps_its_skill, starts_afresh
+from rlgauge.readers.order import is_telling, keeps_its_skill, split_runs, starts_afresh
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
 _FLOAT32 = 1e-6
+_FALSE_START = 0.1  # of the seed's longest attempt
 
 
 def begins(whole: Trace, part: Trace) -> bool:
@@ -40,7 +41,7 @@ def _kind(trace: Trace) -> Hashable:
     return trace.algorithm, name.task, variant
 
 
-def join_continuations(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[Trace]:
+def _joined(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[Trace]:
     """Join the files of a run that was resumed, and leave out those that repeat another."""
     joined: dict[Trace, Trace] = {}
     for kind in grouped(traces, _kind).values():
@@ -76,20 +77,39 @@ def _without_copies(group: list[Trace], remarks: Remarks) -> list[Trace]:
     return [run for run in group if run in kept]
 
 
-def without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
-    """Of several attempts at one seed, those that were given up early are no runs."""
+def runs_in(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[Trace]:
+    """The runs in these series, with each one whole and none twice."""
+    runs: list[Trace] = []
+    questions: dict[Hashable, InputError] = {}
+    for trace in _joined(traces, repeats, remarks):
+        meaning = repeats
+        if trace.seed and not (trace.in_order or repeats):
+            try:
+                split_runs(trace, None, Remarks())
+            except InputError as error:
+                meaning = "runs"
+                questions.setdefault(_kind(trace), error)
+        runs += split_runs(trace, meaning, remarks)
+    runs = _each_once(runs if repeats == "runs" else _without_false_starts(runs, remarks), remarks)
+    # A table's seed that starts again needs no question if only copies made it so.
+    seeds = grouped(traces, _kind)
+    for kind, own in grouped(runs, _kind).items():
+        if kind in questions and len(own) != len({trace.seed for trace in seeds[kind]}):
+            raise questions[kind]
+    return runs
 
-    def attempt(run: Trace) -> Hashable:
-        return _kind(run), "" if _is_numbered(run) else run.seed or (
-            run.is_view and run.place
-        ) or id(run)
 
+def _without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
+    """Of several attempts at one stated seed, those that were given up early are no runs."""
+    seeded = (run for run in runs if run.is_view and run.seed and not _is_numbered(run))
     short: set[Trace] = set()
-    for attempts in grouped(runs, attempt).values():
-        longest = max(run.x[-1] for run in attempts)
-        is_one_place = len({run.place for run in attempts}) == 1
-        share = 0.05 if _is_numbered(attempts[0]) and not is_one_place else 0.25
-        short.update(run for run in attempts if run.is_view and run.x[-1] < share * longest)
+    for attempts in grouped(seeded, lambda run: (_kind(run), run.seed)).values():
+        longest = max(attempts, key=lambda run: run.x[-1])
+        short.update(
+            run
+            for run in attempts
+            if max(run.x[-1] / (longest.x[-1] or 1), len(run.x) / len(longest.x)) < _FALSE_START
+        )
     for run in filter(short.__contains__, runs):
         text = "attempts left out that were given up early, and started again"
         remedy = f"{option('repeats', 'runs')} keeps them."
@@ -97,7 +117,7 @@ def without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
     return [run for run in runs if run not in short]
 
 
-def each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
+def _each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
     """Without the runs that repeat another under a seed of their own."""
     copies: set[Trace] = set()
     for kind in grouped(runs, _kind).values():

@@ -23,7 +23,7 @@ from rlgauge.readers.bare_arrays import settle_bare_arrays
 from rlgauge.readers.batch import Batch, Progress, read_files
 from rlgauge.readers.choose import load_chosen
 from rlgauge.readers.configs import Configs
-from rlgauge.readers.continuations import each_once, join_continuations, without_false_starts
+from rlgauge.readers.continuations import runs_in
 from rlgauge.readers.convert import make_curve, restate, scaled
 from rlgauge.readers.discover import discover
 from rlgauge.readers.fields import NoReturnError
@@ -37,7 +37,6 @@ from rlgauge.readers.names import (
     names_one_task,
 )
 from rlgauge.readers.options import Settings
-from rlgauge.readers.order import split_runs
 from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.runs import join_pieces, mark_views, one_view_of_each_run
@@ -193,10 +192,7 @@ def _finish(wanted: list[Trace | Curve], settings: Settings, remarks: Remarks) -
         remarks.add(item.source, *item.diagnostics)
         usable.append(scaled(replace(item, task=task), settings, remarks))
     taken = Counter((curve.algorithm, curve.task, curve.run) for curve in curves)
-    joined = join_continuations(usable, settings.repeats, remarks)
-    runs = [run for trace in joined for run in split_runs(trace, settings.repeats, remarks)]
-    runs = runs if settings.repeats == "runs" else without_false_starts(runs, remarks)
-    for run in each_once(runs, remarks):
+    for run in runs_in(usable, settings.repeats, remarks):
         curves.append(make_curve(run, _run_name(run, taken), settings, remarks))
         logged.append(run.task or "")
     return keep_variants_apart(curves, logged)

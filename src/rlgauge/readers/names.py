@@ -15,6 +15,7 @@ from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.configs import Config, Configs, config_value
+from rlgauge.readers.fields import tokens
 from rlgauge.readers.library import recognise
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
@@ -176,6 +177,7 @@ def _name_algorithms(
     kinds = {(rests, trace.task) for rests, trace in zip(every, traces, strict=True)}
     is_opaque = len(kinds) == len({trace.run for trace in traces})
     is_above = len(set(every)) == 1  # a folder that holds every run tells none apart
+    common = set.intersection(*({*tokens("".join(rests[-1:]))} for rests in every or [()]))
     # Of files that the user listed, their own names will do if they tell all apart.
     is_listed = all(trace.root == len(trace.place) - 1 for trace in traces)
     start = (
@@ -185,6 +187,10 @@ def _name_algorithms(
     )
     for trace in traces:
         rests = guesses[trace].rests[start:]
+        if len(rests) > 1 and {*tokens(rests[-2])} == {*tokens(rests[-1])} - (
+            common - {*tokens(rests[-2])}
+        ):
+            rests = rests[:-1]  # it repeats the folder above, with words that all runs have
         if not any(map(names_algorithm, rests)):
             rests = known + rests if rests or known else shared[-1:]
         name, stated = "/".join(rests), configs[trace].get("algorithm")

@@ -59,6 +59,8 @@ _VERSIONED = re.compile(
 )
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
 _FILLER = re.compile(r"[-_ ](env|task|game)$")
+_SURE_MAP = re.compile(r"(\d+[a-z]){2,}|\d\w+_vs_\d\w+")  # of StarCraft
+_MAP = re.compile(rf"{_SURE_MAP.pattern}|\d+m|MMM2?|corridor")
 _SEPARATORS = " -_.,/=:\0"
 _LONGEST_TASK = 7
 _SIZES = frozenset(2**power for power in range(5, 21))  # ppo_256 is a setting sooner than a seed
@@ -216,7 +218,12 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
         for index, name in enumerate(path):
             children[path[:index]][name] = parse_segment(name)
     settled = {}
+    # 8m could be a budget, but beside 2s3z or 5m_vs_6m it is a map.
+    has_maps = any(_SURE_MAP.fullmatch(name) for names in children.values() for name in names)
     for parent, segments in children.items():
+        maps = [name for name in segments if has_maps and _MAP.fullmatch(name)]
+        settled |= {(*parent, name): Segment(task=name) for name in maps}
+        segments = {name: segment for name, segment in segments.items() if name not in maps}
         tasks = {s.task for s in segments.values() if s.task and not s.rest}
         others = {name: s for name, s in segments.items() if s.rest and not s.task}
         if len(tasks) >= max(2, len({s.rest for s in others.values()})):

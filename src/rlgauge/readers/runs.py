@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -192,15 +193,22 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         return traces
     twins: set[Trace] = set()
     varied = (t for t in traces if len(t.y) > 2 and (t.y != t.y[0]).any())
-    for alike in grouped(varied, lambda t: (len(t.x), float(t.x[-1]), f"{t.y[-1]:.2g}")).values():
+    for alike in grouped(varied, lambda t: (len(t.x), f"{t.y[-1]:.2g}")).values():
         by_format = list(grouped(alike, lambda trace: trace.format).values())
         by_format.sort(
-            key=lambda view: (view[0].returns == "unknown", view[0].unit == Unit.AS_LOGGED)
+            key=lambda view: (
+                view[0].x_field == "index",
+                view[0].returns == "unknown",
+                view[0].unit == Unit.AS_LOGGED,
+            )
         )
         for index, view in enumerate(by_format):
             better = [trace for earlier in by_format[:index] for trace in earlier]
             for trace in view:
-                if any(len(trace.x) == len(other.x) and begins(trace, other) for other in better):
+                if any(
+                    begins(other, replace(trace, x=other.x) if trace.x_field == "index" else trace)
+                    for other in better
+                ):
                     twins.add(trace)
                     text = "left out as a copy of a run in another format"
                     remarks.add(trace.source, note("copies", text))
