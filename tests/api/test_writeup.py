@@ -266,3 +266,25 @@ def test_tasks_outside_an_inferred_suite_are_kept_and_the_suite_is_not_claimed()
 def test_a_paper_of_which_the_record_has_only_a_summary_points_to_compare():
     with pytest.raises(InputError, match=r"summary of the curves of TD-MPC2.*`compare`"):
         rlgauge.writeup(together(made_up()), algorithm=OURS, against="TD-MPC2")
+
+
+def test_a_baseline_with_few_tasks_does_not_lead_the_claims():
+    runs = made_up({"A": 1e5, "B": 2e5}) + made_up({"rare": 1e5}, TASKS[:1])
+    result = rlgauge.writeup(together(runs), algorithm="A", reps=200)
+    assert [row["against"] for row in result.results] == ["B", "rare"]
+
+
+def test_a_wide_table_is_split_without_repeating_an_algorithm(tmp_path):
+    paces = {f"{letter}-" * 25: pace for letter, pace in zip("abc", (1e8, 1e5, 2e5), strict=True)}
+    rlgauge.writeup(together(made_up(paces, TASKS[:1])), out=tmp_path, reps=200)
+    table = (tmp_path / "tables/samples-by-task.tex").read_text("utf-8")
+    assert table.count(r"\begin{tabular}") > 1 == table.count("a-" * 25)
+
+
+def test_the_aggregates_caption_says_when_a_task_is_held_at_its_last_score():
+    brief = [curve(X[:9] / 1e3, x=X[:9], algorithm="A", task="dog-walk", run=n) for n in range(2)]
+    captions = [
+        rlgauge.plot(together(made_up({"A": 1e5}) + more), aggregate="mean", reps=200).caption
+        for more in ([], brief)
+    ]
+    assert ["keeps its last score" in caption for caption in captions] == [False, True]

@@ -39,7 +39,8 @@ class Findings:
     """What was found.
 
     Attributes:
-        speed_ups: Ours against each baseline, on the tasks that the two share; the closest first.
+        speed_ups: Ours against each baseline, on the tasks that the two share; the closest first,
+            but those with few of our tasks last.
         ranks: In their place, where no algorithm is the user's.
         finals: None for curves that are aggregates already.
         apart: Ours against each baseline that stops early, at the budget that the two share.
@@ -154,7 +155,8 @@ def _speed_ups(
         elif pairs:
             text = "no speed-up, with too few evaluations"
             said.append(serious("too-short", text).about(pairs[0][1].algorithm))
-    return sorted(found, key=lambda item: (item.ratio.known or math.inf, item.lead))
+    found.sort(key=lambda item: (item.ratio.known or math.inf, item.lead))
+    return sorted(found, key=lambda item: item.against in lineup.sparse)
 
 
 def _ranks(lineup: Lineup, method: Method, said: list[Diagnostic]) -> list[Rank]:

@@ -65,7 +65,7 @@ def scale_of(report: ScoreReport, *, named: bool = False) -> str:
     table, suite = scores.table, scores.scope.benchmark
     if len({summary.scores.reference for summary in report.summaries}) > 1:
         return "% of each reference"
-    if table and suite and table in suite.references:
+    if table and suite and table.name in [own.name for own in suite.references]:
         name = f" ({table.name})" * (named and len(suite.references) > 1)
         return f"% of the {table.top.removesuffix(' score')} score{name}"
     words = {

@@ -156,7 +156,8 @@ def task_claims(found: Findings) -> list[str]:
         return []
     tasks = grouped(parts, side_of)
     faster, slower = ([part.task or "" for part in tasks.get(side, ())] for side in (AHEAD, BEHIND))
-    strongest = ", the strongest baseline," * (len(found.speed_ups) > 1)
+    among = f" of those with most {noun}s" * bool(found.lineup.sparse)
+    strongest = f", the strongest baseline{among}," * (len(found.speed_ups) > 1)
     named = f" ({joined(slower)})" * (0 < len(slower) <= 4)
     return [
         f"Against {item.against}{strongest or ','} {item.algorithm} learns faster on"

@@ -169,8 +169,7 @@ def _table_floats(table: Table, label: str) -> str:
 def _column_blocks(table: Table) -> list[Table]:
     """A table too wide to read, as several that each repeat the columns that name a row."""
     columns, cells = range(len(table.columns)), table.cells
-    measured = (i for i in columns if any(row[i].interval or row[i].bold for row in cells))
-    names = next(measured, 1)
+    names = 1 + (table.columns[1] in ("Algorithm", "Score"))
     size = math.ceil((len(columns) - names) / math.ceil(printed_width(table) / _PAGE_CHARACTERS))
     kept = ([*columns[:names], *columns[at : at + size]] for at in columns[names::size])
     return [

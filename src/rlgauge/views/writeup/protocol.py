@@ -71,6 +71,11 @@ def _runs(found: Findings, runs: list[Curve]) -> Iterator[str]:
         what = _SCORED[kinds.pop() if len(kinds) == 1 else "unknown"]
         gaps = (np.median(np.diff(run.x)) for s in everyone for run in s.curves if run.x.size > 1)
         every = f"{range_of(gaps, lambda gap: format_count(gap, 2))} {unit_noun(everyone[0].unit)}"
+        every = (
+            every.removeprefix("1 ").removesuffix("s")
+            if every == f"1 {unit_noun(everyone[0].unit)}"
+            else every
+        )
         frame = "; a frame is one step of the simulator" * (Unit.FRAMES in units)
         often = f", and {what} every {every}" * (len(units) == 1)
         yield f"Runs last {budget_text(everyone)}{often}{frame}."
