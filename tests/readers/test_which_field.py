@@ -298,6 +298,7 @@ def test_arrays_are_ranked_by_their_names(tmp_path):
         put(tmp_path / "sac" / f"{name}_3.npy", saved(np.save, values))
     (run,) = read(tmp_path)
     assert (run.algorithm, run.run, run.score[-1]) == ("sac", "3", 299)
+    assert read(tmp_path / "sac/win_rates_3.npy").curves[0].origin.y_field == "success rate"
 
 
 def test_a_list_of_episodes_is_counted_in_episodes(tmp_path):

@@ -51,6 +51,8 @@ def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[L
         trace.returns = fields.returns_of(trace.stem)
         if len(found := counts.get(_pair_key(trace), [])) == 1:
             _count_by(trace, found[0])
+        if (fields.merit(trace.stem) or (None,))[0] == fields.Grade.SUCCESS:
+            trace.y_field = "success rate"
         name = parse_segment(trace.stem)
         if trace.is_found and not (
             fields.merit(trace.stem) or name.task or name.seed or name.number

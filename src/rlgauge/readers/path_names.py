@@ -217,7 +217,7 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
     for path in paths:
         for index, name in enumerate(path):
             children[path[:index]][name] = parse_segment(name)
-    settled = {}
+    settled: dict[Parts, Segment] = {}
     # 8m could be a budget, but beside 2s3z or 5m_vs_6m it is a map.
     has_maps = any(_SURE_MAP.fullmatch(name) for names in children.values() for name in names)
     for parent, segments in children.items():
