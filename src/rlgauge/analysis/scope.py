@@ -88,7 +88,11 @@ class Scope:
 
     def poolable(self, tasks: Iterable[str] | None = None) -> list[str]:
         """The tasks, less those that the suite knows to have no place on its scale."""
-        apart = self.benchmark.related if self.benchmark and not self.reference else ()
+        apart = (
+            self.benchmark.related
+            if self.benchmark and not (self.reference or self.keeps_raw)
+            else ()
+        )
         return [task for task in (self.tasks if tasks is None else tasks) if task not in apart]
 
     def shared_scale(self, tasks: Iterable[str] | None = None) -> Scale | None:
