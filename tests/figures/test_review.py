@@ -56,7 +56,11 @@ def paper(tmp_path_factory, digitize):
         "Swim": {"Zip": rise(1e5), "Base": rise(2e5)},
     }
     first = text_page("Zip: Fast Learning", "We propose Zip. We evaluate on 10 episodes.")
-    pages = first, plot_page(tasks), plot_page({"Fit": {"a": rise(1e5)}}, "Figure 2: Fit.", "Loss")
+    pages = (
+        first,
+        plot_page(tasks),
+        plot_page({"Ant": {"a": rise(1e5)}}, "Figure 2: Bias.", "Value"),
+    )
     return typeset(tmp_path_factory.mktemp("paper") / "paper.pdf", *pages)
 
 
@@ -99,13 +103,13 @@ def test_a_baseline_four_times_slower_than_the_records_is_weaker(digitize, tmp_p
     (entry,) = load_record().find("TD3", "gym-mujoco")
     curve = next(curve for curve in entry.curves() if curve.task == "HalfCheetah")
     findings = []
-    for slowness in (4, 1):
+    for slowness, caption in ((4, CAPTION), (1, CAPTION), (4, "Figure 1: A horizon of 200.")):
         lines = {"Ours": 4 * rise(1e5), "TD3": np.interp(X / slowness, curve.x, curve.score)}
-        path = typeset(tmp_path / "p.pdf", plot_page({"HalfCheetah-v1": lines}))
+        path = typeset(tmp_path / "p.pdf", plot_page({"HalfCheetah-v1": lines}, caption))
         (row,) = rlgauge.review(path).baselines
         assert row["ratio"] == pytest.approx(1 / slowness, rel=0.1)
         findings.append(row["finding"])
-    assert findings == ["weaker", "in line"]
+    assert findings == ["weaker", "in line", "another setting"]
 
 
 def test_one_correction_and_a_second_run(cli, paper, tmp_path, monkeypatch):

@@ -77,7 +77,15 @@ def test_a_caption_concedes_its_best_runs():
     assert caveats_in("Figure 1: Ours is the best of all methods.", 3) == []
 
 
-def test_the_papers_own_method():
-    assert own_methods(["SAC", "Zip (ours)"], "On SAC", "") == ["Zip (ours)"]
-    assert own_methods(["SAC", "Zip"], "Fast RL", "We propose Zip. Zip beats SAC.") == ["Zip"]
-    assert own_methods(["SAC", "PPO"], "A study", "We compare SAC and PPO.") == []
+@pytest.mark.parametrize(
+    ("names", "title", "best", "own"),
+    [
+        (["SAC", "Zip (ours)"], "On SAC", "SAC", ["Zip (ours)"]),
+        (["SAC", "Zip"], "Zip: Fast RL", "SAC", ["Zip"]),
+        (["DDPG", "our DDPG", "Zip"], "Fast RL", "Zip", ["Zip"]),
+        (["DQN", "Double DQN"], "On Double DQN", "DQN", ["Double DQN"]),
+        (["SAC", "PPO"], "A study", "PPO", []),
+    ],
+)
+def test_the_papers_own_method(names, title, best, own):
+    assert own_methods(names, title, "We propose Zip. It beats SAC and DDPG.", [best]) == own

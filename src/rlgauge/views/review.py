@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,11 +18,12 @@ from rlgauge.views.compare import amount_text, interval_cell, ratio_cell, times
 from rlgauge.views.document import Cell, Document, Table, count_cell, number_cell
 
 _PICTURE_SIDE = 1400
-_MOST_TERMINAL_ROWS = 30
-_MOST_SENTENCES = 5
+_MOST_TERMINAL_ROWS = 12
+_MOST_SENTENCES = 8
+_UNSURE = {"holds": "seems to hold", "fails": "seems to fail", "cannot tell": "cannot tell"}
 _LEVELS = (
-    "Each cell is how many times fewer samples the method needs, to reach that share of the other's"
-    " rise (its own, if the other hardly learns), at the score in brackets; and overall."
+    "Each cell is how many times fewer samples the method needs to reach that share of the other's"
+    " rise, whose score is in brackets. Speed-up is the same over all levels."
 )
 
 
@@ -79,7 +79,7 @@ def speed_up_table(contests: Sequence[Contest], *, by_level: bool, detail: bool 
             [
                 *[_place(contest.figure)] * (not by_level),
                 *(contest.task, item.algorithm, item.against),
-                *(levels or [""] * (len(SHARES) + 1)) * by_level,
+                *([""] * (len(SHARES) + 1 - len(levels)) + levels) * by_level,
                 *(ratio_cell(item.ratio), _interval(item.ratio), _reversal(contest)),
             ]
         )
@@ -111,22 +111,23 @@ def claim_table(findings: Findings) -> Table:
             [
                 *(_place(contest.figure), contest.task),
                 *(contest.speed_up.algorithm, contest.speed_up.against),
-                _score(contest.levels[-1].score) if contest.levels else "",
+                _score(contest.levels[-1].score),
                 ratio_cell(contest.final),
-                _interval(contest.final),
-                Cell(outcome + " (surely)" * sure, bold=outcome == "holds"),
+                Cell(outcome if sure else _UNSURE[outcome], bold=outcome == "holds"),
                 "; ".join(_score(level.score) for level, own in outcomes.items() if own == "holds"),
                 ratio_cell(contest.speed_up.ratio),
+                _interval(contest.speed_up.ratio),
             ]
         )
-    columns = ("Figure", "Task", "Method", "Against", "Score", "Speed-up", "95% interval", "Claim")
+    columns = ("Figure", "Task", "Method", "Against", "Score", "Speed-up", "Claim")
     return Table(
         f"The claim of {times(findings.claim or 1)} times fewer samples",
-        (*columns, "Holds at scores", "All levels"),
+        (*columns, "Holds at scores", "All levels", "95% interval"),
         rows,
         "The claim is judged on its own terms, where the other method first touches its best score,"
-        " and then at four lower scores. It holds where the estimate reaches it, and surely if the"
-        " whole interval does.",
+        " and then at four lower scores. It only seems to hold or fail where the interval at that"
+        " score allows both.",
+        detail=len(rows) > _MOST_TERMINAL_ROWS,
     )
 
 
@@ -150,32 +151,29 @@ def baseline_table(findings: Findings) -> Table:
         (*columns, "Speed-up", "Finding", "Task version"),
         rows,
         "A speed-up below 1 means that the paper's baseline learns more slowly than the published"
-        " one. Another protocol or task version can explain that too.",
+        " one. Another protocol or task version can explain that too. Where the unit is unknown,"
+        ' give the page unit = "frames" in the recipe, if that is what x counts.',
         detail=len(rows) > _MOST_TERMINAL_ROWS,
     )
 
 
-def _claim_sentences(findings: Findings) -> list[str]:
-    claim, sentences = findings.claim or 1, []
-    pairs = grouped(findings.claimed, lambda c: (c.speed_up.algorithm, c.speed_up.against))
-    for (name, other), contests in pairs.items():
-        by_outcome = grouped(contests, lambda c: judged(c.final, claim)[0])
-        told = [
-            f"{verb} on " + listing((f"{c.task} ({ratio_cell(c.final).text})" for c in own), most=6)
-            for outcome, verb in (
-                ("holds", "holds"),
-                ("fails", "fails"),
-                ("cannot tell", "is open"),
-            )
-            if (own := by_outcome.get(outcome))  # type: ignore[call-overload]
-        ]
-        levels = Counter(judged(level.ratio, claim)[0] for c in contests for level in c.levels)
-        sentences.append(
-            f"At the best score of {other}, the claim that {name} needs {times(claim)} times"
-            f" fewer samples {'; it '.join(told)}. Over all scores tried, it holds at"
-            f" {levels['holds']} of {levels.total()}."
-        )
-    return sentences[:_MOST_SENTENCES]
+def _against(contests: Sequence[Contest], claim: float | None) -> str:
+    """One method over another, on the tasks of the first figure that has both."""
+    contests = [contest for contest in contests if contest.figure is contests[0].figure]
+    name, other = contests[0].speed_up.algorithm, contests[0].speed_up.against
+    if not claim:
+        each = listing((f"{c.task} {ratio_cell(c.speed_up.ratio).text}" for c in contests), most=6)
+        return f"The speed-up of {name} over {other}, over all levels: {each}."
+    told = [
+        f"{verb} on " + listing((f"{c.task} ({ratio_cell(c.final).text})" for c in own), most=6)
+        for outcome, verb in (("holds", "reached"), ("fails", "missed"), ("cannot tell", "open"))
+        if (own := [c for c in contests if judged(c.final, claim)[0] == outcome])
+    ]
+    sure = sum(judged(contest.final, claim)[1] for contest in contests)
+    return (
+        f"For {name} at the best score of {other}, {times(claim)} times fewer samples is"
+        f" {'; '.join(told)}. The interval settles {sure} of these {len(contests)}."
+    )
 
 
 def _sentences(findings: Findings) -> list[str]:
@@ -199,7 +197,10 @@ def _sentences(findings: Findings) -> list[str]:
         )
         + ". Check the overlays before you use the numbers."
     ]
-    sentences += _claim_sentences(findings)
+    own = findings.claimed or [contest for contest in findings.contests if contest.is_own]
+    pairs = grouped(own, lambda contest: (contest.speed_up.algorithm, contest.speed_up.against))
+    claim = findings.claim if findings.claimed else None
+    sentences += [_against(contests, claim) for contests in pairs.values()][:_MOST_SENTENCES]
     weak = [c for c in findings.baselines if c.finding == "weaker"]
     if weak:
         worst = min(weak, key=lambda check: check.ratio.known or 1)

@@ -22,11 +22,16 @@ from rlgauge.suites.benchmark import Benchmark
 from rlgauge.suites.suites import get_benchmark
 from rlgauge.suites.tasks import parse_task
 
-Finding = Literal["weaker", "in line", "stronger", "unit unknown"]
+Finding = Literal["weaker", "in line", "stronger", "mixed", "another setting", "unit unknown"]
 
 # A baseline differs from the record if it needs this many times the samples, or this many fewer.
 _FACTOR = 1.5
 _LAST_SHARE = 0.1
+# A caption with such words may not show the task that the record has.
+_OTHER_SETTING = (
+    r"horizon|episode length|truncat|modified|nois[ey]|sparse|delay|offline|distract|randomi[sz]"
+    r"|perturb|partial(?:ly)? observ|transfer"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +77,7 @@ def _finding(ratio: Ratio, score: float, record_score: float) -> Finding:
         return "weaker"
     if least and least > _FACTOR and (ratio.low or least) > 1 and score > record_score:
         return "stronger"
-    return "in line"
+    return "in line" if 1 / _FACTOR <= (ratio.known or 1) <= _FACTOR else "mixed"
 
 
 def _compared(check: BaselineCheck, ours: Series, theirs: Series) -> BaselineCheck | None:
@@ -84,7 +89,8 @@ def _compared(check: BaselineCheck, ours: Series, theirs: Series) -> BaselineChe
     except InputError:
         return None
     score, record_score = _late_score(ours, budget), _late_score(theirs, budget)
-    finding = _finding(ratio, score, record_score)
+    is_other = re.search(_OTHER_SETTING, check.figure.caption, re.IGNORECASE)
+    finding = "another setting" if is_other else _finding(ratio, score, record_score)
     return replace(
         check, finding=finding, budget=budget, score=score, record_score=record_score, ratio=ratio
     )

@@ -56,7 +56,7 @@ class Contest:
     @property
     def final(self) -> Ratio:
         """The ratio at the baseline's best score, which is what papers mean by a speed-up."""
-        return self.levels[-1].ratio if self.levels else Ratio()
+        return self.levels[-1].ratio
 
     @property
     def reversals(self) -> list[tuple[float, float]]:
@@ -109,15 +109,10 @@ def _rise(series: Series) -> tuple[float, float]:
 
 
 def _levels(ours: Series, theirs: Series) -> tuple[Level, ...]:
-    (our_start, our_top), (start, top) = _rise(ours), _rise(theirs)
-    # A baseline that hardly learns has no levels of its own.
-    if top - start < 0.15 * (our_top - our_start):
-        start, top = our_start, our_top
-    if top <= start:
-        return ()
+    start, top = _rise(theirs)
     scores = [ours.sign * float(f"{start + share * (top - start):.4g}") for share in SHARES]
     rival, first = rival_from(theirs), Method(rule="first")
-    found = compare_series(ours, rival, scores, Method())
+    found = compare_series(ours, rival, scores, Method()) if top > start else []
     # Papers count up to the first touch of the baseline's peak, so a claim is given those terms.
     found += compare_series(ours, rival, [peak(theirs, first)], first)
     return tuple(Level(item.theirs.score, item.ratio) for item in found)

@@ -21,7 +21,8 @@ _OTHER = (
 )
 _COST = r"\bcost|steps (?:to|per)|episode length"
 _TRAINING = r"learning curves?|training|sample.efficien|" + _SCORE
-_OWN = r"\b(?:ours?|proposed|this (?:work|paper))\b"
+# "Our DDPG" is a baseline that the authors wrote anew.
+_OWN = r"\b(?:ours|our(?=\)| (?:method|approach|model|algorithm))|proposed|this (?:work|paper))\b"
 
 
 def direction(panel: DigitizedPanel) -> str | None:
@@ -40,11 +41,10 @@ def direction(panel: DigitizedPanel) -> str | None:
         counted if x_label else re.search(_TRAINING, caption or y_label, re.I)
     ):
         return None
-    for text in (y_label, panel.title):
-        for pattern, better in ((_OTHER, "neither"), (_SCORE, "higher"), (_COST, "lower")):
-            if re.search(pattern, text, re.IGNORECASE):
-                return better
-    is_task = any(parse_task(text).suite for text in (y_label, panel.title) if text)
+    is_task = bool(parse_task(y_label or panel.title).suite)
+    for pattern, better in ((_OTHER, "neither"), (_SCORE, "higher"), (_COST, "lower")):
+        if re.search(pattern, y_label or panel.title, re.IGNORECASE):
+            return better
     told = is_task or (not y_label and re.search(_TRAINING, caption, re.IGNORECASE))
     return "higher" if told else "neither"
 
@@ -101,23 +101,17 @@ def leaders(figures: Sequence[Figure]) -> list[str]:
     return [name for name, _ in names.most_common(1)]
 
 
-def own_methods(names: Sequence[str], title: str, first_page: str) -> list[str]:
-    """The lines that the legend calls ours; else the one that the title or abstract dwells on."""
+def own_methods(
+    names: Sequence[str], title: str, first_page: str, best: Sequence[str]
+) -> list[str]:
+    """The lines called ours; else that of the title; else the best, if the first page names it."""
     if marked := [name for name in names if re.search(_OWN, name, re.IGNORECASE)]:
         return marked
-    abstract = re.split(r"(?i)\b(?:1\.?|I\.) ?introduction", plain_text(first_page))[0][:3000]
 
-    def mentions(name: str) -> int:
-        word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
-        proposed = (
-            rf"(?:[Ww]e (?:propose|present|introduce|call)|called|named|dubbed)[^.]{{0,120}}?{word}"
-        )
-        times = [
-            len(re.findall(*pair))
-            for pair in ((word, title), (proposed, abstract), (word, abstract))
-        ]
-        return 5 * times[0] + 2 * times[1] + times[2]
+    def is_in(name: str, text: str) -> bool:
+        for longer in (other for other in names if name in other != name):
+            text = text.replace(longer, "")
+        return len(name) > 1 and bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))
 
-    counts = {name: mentions(name) for name in names if len(name) > 1 and not name.islower()}
-    first, second = [*sorted(counts.values(), reverse=True), 0, 0][:2]
-    return [name for name, count in counts.items() if count == first > max(second, 1)]
+    titled = [name for name in names if is_in(name, title) and not name.islower()]
+    return titled if len(titled) == 1 else [n for n in best if is_in(n, plain_text(first_page))]

@@ -110,14 +110,12 @@ def review_paper(
     own = _chosen(asked.algorithm, names, "algorithm")
     against = _chosen(asked.against, names, "against")
     if not own:
-        found = (own_methods(f.methods, paper.title, paper.texts[0]) for f in figures)
-        own = list(dict.fromkeys(name for listed in found for name in listed))
-        remedy = f"If that is wrong, give {option('algorithm')}."
-        said += [choice("own-method", f"the paper's method is {listing(own)}", remedy)] * bool(own)
-    if asked.claim and not own and (own := leaders(figures)):
-        remedy = f"Name it with {option('algorithm')}, from: {listing(names, most=10)}."
-        doubt = f"no line is surely the paper's, so the claim is checked for {listing(own)}"
-        said.append(warning("own-method", f"{doubt}, which scores best", remedy))
+        best = leaders(figures)
+        sure = own_methods(names, paper.title, paper.texts[0], best)
+        own, remedy = sure or best, f"If that is wrong, give {option('algorithm')}."
+        text = f"the paper's method is taken to be {listing(own)}"
+        doubt = warning("own-method", f"{text}, only because it scores best", remedy)
+        said += [choice("own-method", text, remedy) if sure else doubt] * bool(own)
     suites = {parse_task(panel.title).suite for figure in figures for panel in figure.scored}
     deciding = {
         name

@@ -85,9 +85,8 @@ class Ink:
             near = cv2.dilate(
                 lettered.view(np.uint8), np.ones((round(3 * self.letter) | 1,) * 2, "u1")
             )
-            wanted &= (np.asarray(near)[stats[:, 1], stats[:, 0]] > 0) | (
-                longer > 0.45 * self.letter
-            )
+            left, top = np.asarray(stats[:, :2], int).T
+            wanted &= (near[top, left] > 0) | (longer > 0.45 * self.letter)
         glyphs = []
         for index in np.flatnonzero(wanted)[:_MOST_BLOTS]:
             left, top = stats[index, :2]
