@@ -321,3 +321,12 @@ def test_runs_logged_at_their_own_x_share_a_grid_of_bounded_size():
     many = [curve(np.arange(100), 1000 * np.arange(100) + run + 1, run=run) for run in range(500)]
     assert make_series(many).x.size <= 1000
     assert measured(many, score=50, reps=100)[0]["samples"] == pytest.approx(50_250.5)
+
+
+def test_a_position_in_an_array_is_no_number_of_samples(tmp_path):
+    np.save(path := tmp_path / "returns.npy", np.arange(0, 100, 10.0))
+    with pytest.raises(rlgauge.RlgaugeError, match="only the position"):
+        rlgauge.measure(path, score=45)
+    (row,) = rlgauge.measure(path, score=45, x_multiplier=1000, warmup=1000).results
+    assert row["samples"] == 5500
+    assert rlgauge.measure(path, score=45, unit="episodes").results[0]["unit"] == "episodes"

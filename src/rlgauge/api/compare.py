@@ -23,6 +23,7 @@ from rlgauge.api.question import (
     method_options,
     parse_levels,
     parse_method,
+    require_samples,
 )
 from rlgauge.api.result import Result
 from rlgauge.model.curves import Curves
@@ -198,6 +199,8 @@ def compare(
         budget=budget,
         lower_is_better=lower_is_better,
     )
+    if typed.scores:
+        require_samples(asked.sides.everyone, asked.sides.settings.x_multiplier)
     scope = asked.scope(in_percent=typed.in_percent)
     ranks, matches = (
         ([], _matches(asked, scope, typed, needs_curve=method.rule != "first"))

@@ -15,6 +15,7 @@ from rlgauge.api.question import (
     method_options,
     parse_levels,
     parse_method,
+    require_samples,
 )
 from rlgauge.api.result import Result
 from rlgauge.model.arguments import as_list
@@ -120,6 +121,7 @@ def measure(
         lower_is_better=lower_is_better,
     )
     curves, names, entries = asked.sides.ours, as_list(baseline), []
+    require_samples(curves, asked.sides.settings.x_multiplier)
     said, inputs = list(curves.diagnostics), curves.inputs
     if names:
         from rlgauge.analysis import published

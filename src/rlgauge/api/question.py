@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from rlgauge.analysis.measure import Method
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.series import Series
 from rlgauge.model.arguments import as_list, one_of, parse_sampling
+from rlgauge.model.curves import Curves
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_number
 from rlgauge.model.options import option
@@ -62,6 +65,19 @@ def parse_levels(score: Numbers | None) -> Levels:
     typed = as_list(score)
     signs = {str(item).strip().endswith("%") for item in typed}
     return Levels(parse_scores(typed), True in signs, len(signs) > 1)
+
+
+def require_samples(curves: Curves, x_multiplier: float | None) -> None:
+    """Refuse to give the position in a bare array as a number of samples."""
+    for run in curves:
+        if run.axis.counter == "index" and not x_multiplier and (np.diff(run.x) == 1).all():
+            raise InputError(
+                "x is only the position of each value",
+                f"Give the samples between two values as {option('x_multiplier')}, and those before"
+                f" the first as {option('warmup')}; or, for single episodes,"
+                f" {option('unit', 'episodes')}.",
+                run.origin.path or None,
+            )
 
 
 def parse_method(rule: str, window: Number | None, seed: int, reps: int | str) -> Method:
