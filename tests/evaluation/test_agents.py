@@ -220,3 +220,13 @@ def test_resuming_checks_a_models_external_weights(atari, write_onnx, need, tmp_
     (tmp_path / "model.onnx.data").write_bytes((-WEIGHTS).astype(np.float64).tobytes())
     with pytest.raises(InputError, match=r"the contents of model\.onnx are not"):
         atari(path, out=tmp_path / "out")
+
+
+def test_an_agent_that_names_no_action_set_is_warned_of_all_18(atari):
+    def agent(observations):
+        return [0]
+
+    options = {"protocol": "action_set=full,cap_frames=4", "episodes": 1}
+    assert "all 18 actions" in " ".join(atari(agent, **options).warnings)
+    agent.action_set = "minimal"
+    assert "all 18 actions" not in " ".join(atari(agent, **options).warnings)

@@ -18,7 +18,7 @@ from rlgauge.evaluation.snapshots import series_name
 from rlgauge.evaluation.video import check_video
 from rlgauge.model.arguments import as_list
 from rlgauge.model.curves import Curves
-from rlgauge.model.diagnostics import Diagnostic, choice, serious
+from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.numbers import parse_count, parse_number
 from rlgauge.model.options import declared_in, option, parse_group
@@ -286,12 +286,16 @@ def _about_protocols(presets: Sequence[Preset], matches: Sequence[Match]) -> Ite
         ]:
             yield choice("unverified", f"In {name}, these are unverified: {', '.join(unverified)}.")
         if preset.protocol.reported == "training":
-            yield choice("training-scores", "published scores are training episodes'.").about(name)
+            text = f"Scores published under {name} come from episodes of training."
+            yield choice("training-scores", text)
     # An index that means RIGHT in one set means UP in the other, and nothing would fail.
-    if len({match.test.protocol.action_set for match in matches if match.blind_to_actions}) > 1:
+    sets = {match.test.protocol.action_set for match in matches if match.blind_to_actions}
+    remedy = 'If it was made for the minimal set, give it the attribute `action_set = "minimal"`.'
+    if len(sets) > 1:
         text = "The protocols have different action sets, so the agent's indices changed meaning."
-        remedy = 'If it was made for the minimal set, give it `action_set = "minimal"`.'
         yield serious("action-sets", text, remedy)
+    elif "full" in sets:
+        yield warning("action-sets", "The agent's indices were taken from all 18 actions.", remedy)
 
 
 def _check_filming(video: PathLike | None, episode: int | None, matches: Sequence[Match]) -> None:

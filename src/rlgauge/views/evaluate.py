@@ -146,7 +146,7 @@ def _draw_episodes(task: str, group: Sequence[Played], axes: "Axes") -> None:
         axes.plot(scores[cut], heights[cut], "x", color=colour, ms=4, alpha=0.8)
         axes.errorbar(summary.mean, row, xerr=summary.sem, fmt="|", color="black", ms=12, lw=1.6)
     axes.set_yticks(range(len(group)), [plain(_protocol(summary)) for summary in group])
-    axes.set(title=plain(task), xlabel="score", ylim=(len(group) - 0.5, -0.5))
+    axes.set(title=plain(task), xlabel="score (bar: mean ± SEM)", ylim=(len(group) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
 
 
@@ -170,6 +170,6 @@ def _draw_curves(task: str, group: Sequence[Played], axes: "Axes") -> None:
                     capsize=2,
                     **style,
                 )
-    axes.set(title=plain(task), xlabel="training frames", ylabel="score")
+    axes.set(title=plain(task), xlabel="training frames", ylabel="score (mean ± SEM)")
     count_ticks(axes.xaxis)
     axes.legend()
