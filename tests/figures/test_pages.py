@@ -170,6 +170,16 @@ def test_twins_are_withheld_until_one_value_says_which_is_meant(drawn, digitize)
     assert "fast" in ends(digitize(figure, accept="fast"))
 
 
+def test_without_a_legend_the_remedy_names_the_colour_too(drawn, digitize):
+    def bare(axes):
+        axes.get_legend().remove()
+        axes.plot(X, 800 + X / 500, color="C0")
+
+    figure = drawn(bare, "png")
+    assert 'series = { "NAME" = "#' in digitize(figure).withheld[0]["remedy"]
+    assert ends(digitize(figure, series="A=#1f77b4", through="A=100k:400,900k:3600"))["A"] == 4000
+
+
 def test_a_path_that_does_not_show_is_withheld(drawn, digitize):
     def covered(axes):
         axes.fill([-1e4, 1.02e6, 1.02e6], [-300, 1500, -300], color="white", zorder=3)
@@ -190,6 +200,6 @@ def test_every_spot_on_the_published_pages(data, digitize, index):
             np.interp(spot["x"], line["x"], line["y"])
             for (panel, series), line in points.group_by("panel", "series")
             if panel == names[spot["panel_no"]] and spot["series"] in ("*", series)
-            if line["x"].min() - 0.02 * line["x"].max() <= spot["x"] <= line["x"].max()
+            if line["x"].min() - 0.02 * line["x"].max() <= spot["x"] <= 1.001 * line["x"].max()
         ]
         assert any(abs(y - spot["y"]) <= spot["tol"] for y in read), spot

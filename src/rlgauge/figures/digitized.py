@@ -24,7 +24,7 @@ class DigitizedSeries:
         band: The lower and upper edge of its band, as drawn.
         run_of: The method, if it is one of several runs of it.
         failure: Why it is withheld.
-        mends: Lines of a recipe, one of which would bring it back.
+        mends: Lines of a recipe: the first accepts it, and the others correct it.
     """
 
     name: str

@@ -71,18 +71,21 @@ def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]
             trace.flat = False
 
 
-def _withhold(series: DigitizedSeries, fault: Diagnostic, number: int) -> None:
+def _withhold(series: DigitizedSeries, fault: Diagnostic, read: DigitizedPanel) -> None:
     """State the fault, with the lines of a recipe that would mend it."""
     middle = len(series.x) // 2
     place = [float(f"{value:.3g}") for value in (series.x[middle], series.y[middle])]
     mend: dict[str, object] = {"through": {series.name: [place]}}
-    wanted = "values that it does pass"
-    if fault.code == UNNAMED:
-        mend, wanted = {"series": {"NAME": hex_colour(series.colour)}}, "its name"
-    series.mends = accepted, mended = tuple(toml_lines({"accept": [series.name], **mend}))
+    wanted = " with values that it does pass"
+    if read.source == "vector":
+        mend, wanted = {"exclude": [series.name]}, ""
+    elif series.name not in read.listed:
+        mend = {"series": {"NAME": hex_colour(series.colour)}, "through": {"NAME": [place]}}
+        wanted = " with its name and values"
+    series.mends = tuple(toml_lines({"accept": [series.name], **mend}))
     remedy = (
-        f"If the overlay shows it right, give panel {number} of a recipe the line {accepted};"
-        f" if not, {mended} with {wanted}."
+        f"If the overlay shows it right, give panel {read.number} of a recipe the line"
+        f" {series.mends[0]}; if not, {' and '.join(series.mends[1:])}{wanted}."
     )
     said = f"{series.name} is withheld: it {fault.text}"
     series.failure = serious("figure-withheld", said, remedy)
@@ -178,7 +181,7 @@ def _keep_or_withhold(
         or (doubt.code == UNNAMED and strict and read.source == "bitmap")
     ]
     if faults and series.name not in fix.accept:
-        _withhold(series, faults[0], read.number)
+        _withhold(series, faults[0], read)
         read.withheld.append(series)
         return
     read.series.append(series)

@@ -241,6 +241,7 @@ def review_page(
             "figure": figure,
             "pictures": pictures[figure],
             "caveats": [caveat for own, caveat in findings.caveats if own is figure],
+            "lacks": any(panel.withheld or panel.refusal for panel in figure.scored),
             "doubts": warnings_of(d.about(p.name) for p in figure.scored for d in p.diagnostics),
             "table": speed_up_table(contests[figure], by_level=True)
             if figure in contests

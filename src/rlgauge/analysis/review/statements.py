@@ -13,7 +13,7 @@ _N = r"(?:\d[\d,.]*\s?[kKM]?|one|two|three|four|five|ten|twenty)"
 
 # What every paper should state.
 _ALWAYS = {
-    "seeds": SEEDS.pattern + r"|\bsingle (?:random )?(?:seed|run)\b",
+    "seeds": SEEDS.pattern + r"|\b(?:single|different|multiple|several) (?:random )?seeds?\b",
     "evaluation episodes": rf"(?:evaluat|test)\w*\b[^.]{{0,90}}\b{_N} (?:\w+ )?(?:episodes"
     rf"|rollouts)"
     rf"|{_N} (?:evaluation|test) (?:episodes|rollouts)",
