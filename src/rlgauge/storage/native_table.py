@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from rlgauge.model.curves import Curve, Curves, Over, Precision, Returns, Spread
 from rlgauge.model.errors import InputError, RlgaugeError, UnitError, UnknownNameError, VersionError
 from rlgauge.model.numbers import parse_count
+from rlgauge.model.options import option
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.text import FORMULA_START, listing
 from rlgauge.model.units import Unit
@@ -94,7 +95,8 @@ def _frame(curves: Curves, path: PathLike) -> "pl.DataFrame":
     units = list(dict.fromkeys(curve.unit for curve in curves))
     if len(units) > 1:
         cause = f"one table cannot hold mixed units ({listing(unit.noun for unit in units)})"
-        remedy = "Convert them with --unit and --action-repeat, or write them apart."
+        stated = f"{option('unit')} and {option('action_repeat')}"
+        remedy = f"Convert them with {stated}, or write them apart."
         raise UnitError(cause, remedy, path)
 
     def rows(curve: Curve) -> pl.DataFrame:
