@@ -39,6 +39,13 @@ CALLS = {
     f"inspect {RUNS}": None,
     f"measure {RUNS} --score 6000": None,
     f"compare {RUNS} --against baseline": None,
+    f"compare {RUNS}": None,
+    f"plot {RUNS} --out curves.pdf": None,
+    f"writeup {RUNS} --algorithm mine --out results": None,
+    "benchmarks list": None,
+    "benchmarks show meta-world": None,
+    "trend --task Hopper --score 3000 --forecast 12 --reps 100": None,
+    "catalog export --out record.csv": None,
     f"scores {RUNS} --view curves": None,
     "scores ddqn --against dqn": None,
     "trend --task Hopper --score 3000 --edition 2020 --exclude SAC --sensitivity --reps 100": None,
@@ -53,6 +60,7 @@ CALLS = {
     "evaluate random --protocol nature-2015 --games breakout --episodes 2 --workers 1": "ale_py",
     "starts show v1/starts.json": "ale_py",
     "digitize plot.pdf --out curves.csv": "pypdfium2",
+    "review plot.pdf --claim 3": "pypdfium2",
 }
 
 
@@ -188,7 +196,7 @@ def test_json_keys(line, cli, need, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(ROOT / "tests/storage/v1", tmp_path / "v1")
     monkeypatch.chdir(tmp_path)
-    if line.startswith("digitize"):
+    if "plot.pdf" in line:
         rlgauge.measure(RUNS).save("plot.pdf")
     keep("json", line, keys(cli(*shlex.split(line), "--json").json))
 

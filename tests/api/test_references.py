@@ -10,4 +10,4 @@ def test_a_reference_table_that_may_be_cut_says_so(function, tmp_path):
     for ending, warned in (("", True), ("\n", False)):
         path.write_text("task,random,human\nAnt,0,400.25\nHopper,0,20" + ending)
         warnings = function(runs, reference=path).warnings
-        assert any(str(path) in warning for warning in warnings) == warned
+        assert any("own.csv: the last line" in warning for warning in warnings) == warned

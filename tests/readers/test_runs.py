@@ -170,6 +170,7 @@ def test_one_seed_in_two_files(tmp_path):
         {"PPO_Ant-v2_0_2019-01-01_10-00-00k3j2_a9x/log.csv": "PPO Ant #1"},
         {"2024.01.30/102030_task=cheetah_run,seed=1/eval.csv": "runs cheetah-run 1"},
         {"qmix/8m/0.csv": "qmix 8m 0", "vdn/2s3z/0.csv": "vdn 2s3z 0"},
+        {"sac/59a24348a91d786c9f/seed0.csv": "sac unnamed 0", "sac/x/1.csv": "sac/x unnamed 1"},
         {"seed0.csv": "runs unnamed 0", "seed1.csv": "runs unnamed 1"},
     ],
     ids=lambda layout: next(iter(layout)),

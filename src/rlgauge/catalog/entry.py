@@ -198,7 +198,7 @@ class Entry:
     def id(self) -> str:
         """A name that is unique in the record, such as `gym-mujoco/td3-v1`."""
         slug = re.sub(r"[\W_]+", "-", self.name.casefold()).strip("-")
-        marks = "".join(re.findall(_CLOSING_MARK, self.name))
+        marks = "".join(re.findall(rf"(?:{_CLOSING_MARK})(?!\()", self.name))
         return f"{self.benchmark}/{slug + marks or self.name}"
 
     @property

@@ -44,7 +44,9 @@ def _kept_points(curve: Curve) -> Any:
     if size <= _MOST_POINTS:
         return np.arange(size)
     trained = np.where(curve.x > 0, curve.score, -np.inf)
-    records = np.flatnonzero(trained[1:] > np.maximum.accumulate(trained)[:-1])
+    # A tie must not turn on the last bit of a mean, which varies by processor.
+    noise = 1e-9 * np.abs(curve.score).max()
+    records = np.flatnonzero(trained[1:] > np.maximum.accumulate(trained)[:-1] + noise)
     even = np.linspace(0, size - 1, _EVEN_POINTS).round().astype(int)
     return np.unique(np.concatenate([even, records, records + 1]))
 

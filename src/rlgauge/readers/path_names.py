@@ -59,7 +59,7 @@ _VERSIONED = re.compile(
 )
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
 _FILLER = re.compile(r"[-_ ](env|task|game)$")
-_SURE_MAP = re.compile(r"(\d+[a-z]){2,}|\d\w+_vs_\d\w+")  # of StarCraft
+_SURE_MAP = re.compile(r"(\d\d?[cmsz]){2,3}|\d\w+_vs_\d\w+")  # of StarCraft
 _MAP = re.compile(rf"{_SURE_MAP.pattern}|\d+m|MMM2?|corridor")
 _SEPARATORS = " -_.,/=:\0"
 _LONGEST_TASK = 7
