@@ -91,6 +91,15 @@ def test_trend_reads_the_export_back(exported, asked):
         assert row == expected | {"doubling_months_before": None}
 
 
+def test_a_stored_export_opens_and_a_newer_one_is_refused(cli, tmp_path):
+    stored = Path(__file__).parents[1] / "storage/export_v1/record.csv"
+    # 800k, 400k and 200k frames at steps of 365 days; the fourth result has no reading.
+    (row,) = rlgauge.trend(stored, fit="jumps", reps=100).results
+    assert (row["record"], row["doubling_months"]) == (200_000, pytest.approx(365 / 30.4375))
+    (tmp_path / "newer.csv").write_text(stored.read_text().replace(",1\n", ",2\n"))
+    assert "version 2" in cli("trend", tmp_path / "newer.csv").error
+
+
 def test_check_lists_what_is_unverified(cli):
     rows = cli("catalog", "check", "--json").json["results"]
     doubts = {row["id"]: row["text"] for row in rows if row["kind"] == "unverified"}

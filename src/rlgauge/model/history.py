@@ -13,6 +13,7 @@ from rlgauge.model.curves import Floats, Returns
 from rlgauge.model.protocol import Comparable, Protocol
 
 DAYS_PER_MONTH = 30.4375
+EXPORT_VERSION = 1  # of the record as a table
 NO_READING = "no-reading"  # in a table, the status of a result known by its date alone
 _FEWEST_SAMPLES = 1.0  # the lower limit of a bound that states none
 

@@ -17,10 +17,11 @@ from rlgauge.model.dates import date_order, names_a_day, parse_date
 from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError, UnitError, UnknownNameError, nearest
 from rlgauge.model.groups import grouped
-from rlgauge.model.history import NO_READING, History, Point, limits_of
+from rlgauge.model.history import EXPORT_VERSION, NO_READING, History, Point, limits_of
 from rlgauge.model.protocol import Comparable
 from rlgauge.model.text import counted, listing, name_key, unguarded
 from rlgauge.readers.table import Table
+from rlgauge.storage.native_table import VERSION_COLUMN, check_version
 
 _HEADERS = {
     "algorithm": ("algorithm", "name", "method", "agent"),
@@ -36,6 +37,7 @@ _ANSWERS = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "unknown": "
 
 def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
     """One history for each benchmark, task and score that the table names."""
+    check_version(set(_texts(table, VERSION_COLUMN)), table.name, EXPORT_VERSION)
     name, date, samples = (_required(table, role) for role in _HEADERS)
     said = list(table.diagnostics)
     if len(unused := np.flatnonzero(np.array(_answers(table, "in_trend")) == "no")):

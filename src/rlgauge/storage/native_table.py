@@ -48,11 +48,11 @@ RUN_COLUMNS = (
 )
 
 
-def check_version(cells: Iterable[str], where: str) -> None:
+def check_version(cells: Iterable[str], where: str, newest: int = VERSION) -> None:
     """Refuse a table from a newer rlgauge."""
     for cell in sorted(cells):
-        if parse_count(cell or "1", f"{where}, {VERSION_COLUMN}", least=1) > VERSION:
-            raise VersionError(cell, VERSION, where)
+        if parse_count(cell or "1", f"{where}, {VERSION_COLUMN}", least=1) > newest:
+            raise VersionError(cell, newest, where)
 
 
 def parse_run_cells(cells: Mapping[str, str], where: str) -> dict[str, Any]:

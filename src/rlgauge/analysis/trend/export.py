@@ -14,13 +14,13 @@ from rlgauge.analysis.trend.histories import (
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Edition, Record
 from rlgauge.model.crossing import Crossing, Status
-from rlgauge.model.history import NO_READING
+from rlgauge.model.history import EXPORT_VERSION, NO_READING
 from rlgauge.suites.suites import BENCHMARKS, Level
 
 Row = dict[str, Any]
 COLUMNS = """benchmark algorithm task score level higher quantity samples unit status low high
     budget date date_evidence run_by publication protocol comparable modified returns reading how
-    url source licence editions in_trend standard""".split()  # noqa: SIM905
+    url source licence editions in_trend standard format_version""".split()  # noqa: SIM905
 
 
 def export_rows(record: Record, edition: Edition) -> list[Row]:
@@ -50,7 +50,8 @@ def export_rows(record: Record, edition: Edition) -> list[Row]:
         for row in found or [
             _row(entry, None, None, None) | {"in_trend": False, "standard": False}
         ]:
-            rows.append({column: (row | {"editions": editions}).get(column) for column in COLUMNS})
+            whole = row | {"editions": editions, "format_version": EXPORT_VERSION}
+            rows.append({column: whole.get(column) for column in COLUMNS})
     return rows
 
 
