@@ -39,9 +39,10 @@ def test_the_table_and_the_overlay_are_written(cli, drawn, tmp_path):
 def test_measuring_the_table_keeps_the_unit_and_reading_error(cli, drawn, digitize, tmp_path):
     figure = drawn(suffix="png")
     digitize(figure, out=tmp_path / "curves.csv")
-    direct, stored = (measured(cli, path, 3000) for path in (figure, tmp_path / "curves.csv"))
+    direct, stored = (measured(cli, path, 2000) for path in (figure, tmp_path / "curves.csv"))
     fast = direct["fast"]
-    assert fast["low"] < 7.5e5 == pytest.approx(fast["samples"], rel=0.01)
+    assert fast["samples"] == pytest.approx(5e5, rel=0.01)
+    assert fast["low"] < 5e5 < fast["high"]
     assert (stored["fast"]["unit"], stored["slow"]["status"]) == ("frames", "not-reached")
     for key in ("samples", "low", "high"):
         assert stored["fast"][key] == pytest.approx(fast[key], rel=1e-5)

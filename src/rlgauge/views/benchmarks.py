@@ -30,7 +30,7 @@ def show_document(suite: Benchmark) -> Document:
     rows: list[list[Cell | str]] = [
         [
             task,
-            *([Cell(f"{end:,.10g}", end) for end in table.scores.get(task, ())] or ["", ""]),
+            *_ends(table.scores.get(task)),
             _levels(suite.levels_of(task)),
             ", ".join(name for name in groups if task in suite.groups[name]),
         ]
@@ -50,6 +50,10 @@ def show_document(suite: Benchmark) -> Document:
         sentences.append(f"Two results are called comparable only if both state: {fields}.")
     tasks = Table(suite.title, ["Task", "Low", "High", "Levels", "Groups"], rows)
     return Document(suite.title, sentences, [tasks])
+
+
+def _ends(scores: tuple[float, float] | None) -> list[Cell | str]:
+    return [Cell(f"{end:,.10g}", end) for end in scores] if scores else ["", ""]
 
 
 def _levels(levels: Sequence[Level]) -> str:
