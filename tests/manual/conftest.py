@@ -21,10 +21,10 @@ from rlgauge.catalog.upstream import checksums, gather_files
 
 # What an example needs beyond the base install, by the words in it.
 MODULES = {
-    r"gymnasium|Meter|--env ": ["gymnasium"],
+    r"gymnasium|Meter|--env |\benv=": ["gymnasium"],
     r"ale_py|--games |games=|make_env|starts (record|show)|benchmarks/atari": ["ale_py", "cv2"],
     r"stable_baselines3|examples.tuning": ["stable_baselines3", "optuna"],
-    r"digitize|paper\.pdf --": ["pypdfium2", "svgelements", "rapidocr"],
+    r"digitize|rlgauge.review|paper\.pdf --": ["pypdfium2", "svgelements", "rapidocr"],
     r"\.onnx": ["onnx", "onnxruntime"],
     r"--env (HalfCheetah|walker)": ["mujoco", "dm_control"],
 }
@@ -59,7 +59,20 @@ def mirror(data, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def prepare(request, need, tmp_path, monkeypatch):
+def need_modules_of(need):
+    """Skip unless what some code imports is installed."""
+
+    def check(code):
+        for words, modules in MODULES.items():
+            for module in modules:
+                if re.search(words, code) and find_spec(module) is None:
+                    need(module)
+
+    return check
+
+
+@pytest.fixture
+def prepare(request, need_modules_of, tmp_path, monkeypatch):
     """Enter a folder with `examples/`. `prepare(code)` adds what the code needs, or skips.
 
     It gives the code back unchanged, except that `catalog fetch` is pointed at the mirror.
@@ -73,10 +86,7 @@ def prepare(request, need, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def ready(code, files=stand_ins.IN_BLOCKS):
-        for words, modules in MODULES.items():
-            for module in modules:
-                if re.search(words, code) and find_spec(module) is None:
-                    need(module)
+        need_modules_of(code)
         if "benchmarks/atari" in code:
             monkeypatch.setenv("RLGAUGE_DATA", str(request.getfixturevalue("data").resolve()))
             shutil.copytree(ROOT / "benchmarks/atari", "benchmarks/atari", dirs_exist_ok=True)

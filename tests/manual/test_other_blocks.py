@@ -107,7 +107,8 @@ def check_of(block):
 
 
 @pytest.mark.parametrize("block", [block for block in all_blocks() if not block.is_script], ids=str)
-def test_block(block, run_blocks):
+def test_block(block, run_blocks, need_modules_of):
+    need_modules_of("".join(re.findall(r"(?m)^ *(?:>>>|\.\.\.) .*\n", block.code)))
     check_of(block)(block, run_blocks)
 
 

@@ -138,7 +138,9 @@ def test_a_bad_address(cli, address, message):
     assert message in said and "hunter2" not in said
 
 
-def test_the_kept_cache_still_opens(cache_folder, crossings, monkeypatch):
+def test_the_kept_cache_still_opens(cache_folder, crossings, monkeypatch, need):
+    need("mlflow")
+
     def refuse(job, where):
         raise remote.unreachable(where)
 
