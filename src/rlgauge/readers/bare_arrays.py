@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rlgauge.model.diagnostics import choice, note
+from rlgauge.model.curves import Floats
+from rlgauge.model.diagnostics import choice, note, serious
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.units import Unit
@@ -14,7 +16,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.trace import Failure, Trace
 
 COUNTS = "counts"
 """The `y_field` of a file that by its name holds steps, and so may be another's x."""
@@ -41,7 +43,9 @@ def _pair_key(trace: Trace) -> Hashable:
     return trace.parts[:-1], rest, len(trace.y)
 
 
-def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[Log | Trace]:
+def settle_bare_arrays(
+    items: Sequence[Log | Trace], failures: Sequence[Failure], remarks: Remarks
+) -> list[Log | Trace]:
     """Give returns the steps that lie beside them, and pass over weights and the like."""
     bare = [i for i in items if isinstance(i, Trace) and i.x_field == "index" and i.source]
     left_out: set[Log | Trace] = {trace for trace in bare if trace.y_field == COUNTS}
@@ -60,7 +64,8 @@ def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[L
             unclear += [trace] * (not name.has_algorithm)
     logs = [i for i in items if isinstance(i, Log) and any(map(fields.merit, i.fields))]
     traces = sum(isinstance(item, Trace) and item not in left_out for item in items)
-    if logs or traces >= 2 * len(unclear):
+    lacks_only_x = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
+    if logs or lacks_only_x or traces >= 2 * len(unclear):
         left_out.update(unclear)
         for trace in unclear:
             text = "arrays passed over whose names say neither that they hold returns nor whose"
@@ -73,6 +78,27 @@ def settle_bare_arrays(items: Sequence[Log | Trace], remarks: Remarks) -> list[L
             left_out.update(own)
             remarks.add(own[0].source, note("passed-over", "passed over beside the log of its run"))
     return [item for item in items if item not in left_out]
+
+
+def with_an_x(traces: list[Trace], settings: Settings, remarks: Remarks) -> list[Trace]:
+    """Beside logs that count, an array with no x is left out: a spacing would multiply theirs."""
+    bare = {trace for trace in traces if trace.x_field == "index" and trace.is_found}
+    if len(bare) == len(traces) or settings.x_multiplier or settings.unit == Unit.EPISODES:
+        return traces
+    for trace in filter(bare.__contains__, traces):
+        said = serious("run-left-out", "left out: nothing counts its samples", "Name it alone.")
+        remarks.add(trace.source, said)
+    return [trace for trace in traces if trace not in bare]
+
+
+def paired_columns(array: NDArray[np.float64]) -> tuple[Floats, Floats] | None:
+    """Steps and returns, if one of two rows or columns is whole numbers that always rise."""
+    if array.ndim != 2 or min(array.shape) != 2 or max(array.shape) < 5:
+        return None
+    x, y = array if len(array) == 2 else array.T
+    is_count = (np.diff(x) > 0).all() and x[0] >= 0 and not (x % 1).any()
+    # Two runs that both rise, by whole numbers, would be of one size.
+    return (x, y) if is_count and (x[-1] > 10 * y[-1] or (np.diff(y) <= 0).any()) else None
 
 
 def _count_by(trace: Trace, counts: Trace) -> None:

@@ -261,9 +261,19 @@ def _unfit(log: Log, best: Candidate, options: list[Candidate]) -> Diagnostic | 
         return choice(
             "final-test", "fields passed over that hold a final test and no curve", count=1
         )
+    if any(_is_running_total(series, _numbers(log, item.name)) for item in peers[:3]):
+        return note("return", f"{best.name!r} is the running total of another field")
     if not best.is_described and any(_trails(log, best, item) for item in peers[:3]):
         return note("return", f"{best.name!r} is a trailing mean of another field, and lags")
     return None
+
+
+def _is_running_total(total: Series, other: Series | None) -> bool:
+    if other is None or len(total.values) <= 20 or len(other.values) != len(total.values):
+        return False
+    return bool(
+        other.values[1:].any() and np.allclose(np.diff(total.values), other.values[1:], atol=0.02)
+    )
 
 
 def _trails(log: Log, mean: Candidate, other: Candidate) -> bool:
@@ -334,6 +344,7 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
             not len(rival.steps)
             or np.array_equal(rival.values, values[np.isfinite(values)])
             or _is_final_test(rival, [log[best.name]])
+            or _is_running_total(rival, log[best.name])
         )
         for rival in rivals
     )

@@ -17,24 +17,37 @@ _SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases
 _MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps", "totalsteps")
 
 
-def _per_episode_counts(table: Table) -> list[str]:
+def per_episode_counts(table: Table) -> list[str]:
     """Columns such as `steps` that do not rise from one episode to the next: they are lengths."""
     episode = table.find("episode", "episodes")
-    if episode is None or not table.is_numeric(episode):
-        return []
-    is_next = np.diff(table.numbers(episode)) == 1
+    is_numbered = episode is not None and table.is_numeric(episode)
+    if is_numbered:
+        # Evaluation episodes share a step, but then the episode's number starts again.
+        is_next = np.diff(table.numbers(episode or "")) == 1
+    else:
+        is_one_run = len(table) > 20 and not any(map(fields.is_role, table.cells))
+        is_next = np.full(max(len(table) - 1, 0), is_one_run and "steps" in table.by_key)
     if is_next.sum() < max(2, len(table) / 2):
         return []
     lengths = []
     for name in fields.x_candidates(table.columns):
         if name_key(name) in _MAY_BE_LENGTHS and table.is_numeric(name):
             counts = table.numbers(name)
-            # Evaluation episodes share a step, but then the episode's number starts again.
             changes = np.diff(counts)[is_next]
-            is_constant = bool((counts == counts[0]).all())
-            if (counts > 0).all() and (is_constant or (changes < 0).mean() > 0.05):
+            falls, rises = (changes < 0).sum(), (changes > 0).sum()
+            # Most episodes may last to the time limit, and then few lengths rise or fall.
+            is_level = falls > min(0.05 * len(changes), rises / 2) or not np.ptp(counts)
+            if (counts > 0).all() and is_level and (is_numbered or _is_ragged(counts)):
                 lengths.append(name)
     return lengths
+
+
+def _is_ragged(counts: Floats) -> bool:
+    """Whether these could not be the shuffled steps of one run, or the grid of several."""
+    values, repeats = np.unique(counts, return_counts=True)
+    return bool(
+        np.ptp(repeats) > 0 and len(np.unique(np.diff(values))) > 1 and np.diff(values).min() == 1
+    )
 
 
 def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
@@ -45,7 +58,7 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
         return [name for name in table.columns if (fields.cost_of(name) or "-")[0] == settings.cost]
     names = [name for name in fields.x_candidates(table.columns) if table.is_numeric(name)]
     names.sort(key=lambda name: fields.x_unit(name) != (settings.unit or fields.x_unit(name)))
-    if lengths := _per_episode_counts(table):
+    if lengths := per_episode_counts(table):
         log.length = lengths[0]
         log.facts["lengths_in_frames"] = fields.x_unit(log.length) == Unit.FRAMES
         text = f"{log.length!r} does not rise, so it was read as each episode's length"

@@ -194,6 +194,11 @@ def _parse(member: Member) -> dict[str, str]:
         return {member.parts[-1]: file.text.strip()}
     # BaseLoader builds only text, lists and mappings, whatever a tag asks for.
     value = file.json.value if name.endswith(".json") else yaml.load(file.text, yaml.BaseLoader)
+    return flattened(value)
+
+
+def flattened(value: Any) -> dict[str, str]:
+    """Nested settings as text, under keys such as `agent.lr`."""
     return dict(item for item in islice(_walk(value), _MOST_VALUES) if item[0])
 
 

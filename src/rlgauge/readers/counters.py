@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import choice, note, serious
+from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.options import option
-from rlgauge.model.text import format_number, listing, name_key
+from rlgauge.model.text import format_count, format_number, listing, name_key
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import fields
 from rlgauge.readers.configs import config_value
@@ -21,6 +21,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.trace import Named, Trace, is_consecutive
 
 _BY_EPISODE = re.compile(r"(/|[_ ](per|vs|by)[_ ])episodes?$", re.IGNORECASE)
+_OF_A_STEP = frozenset(("action", "done", "terminated"))
 _NAMED = [spec.name for spec in dataclass_fields(Named)]
 
 
@@ -233,6 +234,7 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
             setattr(trace, name, _at(log, column, series))
     for name, value in log.facts.items():
         setattr(trace, name, value)
+    trace = _with_episodes_averaged(log, trace, series)
     if trace.per_episode is None and trace.returns != "evaluation":
         trace.per_episode = _has_a_point_per_episode(log, trace, series, settings) or None
     return _without_placeholders(trace, y)
@@ -255,8 +257,11 @@ def _without_counter(
     if settings.x_multiplier or settings.unit == Unit.EPISODES:
         if settings.warmup is not None:
             return Counter(ROW, Unit.AS_LOGGED), series.steps
-        text = "the first row was taken to come after one spacing of x"
-        trace.say(choice("counter", text, f"{option('warmup')} gives its x."))
+        if settings.x_multiplier:
+            spacing = format_count(settings.x_multiplier, 9)
+            before, after = option("warmup", 0), option("warmup", spacing)
+            remedy = f"If it came before training, add {before}; if not, {after}."
+            trace.say(warning("no-start", f"the first row was put at x = {spacing}", remedy))
         return Counter(ROW, Unit.AS_LOGGED), series.steps + 1
     if any(map(fields.lists_episodes, (y.field, f"{log.stem} {y.field}"))):
         trace.say(choice("counter", "nothing counts samples, so each row was read as an episode"))
@@ -314,11 +319,33 @@ def _number_episodes(trace: Trace, settings: Settings) -> None:
         trace.say(choice("counter", text))
 
 
+def _episode_numbers(log: Log, y: Series, *keys: str) -> Floats | None:
+    name = next((name for name in log.series if name_key(name) in keys), None)
+    return _at(log, name, y) if name and isinstance(log.series[name], Series) else None
+
+
+def _with_episodes_averaged(log: Log, trace: Trace, y: Series) -> Trace:
+    """Rows that share an x, and are numbered afresh at each, are one evaluation's episodes."""
+    numbers = _episode_numbers(log, y, "evalepisode", "testepisode", "episodeidx", "episode")
+    is_new = np.diff(trace.x, prepend=-np.inf) != 0
+    if numbers is None or not 1 < is_new.sum() <= len(trace.x) / 2 or np.ptp(numbers[is_new]):
+        return trace
+    if not (np.diff(numbers)[~is_new[1:]] == 1).all():
+        return trace
+    block = np.cumsum(is_new) - 1
+    means = np.bincount(block, trace.y) / np.bincount(block)
+    trace = replace(trace.keep(is_new), y=means, per_episode=False, lengths=None, split_by=None)
+    trace.say(choice("same-x", "the numbered episodes at each x were averaged"))
+    return trace
+
+
 def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settings) -> bool:
-    name = next((name for name in log.series if name_key(name) == "episode"), None)
-    numbers = _at(log, name, y) if name and isinstance(log.series[name], Series) else None
-    is_open = numbers is not None and len(numbers) > 20 and not settings.y
-    if is_open and np.mean((np.diff(np.asarray(numbers)) == 0) & (np.diff(trace.x) == 1)) > 0.7:
+    numbers = _episode_numbers(log, y, "episode")
+    is_next_step = np.diff(trace.x) == 1
+    if numbers is not None:
+        is_next_step &= np.diff(numbers) == 0
+    is_traced = numbers is not None or not _OF_A_STEP.isdisjoint(map(name_key, log.fields))
+    if is_traced and len(trace.x) > 20 and not settings.y and is_next_step.mean() > 0.7:
         cause = f"has a row for each step, so {trace.y_field!r} is no episode's return"
         remedy = f"Sum it for each episode. If it is one, say {option('y', trace.y_field)}."
         raise fields.NoReturnError(cause, remedy, log.source)

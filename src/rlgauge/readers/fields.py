@@ -67,17 +67,19 @@ _INTERACTIONS = _words("""
     totalenvinteracts totaltimesteps timestepstotal numenvstepssampledlifetime numenvstepssampled
     envstep envsteps environmentstep environmentsteps totalenvsteps numenvsteps timesteps timestep
     numtimesteps interactions cumsteps totalenvironmentsteps totalenvstep envinteractions
+    transitions totalt tenv
 """)
 _STEPS = _words("""
     stepsaslogged globalstep globalsteps totalsteps numsteps stepcount samples step steps
-    trainingsteps trainingstep x xs
+    trainingsteps trainingstep frameidx x xs
 """)
 _EPISODES = _words("episode episodes numberofepisodes episodestotal numepisodes")
 _ROUNDS = _words("iteration iterations trainingiteration iter itr epoch epochs update generation")
 _TIME = _words("timeaslogged hour hours minutes seconds time walltime")
 _COUNTER_WORDS = _words("""
     eval evaluation test train training total num n nb number of cum cumulative global current
-    so far done count counter sampled collected elapsed at
+    so far done count counter sampled collected elapsed at idx index checkpoints history list
+    per run
 """)
 _SCALE = re.compile(
     r"(?<![a-z\d])(?:(?:in )?(millions?|thousands?|m|k)"
@@ -221,7 +223,9 @@ def counts_rounds(name: str) -> bool:
 _RETURN = frozenset(
     _words("return returns reward rewards rew rews rwd ret rets score scores hns eprewmean")
 )
-_EVALUATION = frozenset(_words("eval evaluate evaluation evaluator test testing val validation"))
+_EVALUATION = frozenset(
+    _words("eval evals evaluate evaluation evaluations evaluator test testing val validation")
+)
 _TRAINING = frozenset(_words("train training traning rollout exploration explore sampler actor"))
 _EPISODIC = frozenset(_words("episode episodic episodes ep total sum"))
 _AVERAGE = frozenset(_words("mean avg average median"))
@@ -411,7 +415,8 @@ def no_counter(
     cause = f"nothing counts samples among its columns, {listing(names, most=12)}"
     remedy = (
         f"Name the column with {option('x')}. If there is none, give the samples between two rows"
-        f" with {option('x_multiplier')}, and those before the first with {option('warmup')}."
+        f" with {option('x_multiplier')}, and those before the first with {option('warmup')};"
+        f" or {option('unit', 'episodes')}, if each row is an episode."
     )
     remedy += f" Or measure with {option('cost', costs[0].value)}." if costs else ""
     remedy += "" if is_final else " For final scores, use rlgauge scores."

@@ -19,7 +19,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers import left_out
-from rlgauge.readers.bare_arrays import settle_bare_arrays
+from rlgauge.readers.bare_arrays import settle_bare_arrays, with_an_x
 from rlgauge.readers.batch import Batch, Progress, read_files
 from rlgauge.readers.choose import load_chosen
 from rlgauge.readers.configs import Configs
@@ -39,7 +39,7 @@ from rlgauge.readers.names import (
 from rlgauge.readers.options import Settings
 from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.runs import join_pieces, mark_views, one_view_of_each_run
+from rlgauge.readers.runs import join_pieces, one_view_of_each_run
 from rlgauge.readers.scores.layouts import final_in_object
 from rlgauge.readers.scores.runs import (
     FinalScores,
@@ -49,6 +49,7 @@ from rlgauge.readers.scores.runs import (
 )
 from rlgauge.readers.selection import select, with_typed_version
 from rlgauge.readers.trace import Named, Trace
+from rlgauge.readers.views import mark_views
 from rlgauge.suites.tasks import parse_task
 
 _CONVERSIONS = {"unit", "x_multiplier", "action_repeat", "episode_length"}
@@ -86,7 +87,8 @@ def load_sources(
         batch = read_files(found, settings, remarks, progress)
         _add_objects(batch, objects, settings)
         settings = _without_misfits(settings, batch.ignored, remarks)
-        items, failures = join_pieces(settle_bare_arrays(batch.items, remarks)), batch.failures
+        failures = batch.failures
+        items = join_pieces(settle_bare_arrays(batch.items, failures, remarks))
         add_configs(items, Configs(found.configs))
         runs = apart_from_logs(left_out.with_a_curve(items, settings, failures), failures, remarks)
         left_out.stop_at_damage(failures, bool(runs or ready), settings)
@@ -113,7 +115,8 @@ def load_sources(
         if not isinstance(error, NoReturnError):
             remarks.add(error.where, serious("skipped", f"skipped: {error.cause}"))
     with np.errstate(all="ignore"):
-        curves = _finish([*finished, *one_view_of_each_run(traces, remarks)], settings, remarks)
+        traces = with_an_x(one_view_of_each_run(traces, remarks), settings, remarks)
+        curves = _finish([*finished, *traces], settings, remarks)
     _warn_of_mixtures(curves, remarks)
     files = [*(file.member.name for file in found.files), *found.beside_a_meter]
     said = remarks.finished(files, {curve.origin.path for curve in curves})

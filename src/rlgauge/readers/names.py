@@ -28,9 +28,10 @@ from rlgauge.readers.path_names import (
     shared_start,
 )
 from rlgauge.readers.remarks import Remarks
-from rlgauge.readers.run_paths import Pattern
+from rlgauge.readers.run_paths import Pattern, place_of, without_kinds
 from rlgauge.readers.selection import called, is_same_name
-from rlgauge.readers.trace import Named
+from rlgauge.readers.trace import Named, Parts
+from rlgauge.readers.views import are_rivals
 from rlgauge.suites.tasks import is_glob, is_group, parse_task
 
 UNNAMED = "unnamed"
@@ -89,6 +90,8 @@ def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list
     origins = _name_algorithms(nameless, guesses, found)
     _one_spelling(traces)
     _part_by_settings(traces, found, settings)
+    if not (settings.pattern or settings.by):
+        _part_by_paths([t for t in traces if t.is_found and t not in origins], guesses)
     if not _rename(nameless, traces, settings, remarks):
         for trace, said in origins.items():
             trace.say(said)
@@ -140,16 +143,20 @@ def names_one_task(settings: Settings) -> bool:
     return len(settings.tasks) == 1 and not (is_glob(typed) or is_group(typed, settings.benchmark))
 
 
+def _paths(trace: Named) -> list[Parts]:
+    return [path_of(trace), trace.parts, *([place_of(trace.parts)] if trace.parts else ())]
+
+
 def _by_pattern(traces: list[Named], settings: Settings, remarks: Remarks) -> list[Named]:
     pattern, kept = Pattern(settings.pattern or ""), []
     if "pattern" in settings.optional and not any(
-        pattern.match([path_of(trace), trace.parts], trace.root) for trace in traces
+        pattern.match(_paths(trace), trace.root) for trace in traces
     ):
         text = f"{option('pattern')} does not fit this source, and was not used there"
         remarks.add(traces[0].source, warning("option-ignored", text))
         return traces
     for trace in traces:
-        if names := pattern.match([path_of(trace), trace.parts], trace.root):
+        if names := pattern.match(_paths(trace), trace.root):
             trace.name(names)
             kept.append(trace)
         else:
@@ -232,6 +239,24 @@ def _part_by_settings(
             for trace in group:
                 trace.algorithm = f"{trace.algorithm} ({mark})"
                 trace.say(*[said] * (not settings.by))
+
+
+def _part_by_paths(traces: list[Named], guesses: dict[Named, Guess]) -> None:
+    """Files that state one algorithm, task and seed for different runs are of two variants."""
+    for runs in grouped(traces, lambda trace: trace.algorithm).values():
+        rests = {t: tuple(filter(None, map(without_kinds, guesses[t].rests))) for t in runs}
+        seeds = grouped(runs, lambda trace: (trace.task, trace.seed)).values()
+        pairs = ((same[0], other) for same in seeds for other in same[1:])
+        if not any(a.run != b.run and rests[a] != rests[b] and are_rivals(a, b) for a, b in pairs):
+            continue
+        text = "runs that state one algorithm and seed were kept apart by their paths"
+        said = choice("kept-apart", text, f"{option('pattern', '{seed}')} pools them as seeds.")
+        start = len(shared_start(set(rests.values())))
+        for trace in runs:
+            trace.say(said)
+            own = rf"(?i)(?<![^\W_]){re.escape(trace.algorithm or '')}([-_/ ]|$)"
+            if mark := re.sub(own, "", "/".join(rests[trace][start:])).strip("-_/ "):
+                trace.algorithm = f"{trace.algorithm} ({mark})"
 
 
 def _setting(run: Named, typed: str) -> str | None:

@@ -240,7 +240,8 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
                 families[segment.task, stem][name] = int(segment.number)
         for (task, stem), numbers in families.items():
             ordered = sorted(numbers.values())
-            if len(ordered) > 1 and ordered == list(range(ordered[0], ordered[0] + len(ordered))):
+            is_counted = ordered == list(range(ordered[0], ordered[0] + len(ordered)))
+            if len(ordered) > 1 and (is_counted or 42 in ordered):  # nobody sets a size to 42
                 settled |= {(*parent, n): Segment(task, str(i), stem) for n, i in numbers.items()}
     return settled
 
@@ -270,6 +271,8 @@ def _rests(own: list[Segment], names: Parts, task: str | None, seed: int | None)
     rests = []
     for index, (segment, name) in enumerate(zip(own, names, strict=True)):
         is_setting = seed is not None and index < seed and segment.seed and not segment.task
+        if is_setting and segment.sureness > 1:  # seed3/ppo_seed3 says it twice
+            is_setting = segment.seed != own[seed or 0].seed
         is_namesake = segment.task == name and not usual.startswith(name_key(parse_task(name).task))
         rest = name if is_setting or is_namesake else segment.rest
         if rest and not (len(rest) > 3 and usual.startswith(name_key(rest))):

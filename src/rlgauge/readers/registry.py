@@ -17,6 +17,7 @@ import numpy as np
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.options import Spelling, spelled
 from rlgauge.readers import fields, trackers
+from rlgauge.readers.bare_arrays import holds_counts
 from rlgauge.readers.content import Content
 from rlgauge.readers.discover import Candidate
 from rlgauge.readers.formats import (
@@ -35,7 +36,7 @@ from rlgauge.readers.library import any_library
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import parse_segment
-from rlgauge.readers.run_paths import metric_name, place_of
+from rlgauge.readers.run_paths import metric_name, place_of, without_kinds
 from rlgauge.readers.scores.layouts import final_in_file
 from rlgauge.readers.text import CUT_SHORT, decode
 from rlgauge.readers.trace import Trace
@@ -67,6 +68,7 @@ _OUR_RESULT = re.compile(
     rb'\{\s*"schema": \d'
     rb"|(?=.*,(?:95% interval low,|low,high,|Points,First,Last,))[Aa]lgorithm,(?!.*seed,)"
 )
+_BARE_NUMBERS = re.compile(rb"([-+\d.eE]+([,\t ]+[-+\d.eE]+)?[,\t ]*\r?\n){3}")
 _SURELY_DATA = re.compile(
     "|".join([_DATA, *(kind.names for kind in FORMATS.values() if kind.names)]), re.IGNORECASE
 )
@@ -122,22 +124,20 @@ def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> O
         item.parts, item.root = (*member.parts, *item.parts), candidate.root
         if member.cut_short and CUT_SHORT not in item.diagnostics:
             item.say(CUT_SHORT)
-        if item.returns == "unknown" and "".join(member.parts[-2:-1]) in ("train", "eval"):
-            item.returns = fields.returns_of(member.parts[-2])
+        if item.returns == "unknown" and not without_kinds(folder := "".join(member.parts[-2:-1])):
+            item.returns = fields.returns_of(folder)
     sha256 = sha256_of(member.path) if items and not member.packed else None
     return Outcome(items, sha256=sha256, ignored=ignored)
 
 
+def _names_a_run(stem: str) -> bool:
+    name = parse_segment(stem)
+    return bool(name.seed or name.task or name.has_algorithm or fields.is_return(stem))
+
+
 def _could_hold_returns(file: Content, settings: Settings) -> bool:
     """Whether a file that cannot be read is a loss, going by its name and its first words."""
-    name = parse_segment(file.stem)
-    if (
-        settings.final
-        or name.seed
-        or name.task
-        or name.has_algorithm
-        or fields.is_return(file.stem)
-    ):
+    if settings.final or _names_a_run(file.stem):
         return True
     with suppress(InputError):
         if file.kind in ("npy", "pickle"):
@@ -190,8 +190,8 @@ def _looks_like_a_log(file: Content) -> bool:
         return True
     if re.match(rb"PAR1|\d{13} \S+ \d+\s|-{4,}\s+Env: ", file.head):
         return True
-    if file.name.endswith((".txt", ".dat")) and re.match(rb"([-+\d.eE,\t ]+\r?\n){3}", file.head):
-        return fields.is_return(file.stem)
+    if file.name.endswith((".txt", ".dat", ".log")) and _BARE_NUMBERS.match(file.head):
+        return _names_a_run(file.stem) and not holds_counts(file.stem)
     for line in decode(file.head, file.name).splitlines()[:10]:
         parted = re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
         cells = [cell.strip() for cell in parted]

@@ -40,6 +40,18 @@ _KIND_IN_NAME = re.compile(
 )
 
 
+_NAMES_NO_RUN = re.compile(
+    rf"(?<![^\W_])(?!final)(?:{_KIND_WORD}|tb|tensorboard|events|summaries|monitors?|csv|json|runs"
+    r"|evals|updates|outputs|models?|checkpoints|metric|curve)(?![^\W_])",
+    re.IGNORECASE,
+)
+
+
+def without_kinds(name: str) -> str:
+    """`ppo_seed1_eval_log` is `ppo_seed1`, and `training_curves` is nothing."""
+    return re.sub(r"([-_. ])[-_. ]+", r"\1", _NAMES_NO_RUN.sub("", name)).strip("-_. ")
+
+
 def metric_name(parts: Parts) -> str | None:
     """For a file of MLflow's store, the metric that it holds."""
     for index in range(len(parts) - 2, 0, -1):

@@ -18,7 +18,7 @@ from rlgauge.readers.log import Log, join_logs
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
-from rlgauge.readers.trace import Named, Parts, Trace, is_consecutive
+from rlgauge.readers.trace import Parts, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
 _WORKER = re.compile(r"/(env|worker|actor)[-_ ]?\d+$", re.IGNORECASE)
@@ -57,18 +57,6 @@ def _join_to_writer_above(log: Log, folders: Container[Parts | None]) -> bool:
     return is_stamped and folder[:-1] in folders
 
 
-def mark_views(items: Sequence[Named]) -> None:
-    """Logs at one place that name no run show the same one, and share what any of them states."""
-    _adopt_only_children(items)
-    for item in items:
-        item.is_view = bool(item.place) and item.seed is item.label is item.algorithm is None
-    for views in grouped(items, lambda item: item.run).values():
-        for name in ("task", "action_repeat") if len(views) > 1 else ():
-            if len(stated := {getattr(item, name) for item in views} - {None}) == 1:
-                for item in views:
-                    setattr(item, name, *stated)
-
-
 def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """Merge the pieces of each run, and of its several formats keep the best."""
     tests = {t for t in traces if t.is_found and _is_test_of_episodes(t)}
@@ -86,21 +74,6 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
 def _merged(view: list[Trace]) -> list[Trace]:
     name = view[0].format
     return _MERGES[name](view) if name in _MERGES else view
-
-
-def _adopt_only_children(traces: Sequence[Named]) -> None:
-    """Stable-Baselines3 puts a run's events in PPO_1/, beneath its other logs."""
-    logs = grouped((trace for trace in traces if trace.in_order), lambda trace: trace.place)
-    children: dict[Parts, list[Parts]] = defaultdict(list)
-    for place in logs:
-        for parent in (place[:-1], place[:-2]):
-            if parent in logs and parent != place:
-                children[parent].append(place)
-    for parent, (child, *others) in children.items():
-        formats = [{trace.format for trace in logs[place]} for place in (parent, child)]
-        if not others and formats[1] == {_EVENTS} and not formats[0] & formats[1]:
-            for trace in logs[child]:
-                trace.place = parent
 
 
 def _view_of(trace: Trace) -> Hashable:
@@ -123,6 +96,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
         len(view) + restarts,
         is_counted and not fields.counts_rounds(first.x_field),
         merit[2:3] != (True,),  # not smoothed
+        all(item.code != "trailing-mean" for item in first.diagnostics),
         first.unit != Unit.AS_LOGGED,
         first.per_episode is True,
         # A copy that stopped early loses to one that went on.

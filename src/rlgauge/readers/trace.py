@@ -1,6 +1,6 @@
 """A run's return against its counter, as the files have them."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -33,6 +33,7 @@ class Named:
         parts: Its path, as if every archive and store were a folder.
         place: The folder or file that stands for the run; `root` indexes the part the user named.
         is_view: Whether it names no run itself, and so shows the one run at its place.
+        shows: What it shares with the other files of its run, if it can have any.
     """
 
     algorithm: str | None = None
@@ -52,6 +53,7 @@ class Named:
     place: Parts = ()
     root: int = 0
     is_view: bool = False
+    shows: Hashable = None
 
     def name(self, names: Mapping[str, str | None]) -> None:
         """Set any of the algorithm, the task and the seed."""
@@ -75,7 +77,7 @@ class Named:
     @property
     def run(self) -> object:
         """What the views of one run share."""
-        return self.place if self.is_view else id(self)
+        return self.shows or id(self)
 
 
 Failure = tuple[Named, InputError]

@@ -5,7 +5,7 @@ import math
 import tokenize
 import warnings
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,13 @@ import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields, limits
-from rlgauge.readers.bare_arrays import COUNTS, holds_counts, require_returns
+from rlgauge.readers.bare_arrays import COUNTS, holds_counts, paired_columns, require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.dataframes import frame_table
 from rlgauge.readers.fields import NotATableError
@@ -30,6 +31,7 @@ from rlgauge.readers.trace import Trace
 from rlgauge.readers.unpack import ARCHIVE_ERRORS
 
 _MEAN = "mean(results, axis=1)"
+_PAIRED = choice("counter", "of each pair of numbers, the first was taken for x, since it rises")
 _SHAPES = (
     "Give scores as checkpoints, runs x checkpoints, or runs x tasks x checkpoints with a list"
     " under 'task'; for runs of unequal length, give a list of mappings."
@@ -74,12 +76,16 @@ def _read_npz(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     if is_sb3 := {"timesteps", "results"} <= set(names):
         asked = "results" if settings.y in (None, _MEAN) else settings.y or ""
         names = ["timesteps", fields.find_name(asked, names, file.name, "array")]
-    elif not (settings.x or fields.x_candidates(names)):
-        cause = f"has no array that counts samples among {', '.join(names[:12])}"
-        raise NotATableError(cause, f"Name one with {option('x')}.", file.name)
-    arrays = load_arrays(file, names.__contains__)
+    elif not (settings.x or settings.y or any(map(fields.merit, names))):
+        raise NotATableError(
+            f"has no return among {listing(names, most=12)}",
+            f"Name one with {option('y')}.",
+            file.name,
+        )
     if not is_sb3:
-        return read_labelled(arrays, settings, file.name)
+        _refuse_transitions(names, settings, file.name)
+        return read_best(load_arrays(file), settings, file.name)
+    arrays = load_arrays(file, names.__contains__)
     settings.refuse_where(file.name)
     fields.find_name(settings.x or "timesteps", ["timesteps"], file.name, "array")
     steps, results = (_numbers(arrays[name], file.name) for name in names)
@@ -98,6 +104,12 @@ def _read_npz(file: Content, settings: Settings) -> Sequence[Log | Trace]:
             in_order=True,
         )
     ]
+
+
+def _refuse_transitions(names: Iterable[str], settings: Settings, where: str) -> None:
+    if {"action", "actions"} & {*map(name_key, names)} and not settings.y:
+        cause = "holds actions, so its rewards are those of single steps"
+        raise NotATableError(cause, f"If one is a return, name it with {option('y')}.", where)
 
 
 def _numbers(array: NDArray[Any], where: str) -> NDArray[np.float64]:
@@ -126,6 +138,8 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
     if values.ndim > 2:
         cause = f"has the shape {values.shape}, with no labels"
         raise NotATableError(cause, "Save one run in each file, or a long table.", where)
+    if along == "index" and (pair := paired_columns(values)):
+        return [Trace(x=pair[0], y=pair[1], x_field="x", y_field="value", diagnostics=(_PAIRED,))]
     if values.ndim == 2 and along == "index":
         cause = f"has the shape {values.shape}, which does not say which way x runs"
         remedy = (
@@ -140,6 +154,55 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
         Trace(x=x, y=run, x_field="index", y_field="value", seed=seed, in_order=True)
         for run, seed in zip(runs, seeds, strict=True)
     ]
+
+
+def read_best(
+    arrays: Mapping[str, NDArray[Any]], settings: Settings, where: str
+) -> Sequence[Log | Trace]:
+    """Of arrays that differ in length, the best return that has an x, with those as long."""
+    _refuse_transitions(arrays, settings, where)
+    names = {key: a for key, a in arrays.items() if fields.is_role(key) or key in settings.where}
+    lists = {k: a for k, a in arrays.items() if a.ndim and a.size and a.dtype.kind in "fiub"}
+    if settings.y:
+        returns = [fields.find_name(settings.y, list(arrays), where, "field")]
+    else:
+        returns = sorted(filter(fields.merit, lists), key=lambda key: fields.merit(key) or ())
+    if not returns or returns[0] not in lists:
+        return read_labelled(arrays, settings, where)
+    counters = (
+        [fields.find_name(settings.x, list(arrays), where, "field")]
+        if settings.x
+        else [*fields.x_candidates(lists), *filter(fields.is_length, lists)]
+    )
+    counted = {lists[key].shape[-1] for key in counters if key in lists}
+    pairs = {key: pair for key in returns if (pair := paired_columns(lists[key]))}
+    said = []
+    for key in returns:
+        if (
+            lists[key].ndim == 2
+            and len(lists[key]) in counted
+            and lists[key].shape[1] not in counted
+        ):
+            lists[key] = lists[key].mean(axis=1)
+            said.append(choice("same-x", f"the values of {key!r} at each x were averaged"))
+
+    def rank(key: str) -> tuple[int, bool]:
+        has_x = key in pairs or lists[key].shape[-1] in counted
+        is_told = settings.x_multiplier and not counted
+        return (fields.merit(key) or (0,))[0], not (has_x or is_told or fields.lists_episodes(key))
+
+    if (best := min(returns, key=rank)) != returns[0]:
+        text = f"took {best!r} over {returns[0]!r}, for which nothing counts samples"
+        said.append(choice("return", text, f"{option('y')} chooses another."))
+    if best in pairs and lists[best].shape[-1] not in counted and lists[best].ndim == 2:
+        kept, said = dict(zip(("x", best), pairs[best], strict=True)), [*said, _PAIRED]
+    else:
+        shape = lists[best].shape
+        kept = {key: a for key, a in lists.items() if a.shape in (shape, shape[-1:])}
+    items = read_labelled(kept | names, settings, where)
+    for item in items:
+        item.say(*said)
+    return items
 
 
 def read_labelled(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rlgauge.model.curves import Floats
+from rlgauge.model.curves import Floats, Returns
 from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
@@ -30,7 +30,14 @@ Rows = NDArray[np.intp]
 Column = tuple[Floats, NDArray[np.bool_]] | InputError
 _DOMAIN_COLUMNS = ("domain_name", "domain")
 _WHOLE = (r"^(\d+)[.,]0+$", "${1}")  # a spreadsheet writes seed 3 as 3.0
-_PHASES = ("phase", "split", "mode", "stage", "type", "kind")
+_PHASES = ("phase", "split", "mode", "stage", "type", "kind", "event")
+_EVALUATION_FLAGS = ("iseval", "isevaluation", "istest", "eval", "evaluation")
+_FLAGGED: dict[str, Returns] = {
+    "true": "evaluation",
+    "1": "evaluation",
+    "false": "training",
+    "0": "training",
+}
 _MANY_RUNS = ("seed", "algorithm", "task", "agent", "run", "run_id", "run_name", "name")
 
 
@@ -117,7 +124,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     whole.counters = columns.x_columns(table, whole, settings)
     x = next(iter(whole.counters), None)
     table = wide_table.with_episodes_averaged(table, whole, settings)
-    if not (x or library):
+    if not (x or library or whole.length):
         _require_another_count(table, "".join(parts[-1:]), settings)
     roles = role_columns(table, settings)
     names = [name for name in table.columns if name != x and name not in roles.values()]
@@ -247,19 +254,46 @@ def _by_metric(log: Log, metrics: pl.Series, rows: Rows, x: Floats, values: Floa
 
 
 def _one_phase(table: Table, whole: Log) -> Table:
-    """Of a table that has rows from both training and evaluation, those of evaluation."""
-    if (column := table.find(*_PHASES)) is None:
+    """Of rows from both training and evaluation, those of evaluation, unless it is a final test."""
+    if (column := table.find(*_PHASES, *_EVALUATION_FLAGS)) is None:
         return table
     values = table.text_series(column).unique(maintain_order=True).head(20).to_list()
-    kinds = [fields.returns_of(value) for value in values]
+    if name_key(column) in _EVALUATION_FLAGS:
+        kinds = [_FLAGGED.get(value.casefold(), "unknown") for value in values]
+        if "unknown" in kinds:
+            return table
+    else:
+        kinds = [fields.returns_of(v.casefold().replace("episode", "train")) for v in values]
     if len(values) == 1:
         whole.returns = kinds[0]
-    elif kinds.count("evaluation") == 1 and "unknown" not in kinds:
-        chosen, whole.returns = values[kinds.index("evaluation")], "evaluation"
-        text = f"kept the rows in which {column!r} is {chosen!r}"
-        whole.say(choice("phase", text, f"{option('where')} chooses others."))
-        return table.where({column: (chosen,)})
-    return table
+    if not (len(values) > 1 and kinds.count("evaluation") <= 1 == kinds.count("training")):
+        return table
+    parts = {value: table.where({column: (value,)}) for value in values if value}
+    returns = fields.best_returns(table.columns)
+    unknown = (parts[v] for v, kind in zip(values, kinds, strict=True) if v and kind == "unknown")
+    if any(part.filled(name).any() for part in unknown for name in returns):
+        return table
+    is_tested = "evaluation" in kinds and _has_curve(
+        parts[values[kinds.index("evaluation")]], parts[values[kinds.index("training")]]
+    )
+    whole.returns = "evaluation" if is_tested else "training"
+    chosen = values[kinds.index(whole.returns)]
+    text = f"kept the rows in which {column!r} is {chosen!r}"
+    whole.say(choice("phase", text, f"{option('where')} chooses others."))
+    return parts[chosen]
+
+
+def _has_curve(tests: Table, training: Table) -> bool:
+    """A final test has one x, or only numbers its own episodes."""
+    for name in filter(tests.is_numeric, fields.x_candidates(tests.columns)):
+        x, trained = (
+            np.unique(v[np.isfinite(v)]) for v in (t.numbers(name) for t in (tests, training))
+        )
+        if fields.x_unit(name) == Unit.EPISODES and is_consecutive(x) and len(x) < len(trained):
+            return False
+        if len(x) and name not in columns.per_episode_counts(training):
+            return len(x) > 1 or len(trained) <= 1
+    return True
 
 
 def _note_normalised(whole: Log, y: str) -> None:

@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rlgauge.model.curves import Returns
+from rlgauge.model.diagnostics import choice
 from rlgauge.model.groups import grouped
+from rlgauge.model.options import option
+from rlgauge.model.text import name_key
 from rlgauge.readers import fields
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.cells import cell_number
+from rlgauge.readers.configs import flattened, is_config
 from rlgauge.readers.content import Content
-from rlgauge.readers.formats.arrays import read_array, read_labelled, read_object
+from rlgauge.readers.formats.arrays import read_array, read_best, read_object
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import names_algorithm
-from rlgauge.readers.trace import Parts, Trace
+from rlgauge.readers.run_paths import without_kinds
+from rlgauge.readers.trace import Parts, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
 _MOST_DEPTH = 5
@@ -36,24 +43,55 @@ def _numbers(value: Any) -> Any:
     return None
 
 
-def _curves(value: Any, settings: Settings, keys: Parts = ()) -> Iterator[tuple[Parts, Any]]:
+@dataclass(frozen=True)
+class _Found:
+    """A curve, with the keys above it and what the objects on the way state of its run."""
+
+    keys: Parts
+    value: Any
+    stated: dict[str, Any]
+
+    @property
+    def names(self) -> Parts:
+        return tuple(key for key in self.keys if without_kinds(key))
+
+    @property
+    def returns(self) -> Returns:
+        return fields.returns_of(" ".join(key for key in self.keys if not without_kinds(key)))
+
+
+def _curves(
+    value: Any, settings: Settings, keys: Parts = (), stated: dict[str, Any] | None = None
+) -> Iterator[_Found]:
     """Each object that holds a return as a list, and each list of records, under its keys."""
+    stated = stated or {}
     if isinstance(value, dict):
+        value = {str(key): item for key, item in value.items()}
+        stated = stated | {
+            key: item
+            for key, item in value.items()
+            if (fields.is_role(key) and isinstance(item, str | int))
+            or (is_config((f"{key}.json",)) and isinstance(item, dict))
+        }
         lists = [key for key, item in value.items() if isinstance(item, list) and len(item) > 1]
-        is_curve = any(_merit(key, settings) and _numbers(value[key]) is not None for key in lists)
-        if is_curve:
-            yield keys, value
-        for key, item in value.items() if not is_curve and len(keys) < _MOST_DEPTH else ():
-            yield from _curves(item, settings, keys if _WRAPPER.fullmatch(key) else (*keys, key))
+        if is_curve := any(_merit(k, settings) and _numbers(value[k]) is not None for k in lists):
+            yield _Found(keys, value, stated)
+        for key, item in value.items() if len(keys) < _MOST_DEPTH else ():
+            if key not in stated and not (is_curve and without_kinds(key)):
+                own = keys if _WRAPPER.fullmatch(key) else (*keys, key)
+                yield from _curves(item, settings, own, stated)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        if keys and any(_merit(k, settings) and np.isscalar(v) for k, v in value[-1].items()):
-            yield keys, value
-        elif not any(
-            map(fields.counts_samples, (k for k, v in value[0].items() if np.isscalar(v)))
+        is_runs = any(isinstance(item, list) and len(item) > 20 for item in value[0].values())
+        is_flat = any(_merit(str(k), settings) and np.isscalar(v) for k, v in value[-1].items())
+        if (keys or stated) and is_flat and not is_runs:
+            yield _Found(keys, value, stated)
+        elif is_runs or not any(
+            fields.counts_samples(str(k)) for k, v in value[0].items() if np.isscalar(v)
         ):
             for number, item in enumerate(value, 1):
-                own = () if len(value) == 1 or "seed" in item else (str(number),)
-                yield from _curves(item, settings, (*keys, *own))
+                is_named = any(fields.is_role(str(key)) for key in item)
+                own = () if len(value) == 1 or is_named else (str(number),)
+                yield from _curves(item, settings, (*keys, *own), stated)
 
 
 def _merit(name: str, settings: Settings) -> tuple[int, ...] | None:
@@ -69,11 +107,18 @@ def _claims(file: Content) -> bool:
     if isinstance(value, list) and (array := _numbers(value)) is not None:
         return bool(array.ndim == 1)
     found = list(_curves(value, Settings()))
-    if len(found) == 1 and found[0][1] is value:  # lists of one length are a plain table
+    if (
+        len(found) == 1
+        and isinstance(value, dict)
+        and not any(isinstance(v, dict) for v in value.values())
+        and not found[0].keys
+        and isinstance(found[0].value, dict)
+    ):
+        # Lists of one length are a plain table.
         shapes = {array.shape for item in value.values() if (array := _numbers(item)) is not None}
         lists = sum(isinstance(item, list) for item in value.values())
         return lists == 1 or len(shapes) > 1 or len(shapes.pop()) > 1
-    return len(found) > 1 or any(isinstance(curve, dict) for _, curve in found)
+    return len(found) > 1 or any(c.stated or isinstance(c.value, dict) for c in found)
 
 
 def _roles(paths: Sequence[Parts], settings: Settings) -> list[str]:
@@ -94,20 +139,39 @@ def _roles(paths: Sequence[Parts], settings: Settings) -> list[str]:
     return [role or "algorithm" for role in roles]
 
 
-def _of_one_length(curve: dict[str, Any], settings: Settings) -> dict[str, Any]:
-    """The best return that has a counter, with the lists of its length and all plain values."""
-    arrays = {key: array for key, item in curve.items() if (array := _numbers(item)) is not None}
-    counted = {len(arrays[key]) for key in fields.x_candidates(arrays) if arrays[key].ndim == 1}
-    for key, array in arrays.items():
-        if array.ndim == 2 and len(array) in counted and array.shape[1] not in counted:
-            arrays[key] = array.mean(axis=1)  # an evaluation's episodes
-    best = min(
-        (key for key in arrays if _merit(key, settings)),
-        key=lambda key: (arrays[key].shape[-1] not in counted, _merit(key, settings)),
-    )
-    kept = {key: a for key, a in arrays.items() if a.shape[-1] == arrays[best].shape[-1]}
-    named = {k: v for k, v in curve.items() if isinstance(v, str | int) and fields.is_role(k)}
-    return kept | named
+def _preference(curve: _Found) -> tuple[bool, ...]:
+    """Evaluation comes first if it is a curve: a final test has no x, or numbers its episodes."""
+    value = curve.value
+    if isinstance(value, list):
+        value = {key: [record.get(key) for record in value] for key in value[-1]}
+    counters = (_numbers(value[key]) for key in fields.x_candidates(map(str, value)))
+    x = next((array.ravel() for array in counters if array is not None), None)
+    is_curve = x is not None and np.ptp(x) > 0 and (np.diff(x) >= 0).mean() > 0.8
+    is_periodic = bool(is_curve and x is not None and not is_consecutive(x))
+    is_evaluation = curve.returns == "evaluation"
+    return is_periodic or not is_evaluation, is_evaluation, is_periodic
+
+
+def _items(curve: _Found, settings: Settings, where: str) -> Sequence[Log | Trace]:
+    place = ", ".join((where, *filter(None, ["/".join(curve.keys)])))
+    if isinstance(curve.value, dict):
+        lists = {k: array for k, v in curve.value.items() if (array := _numbers(v)) is not None}
+        items = read_best(lists, settings, place)
+    else:
+        items = read_object(curve.value, settings, place)
+    stated = {name_key(key): value for key, value in curve.stated.items()}
+    config = {
+        k: v for own in stated.values() if isinstance(own, dict) for k, v in flattened(own).items()
+    }
+    for item in items:
+        item.config = {**config, **item.config}
+        item.returns = item.returns if curve.returns == "unknown" else curve.returns
+        for role in fields.IDENTITY_ROLES:
+            name = next(
+                (str(stated[key]) for key in fields.ROLE_NAMES[role] if key in stated), None
+            )
+            setattr(item, role, getattr(item, role) or name)
+    return items
 
 
 def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Trace]:
@@ -116,40 +180,25 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
         return read_array(array, settings, where)
     found = list(_curves(value, settings))
     if settings.y and not found:
-        known = (
-            key for _, curve in _curves(value, Settings()) for key in curve if isinstance(key, str)
-        )
-        fields.find_name(settings.y, list(dict.fromkeys(known)), where, "field")
-    phases = [fields.returns_of(" ".join(keys[-1:])) for keys, _ in found]
-    if is_phased := "evaluation" in phases and "unknown" not in phases:
-        found = [
-            (k[:-1], curve)
-            for (k, curve), p in zip(found, phases, strict=True)
-            if p == "evaluation"
-        ]
-    roles = _roles([keys for keys, _ in found], settings)
+        curves = (curve.value for curve in _curves(value, Settings()))
+        known = (key for own in curves for key in (own if isinstance(own, dict) else own[-1]))
+        fields.find_name(settings.y, list(dict.fromkeys(map(str, known))), where, "field")
+    roles = _roles([curve.names for curve in found], settings)
     items: list[Log | Trace] = []
-    for keys, curve in found:
-        place = ", ".join((where, *filter(None, ["/".join(keys)])))
-        if isinstance(curve, dict):
-            own = read_labelled(_of_one_length(curve, settings), settings, place)
-        else:
-            own = read_object(curve, settings, place)
+    for views in grouped(found, lambda curve: (curve.names, str(curve.stated))).values():
+        best = max(views, key=_preference) if len(views) > 1 else views[0]
         by_role = grouped(
-            enumerate(keys), lambda key: (*roles, "algorithm")[min(key[0], len(roles))]
+            enumerate(best.names), lambda key: (*roles, "algorithm")[min(key[0], len(roles))]
         )
-        for item in own:
-            for role, names in by_role.items():
-                name = "/".join(
-                    _SEED.sub(r"\1", key) if role == "seed" else key for _, key in names
-                )
-                setattr(
-                    item,
-                    role,
-                    getattr(item, role) if role != "seed" and getattr(item, role) else name,
-                )
-            item.returns = "evaluation" if is_phased else item.returns
-        items += own
+        for item in (i for c in views if c.keys == best.keys for i in _items(c, settings, where)):
+            for role, keys in by_role.items():
+                name = "/".join(_SEED.sub(r"\1", key) if role == "seed" else key for _, key in keys)
+                if role != "task" or not item.task:
+                    setattr(item, role, name)
+            if any(curve.keys != best.keys for curve in views):
+                text = f"of a run's lists, took {'/'.join(best.keys) or 'the outer ones'}"
+                item.say(choice("view", text, f"{option('y')} chooses another field."))
+            items.append(item)
     return items
 
 

@@ -11,7 +11,8 @@ from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
-from rlgauge.readers.formats.arrays import read_array, read_labelled
+from rlgauge.readers.formats.arrays import read_array
+from rlgauge.readers.formats.nested import read_nested
 from rlgauge.readers.formats.plain_pickle import load_plain
 from rlgauge.readers.log import Format, Log, Series
 from rlgauge.readers.options import Settings
@@ -92,11 +93,8 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     if _is_numbers(value):
         require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
-    if isinstance(value, dict):
-        lists = {str(name): item for name, item in value.items() if _is_numbers(item)}
-        has_return = settings.y or any(map(fields.merit, lists))
-        if has_return and len({len(item) for item in lists.values()}) == 1:
-            return read_labelled(lists, settings, file.name)
+    if isinstance(value, dict) and (items := read_nested(value, settings, file.name)):
+        return items
     cause = "is a pickle, but of no list of numbers, nor of such lists under names"
     raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
 

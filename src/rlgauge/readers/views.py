@@ -1,0 +1,116 @@
+"""Which files show the same run: its training log, its evaluations, its event files."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from rlgauge.model.curves import Floats
+from rlgauge.model.groups import grouped
+from rlgauge.readers import fields
+from rlgauge.readers.formats import native, tensorboard
+from rlgauge.readers.log import EMPTY, Log, Series
+from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.run_paths import without_kinds
+from rlgauge.readers.trace import Named, Parts, Trace
+
+_EVENTS = tensorboard.EVENTS.name
+
+
+def mark_views(items: Sequence[Named]) -> None:
+    """Logs at one place show the same run unless they name different ones."""
+    _adopt_only_children(items)
+    _gather_namesakes([item for item in items if item.is_found and item.label is None])
+    for place, own in grouped(items, lambda item: item.place).items():
+        for item in own:
+            item.is_view = bool(place) and item.seed is item.label is item.algorithm is None
+        logs = [i for i in own if place and i.label is None and i.format != native.FORMAT.name]
+        named = {(item.algorithm, item.seed) for item in logs if not item.is_view}
+        for item in logs:
+            is_the_one = item.is_view or len(named) == 1
+            item.shows = place if is_the_one else (place, item.algorithm, item.seed)
+    for views in grouped(items, lambda item: item.run).values():
+        for name in ("task", "action_repeat") if len(views) > 1 else ():
+            if len(stated := {getattr(item, name) for item in views} - {None}) == 1:
+                for item in views:
+                    setattr(item, name, *stated)
+
+
+def are_rivals(one: Named, other: Named) -> bool:
+    """Whether two logs are different runs: neither is a copy, nor goes on from the other."""
+    (x, y), (other_x, other_y) = _opening(one), _opening(other)
+    if not (len(x) and len(other_x)) or np.array_equal(
+        y[: len(other_y)], other_y[: len(y)], equal_nan=True
+    ):
+        return False
+    return bool(abs(x[0] - other_x[0]) <= min(np.ptp(x), np.ptp(other_x)) / 2)
+
+
+def _opening(item: Named) -> tuple[Floats, Floats]:
+    """The likeliest x and return, where they are at hand before any is chosen."""
+    if isinstance(item, Trace):
+        return item.x, item.y
+    assert isinstance(item, Log)
+    names = ([*(item.counters or ()), ""][0], [*fields.best_returns(item.series), ""][0])
+    x, y = (s if isinstance(s := item.series.get(name), Series) else EMPTY for name in names)
+    return x.values if len(x.values) else y.steps, y.values
+
+
+def _adopt_only_children(items: Sequence[Named]) -> None:
+    """Stable-Baselines3 puts a run's events in PPO_1/, beneath its other logs."""
+    logs = grouped((item for item in items if item.in_order), lambda item: item.place)
+    children: dict[Parts, list[Parts]] = defaultdict(list)
+    for place in logs:
+        for parent in (place[:-1], place[:-2]):
+            if parent in logs and parent != place:
+                children[parent].append(place)
+    for parent, (child, *others) in children.items():
+        formats = [{item.format for item in logs[place]} for place in (parent, child)]
+        if not others and formats[1] == {_EVENTS} and not formats[0] & formats[1]:
+            for item in logs[child]:
+                item.place = parent
+
+
+def _gather_namesakes(items: Sequence[Named]) -> None:
+    """`ppo_1_train.csv`, `eval/ppo_1.csv` and `tb/ppo_1/` get one place."""
+    places = grouped(items, lambda item: item.place)
+    if len({_kind(item) for item in items}) < 2:
+        return
+    groups = grouped(places, lambda place: _whose(_bare(place, places[place][0].root)))
+    for key, (place, *others) in list(groups.items()):
+        # Stable-Baselines3 adds a count to the name that it is given, or to the algorithm's.
+        log = places[place][0]
+        if log.format == _EVENTS and not others and (name := re.fullmatch(r"(.+)_1", place[-1])):
+            uncounted = [(*place[:-1], name[1]), *([place[:-1]] * name[1].isupper())]
+            keys = (_whose(_bare(path, log.root)) for path in uncounted)
+            if found := next((own for own in keys if own != key and own in groups), None):
+                groups[found] += groups.pop(key)
+    kinds = {place: {_kind(item) for item in own} for place, own in places.items()}
+    # Two logs of one kind are two runs, however alike their names are.
+    runs = [
+        g for g in groups.values() if max(Counter(k for p in g for k in kinds[p]).values()) == 1
+    ]
+    # A run that lacks one of the files is renamed too, or it would pass for another algorithm.
+    for group in runs if any(len(group) > 1 for group in runs) else ():
+        shared = _bare(group[0], places[group[0]][0].root)
+        for item in (item for place in group for item in places[place]):
+            item.place = shared
+
+
+def _bare(place: Parts, root: int) -> Parts:
+    return (*place[: root + 1], *filter(None, map(without_kinds, place[root + 1 :])))
+
+
+def _whose(place: Parts) -> Hashable:
+    """What a path says, in whatever order and however often."""
+    segments = [parse_segment(name) for name in place]
+    words = frozenset(word for s in segments for word in re.findall(r"[^-_ ]+", s.rest.casefold()))
+    return words, *(
+        frozenset({getattr(s, role) for s in segments}) - {None} for role in ("task", "seed")
+    )
+
+
+def _kind(item: Named) -> Hashable:
+    names = tuple(item.fields) if isinstance(item, Log) else fields.merit(item.stem)
+    return item.format, item.returns, None if item.format == _EVENTS else names
