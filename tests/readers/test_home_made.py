@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from sample_logs import csv, events, names, points, put, said, saved
+from sample_logs import csv, events, monitor, names, points, put, said, saved
 
 from rlgauge import RlgaugeError, read
 
@@ -118,3 +118,100 @@ def test_a_running_total_is_no_return(tmp_path):
     rows = zip(range(1, 31), np.cumsum(EPISODES), EPISODES, strict=True)
     path = put(tmp_path / "a.csv", csv("episode,total_reward,reward", *rows))
     assert [y for _, y in each_episode(path)] == EPISODES
+
+
+def test_lengths_that_take_every_value_are_still_lengths(tmp_path):
+    lengths = np.random.default_rng(0).geometric(0.5, 200).clip(max=5).tolist()
+    path = put(tmp_path / "a.json", json.dumps({"steps": lengths, "rewards": [*range(200)]}))
+    assert [x for x, _ in each_episode(path)] == np.cumsum(lengths).tolist()
+
+
+def test_attempts_in_a_seeds_folder_are_no_further_algorithm(tmp_path):
+    for seed in (0, 1):
+        folder = tmp_path / f"base/seed_{seed}"
+        arrays = {"timesteps": STEPS, "results": np.c_[SCORES] + seed}
+        put(folder / "eval_logs/evaluations.npz", saved(np.savez, **arrays))
+        for attempt in (1, 2):
+            logged = events({"eval/mean_reward": [(x, -y) for x, y in CURVE[: 2 + attempt]]})
+            put(folder / f"tb/PPO_{attempt}/events.out.tfevents.1.h", logged)
+    curves = read(tmp_path)
+    assert names(curves) == [("base", "unnamed", "0"), ("base", "unnamed", "1")]
+    assert points(curves)[0] == CURVE
+
+
+def test_a_monitor_of_baselines_is_a_view_of_the_run_beside_it(tmp_path):
+    put(tmp_path / "0.0.monitor.csv", monitor((n, n, i) for i, n in enumerate(EPISODES)))
+    put(tmp_path / "progress.csv", csv("misc/total_timesteps,eprewmean", *CURVE))
+    assert [y for _, y in each_episode(tmp_path)] == EPISODES
+
+
+def test_a_damaged_monitor_does_not_block_the_evaluations_of_its_run(tmp_path):
+    put(tmp_path / "monitor.csv", monitor([(1, 9, 0.5), (9, 0.7), (2, 9, 0.9)]))
+    put(tmp_path / "evaluations.npz", saved(np.savez, timesteps=STEPS, results=np.c_[SCORES]))
+    curves = read(tmp_path)
+    assert points(curves) == [CURVE]
+    assert said(curves.warnings, "has 2 cells where the header has 3")
+
+
+def test_arrays_of_other_quantities_are_no_algorithms(tmp_path):
+    for number, name in enumerate(("dqn_rewards", "dqn_queues", "ppo_rewards", "ppo_waiting")):
+        put(tmp_path / f"{name}.npy", saved(np.save, np.add(EPISODES, number)))
+    assert read(tmp_path, unit="episodes").algorithms == ["dqn_rewards", "ppo_rewards"]
+
+
+def test_the_number_of_a_sweeps_job_names_no_algorithm(tmp_path):
+    for seed in (1, 2):
+        rows = ((x, y + seed) for x, y in CURVE)
+        put(tmp_path / f"npg/{seed + 5}_env=Ant-v4,seed={seed}/log.csv", csv("step,return", *rows))
+    assert names(read(tmp_path)) == [("npg", "Ant", "1"), ("npg", "Ant", "2")]
+
+
+def test_a_config_may_hold_the_code_that_makes_its_task(tmp_path):
+    put(tmp_path / "log.csv", csv("train/steps,test/episode_score/mean", *CURVE))
+    put(tmp_path / "config.yaml", "environment: tonic.environments.Gym('Ant-v4', scaled=False)\n")
+    assert read(tmp_path).tasks == ["Ant"]
+
+
+def test_the_last_reward_of_a_rollout_is_not_taken_for_a_return(tmp_path):
+    put(tmp_path / "events.out.tfevents.1.h", events({"time/fps": CURVE, "train/reward": CURVE}))
+    with pytest.raises(RlgaugeError, match="nothing is plainly a return but 'train/reward'"):
+        read(tmp_path)
+    assert points(read(tmp_path, y="train/reward")) == [CURVE]
+
+
+def test_a_tag_may_name_its_axis_or_its_window(tmp_path):
+    series = {"Train/AVR_RETURN/STEP": CURVE, "Train/loss": CURVE}
+    assert points(read(put(tmp_path / "events.out.tfevents.1.h", events(series)))) == [CURVE]
+    assert said(read(put(tmp_path / "a.csv", csv("step,mean_return_20", *CURVE))).warnings, "lags")
+
+
+def test_a_table_of_final_tests_does_not_block_the_logs_beside_it(tmp_path):
+    put(tmp_path / "ppo/log.csv", csv("step,return", *CURVE))
+    rows = [("ppo", 50, 3), ("ppo", 50, 4), ("ppo", 50, 6), ("random", 50, 1)]
+    put(tmp_path / "comparison.csv", csv("method,episodes,return", *rows))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_a_log_above_the_seeds_is_not_one_of_them(tmp_path):
+    for shift, folder in enumerate(("ppo", "ppo/0", "ppo/1")):
+        rows = ((x, y + shift) for x, y in CURVE)
+        put(tmp_path / folder / "progress.csv", csv("time/total_timesteps,eval/mean_reward", *rows))
+    curves = read(tmp_path)
+    assert [run.run for run in curves] == ["0", "1"]
+    assert said(curves.warnings, "lies above the seeds")
+
+
+def test_how_an_episode_ended_is_no_kind_of_row(tmp_path):
+    rows = ((10 * i, ("win", "loss")[n % 2], n) for i, n in enumerate(EPISODES))
+    assert not read(put(tmp_path / "a.csv", csv("frames,outcome,return", *rows))).warnings
+
+
+def test_a_log_with_no_x_takes_a_start_and_a_spacing(tmp_path):
+    table = put(tmp_path / "a.csv", csv("return", *zip(SCORES)))
+    array = put(tmp_path / "a.npy", saved(np.save, SCORES))
+    for path, first in ((table, 5000), (array, 0)):
+        (run,) = read(path, x_multiplier=5000, warmup=200, unit="frames")
+        assert run.x.tolist() == [200 + 5000 * i for i in range(6)]
+        curves = read(path, x_multiplier=5000, unit="frames")
+        assert points(curves)[0][0] == (first, SCORES[0])
+        assert said(curves.warnings, "was put at x =")

@@ -1,6 +1,6 @@
 """Files of bare numbers say what they hold only by their names, seen beside the others."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.path_names import names_algorithm, parse_segment
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
 from rlgauge.readers.trace import Failure, Trace
@@ -62,6 +62,10 @@ def settle_bare_arrays(
             fields.merit(trace.stem) or name.task or name.seed or name.number
         ):
             unclear += [trace] * (not name.has_algorithm)
+    for trace in _other_quantities([trace for trace in bare if trace not in left_out]):
+        left_out.add(trace)
+        text = "arrays passed over that lie beside the returns of their run"
+        remarks.add(trace.source, choice("passed-over", text, "Name one to read it."))
     logs = [i for i in items if isinstance(i, Log) and any(map(fields.merit, i.fields))]
     traces = sum(isinstance(item, Trace) and item not in left_out for item in items)
     lacks_only_x = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
@@ -78,6 +82,21 @@ def settle_bare_arrays(
             left_out.update(own)
             remarks.add(own[0].source, note("passed-over", "passed over beside the log of its run"))
     return [item for item in items if item not in left_out]
+
+
+def _other_quantities(arrays: Sequence[Trace]) -> Iterator[Trace]:
+    """Beside `dqn_rewards`, `dqn_queues` is another quantity, and no other algorithm."""
+    for folder in grouped((t for t in arrays if t.is_found), lambda t: t.parts[:-1]).values():
+        around = set()
+        for words in (fields.tokens(trace.stem) for trace in folder):
+            for index, word in enumerate(words):
+                if fields.is_return(word):
+                    around.add((*words[:index], "", *words[index + 1 :]))
+        for trace in (trace for trace in folder if not fields.merit(trace.stem)):
+            words = fields.tokens(trace.stem)
+            own = (i for i, word in enumerate(words) if not names_algorithm(word))
+            if any((*words[:i], "", *words[i + 1 :]) in around for i in own):
+                yield trace
 
 
 def with_an_x(traces: list[Trace], settings: Settings, remarks: Remarks) -> list[Trace]:

@@ -60,6 +60,8 @@ def _by_name(
         for name in matching(item.field, names):
             merit = (fields.Grade.RETURN, item.kind != "evaluation", -1, rank)
             found.setdefault(name, Candidate(replace(item, field=name), merit, is_described=True))
+    for glob in library.not_returns if library else ():
+        found |= {n: Candidate(Return(n), (fields.Grade.PART, True)) for n in matching(glob, names)}
     for name in names:
         if name not in found and (judged := fields.merit(name)) is not None:
             if len(names) == 1 and len(judged) == 2:  # a lone `step_rewards`

@@ -45,9 +45,9 @@ def per_episode_counts(table: Table) -> list[str]:
 def _is_ragged(counts: Floats) -> bool:
     """Whether these could not be the shuffled steps of one run, or the grid of several."""
     values, repeats = np.unique(counts, return_counts=True)
-    return bool(
-        np.ptp(repeats) > 0 and len(np.unique(np.diff(values))) > 1 and np.diff(values).min() == 1
-    )
+    gaps = np.diff(values)
+    is_uneven = len(np.unique(gaps)) > 1 or repeats.max() > 3 * repeats.min()
+    return bool(np.ptp(repeats) > 0 and is_uneven and gaps.min() == 1)
 
 
 def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:

@@ -111,6 +111,8 @@ class Config:
         if value := config_value(self.values, *own, *_KEYS[role]):
             if value == "-1" or " at 0x" in value:  # a seed drawn at random, or an object
                 return None
+            if role == "task" and (call := re.match(r"[\w.]+\(['\"]([^'\"]+)", value)):
+                value = call[1]  # Tonic keeps the code that makes the environment
             domain = role == "task" and (
                 self.values.get("domain_name") or self.values.get("domain")
             )

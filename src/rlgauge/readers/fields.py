@@ -228,7 +228,7 @@ _EVALUATION = frozenset(
 )
 _TRAINING = frozenset(_words("train training traning rollout exploration explore sampler actor"))
 _EPISODIC = frozenset(_words("episode episodic episodes ep total sum"))
-_AVERAGE = frozenset(_words("mean avg average median"))
+_AVERAGE = frozenset(_words("mean avg avr average median"))
 _STATISTIC = frozenset(
     _words("std stdev stddev sd se sem stderr var variance min max low high lower upper ci err")
 )
@@ -247,6 +247,8 @@ _SMOOTHED = frozenset(_words("smoothed smooth running moving rolling ema ewma ma
 _RESCALED = frozenset(_words("normalized normalised sampler"))
 _PARTS = frozenset(_words("instantaneous instant immediate rms final hparam term terms"))
 _PLAIN = _RETURN | _EVALUATION | _TRAINING | _EPISODIC | _AVERAGE | _WHOLE | {"cumulative", "env"}
+_AGAINST_STEPS = re.compile(r"((return|score)s?/|(reward|return|score)s?.(vs|by).)steps?$", re.I)
+_WINDOWS = frozenset(_words("10 20 25 30 50 200 500 1000 last recent window"))
 
 
 NAMELESS = 2
@@ -300,6 +302,7 @@ def merit(name: str) -> tuple[int, ...] | None:
     # As in evaluate_step_rewards, a word may say what the return is plotted against.
     is_against = words & _NOT_A_RETURN <= {"step", "steps"} and "per" not in words
     is_whole = words & (_RETURN | {"r"}) and words & (_EVALUATION | {"episode", "episodic", "ep"})
+    is_whole = is_whole or bool(_AGAINST_STEPS.search(name))
     if is_against and words & _RETURN and not (is_whole or is_return(name)):
         return (Grade.PART, is_training)
     if not (is_return(name) or (is_against and is_whole)):
@@ -313,7 +316,7 @@ def merit(name: str) -> tuple[int, ...] | None:
     return (
         Grade.PART if words & _PARTS else grade,
         is_training,
-        bool(words & (_SMOOTHED | _RESCALED)),
+        is_smoothed(name) or bool(words & _RESCALED),
         not words & _WHOLE,
         # An unknown word, as in reward_ctrl or agents_return, makes it a term or a share.
         any(not (w in _PLAIN or w.isdigit()) for w in tokens(name.rpartition("/")[2])),
@@ -326,7 +329,9 @@ def merit(name: str) -> tuple[int, ...] | None:
 
 def is_smoothed(name: str) -> bool:
     """Whether the name says that its values are a moving mean."""
-    return not _SMOOTHED.isdisjoint(tokens(name))
+    words = set(tokens(name))
+    has_window = words & _WINDOWS and words & _AVERAGE and not words & _EVALUATION  # mean_return_20
+    return bool(words & _SMOOTHED or has_window)
 
 
 @lru_cache(maxsize=65536)

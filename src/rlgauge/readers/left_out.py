@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+import numpy as np
+
 from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
@@ -11,7 +13,7 @@ from rlgauge.model.options import option
 from rlgauge.model.text import counted
 from rlgauge.readers import fields
 from rlgauge.readers.choose import candidates
-from rlgauge.readers.log import Log
+from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place, place_of
@@ -36,7 +38,7 @@ def with_a_curve(
             cause = "is one of many metrics, and not named as a return"
             aside |= _no_curves((item for item in files if not fields.merit(item.stem)), cause)
     tables = grouped((item for item in items if item not in aside), lambda i: i.source).values()
-    summaries = [logs for logs in tables if len(logs) > 1 and all(map(_is_one_row, logs))]
+    summaries = [logs for logs in tables if _is_summary(logs)]
     has_logs = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
     if not settings.final and (has_logs or len(summaries) < len(tables)):
         aside |= _no_curves(chain(*summaries), "has one row for each run, and so no curve")
@@ -55,8 +57,26 @@ def _names_no_return(item: Log | Trace) -> bool:
     return not item.step and bool(merits) and min(merits)[1] == fields.NAMELESS
 
 
-def _is_one_row(item: Named) -> bool:
-    return isinstance(item, Log) and item.rows == 1 and item.is_found
+def _is_summary(table: Sequence[Named]) -> bool:
+    """Whether a table has several rows, but only one x for each run."""
+    rows = 0
+    for log in table:
+        if not (isinstance(log, Log) and log.rows and log.is_found):
+            return False
+        x = log.series.get("".join((log.counters or ())[:1]))
+        if log.rows > 1 and not (isinstance(x, Series) and len(np.unique(x.values)) == 1):
+            return False
+        rows += log.rows
+    return rows > 1
+
+
+def forgive_lesser_views(items: Sequence[Log | Trace], failures: list[Failure]) -> None:
+    """A damaged monitor costs nothing beside the evaluations of its run, which come first."""
+    evaluated = {item.place for item in items if item.returns == "evaluation"}
+    for index, (item, error) in enumerate(failures):
+        is_monitor = item.stem.endswith("monitor") and fields.returns_of(item.stem) != "evaluation"
+        if is_monitor and item.is_found and item.place in evaluated:
+            failures[index] = item, fields.CutShortError(error.cause, error.remedy, error.where)
 
 
 def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:

@@ -67,6 +67,7 @@ class Library:
         marks: Any of these shows a log to be the library's. Each is globs joined by ` & ` that
             must all match: a field, `file:` the end of the path, or `config:` a key.
         returns: Best first. Where a log has none of them, names are judged as in any other.
+        not_returns: Globs of fields that are named as returns are, but hold one step's reward.
         counters: Best first.
         needs: Globs of further fields to load, for the hook.
         config_keys: The keys for `algorithm`, `task`, `seed` and `action_repeat`, best first.
@@ -82,6 +83,7 @@ class Library:
     name: str
     marks: tuple[str, ...]
     returns: tuple[Return, ...] = ()
+    not_returns: tuple[str, ...] = ()
     counters: tuple[Counter, ...] = ()
     needs: tuple[str, ...] = ()
     config_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

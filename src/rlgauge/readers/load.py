@@ -89,6 +89,7 @@ def load_sources(
         settings = _without_misfits(settings, batch.ignored, remarks)
         failures = batch.failures
         items = join_pieces(settle_bare_arrays(batch.items, failures, remarks))
+        left_out.forgive_lesser_views(items, failures)
         add_configs(items, Configs(found.configs))
         runs = apart_from_logs(left_out.with_a_curve(items, settings, failures), failures, remarks)
         left_out.stop_at_damage(failures, bool(runs or ready), settings)

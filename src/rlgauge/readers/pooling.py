@@ -24,6 +24,7 @@ _MOST_VALUES = 1000
 _NUMBERING = re.compile(
     r"(?i)epis|worker|actor|agent|player|env|idx|index|rollout|rep|unnamed|^column"
 )
+_OUTCOME = re.compile(r"(?i)outcome|result|winner|reason|termina|truncat|done|success")
 
 
 def setting_columns(
@@ -115,7 +116,8 @@ class Mixtures:
         self._others = [
             n for n in table.columns[:_MOST_COLUMNS] if n not in (x_name, *used, *roles.values())
         ]
-        texts = {name: table.series(name) for name in self._others if not table.is_numeric(name)}
+        kinds = (name for name in self._others if not _OUTCOME.search(name))
+        texts = {name: table.series(name) for name in kinds if not table.is_numeric(name)}
         self._words = {n: t.str.to_lowercase() for n, t in texts.items() if t.n_unique() > 1}
 
     def look_at(self, log: Log, rows: NDArray[np.intp]) -> None:

@@ -22,7 +22,7 @@ _KIND_WORD = (
     r"|res|win|success|rates?"
 )
 _KIND_OF_FILE = re.compile(
-    rf"(?:(?:{_KIND_WORD})[-_. ]?){{1,6}}|log_\d+|(\d+\.)?monitor|monitor\.csv"
+    rf"(?:(?:{_KIND_WORD})[-_. ]?){{1,6}}|log_\d+|(\d+\.){{0,2}}monitor|monitor\.csv"
     r"|.*\.tfevents\..*|wandb-history",
     re.IGNORECASE,
 )
@@ -32,7 +32,7 @@ _NUMBERED_KIND = re.compile(
 _KIND_OF_FOLDER = re.compile(
     r"tb|tb_logs?|tensorboard|tensorboard_logs?|summary|summaries|events|logs?|monitors?|files"
     r"|train|training|eval|evaluation|validation|metrics|\.hydra|\.summary|checkpoint[-_]\d+"
-    r"|progress|results?|data|csv|stats",
+    r"|progress|results?|data|csv|stats|(eval|evaluation|train|training|monitor)[-_](logs?|results?)",
     re.IGNORECASE,
 )
 _KIND_IN_NAME = re.compile(

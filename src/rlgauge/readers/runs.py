@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlgauge.model.diagnostics import choice, note
+from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
@@ -95,7 +95,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
         first.returns == "evaluation",
         len(view) + restarts,
         is_counted and not fields.counts_rounds(first.x_field),
-        merit[2:3] != (True,),  # not smoothed
+        len(merit) <= 3 or not merit[2],  # not smoothed
         all(item.code != "trailing-mean" for item in first.diagnostics),
         first.unit != Unit.AS_LOGGED,
         first.per_episode is True,
@@ -198,8 +198,12 @@ def _without_summaries(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         is_same = all(run.seed in seeds or "#" in (run.seed or "") for run in tables)
         copies |= tables if 2 * len(tables) == len(runs) and is_same else set()
         above = Counter(run.place[:-1] for run in runs if run.seed)
-        unseeded = (run for run in runs if run.is_view and not (run.seed or run.in_order))
+        unseeded = (run for run in runs if run.is_view and not run.seed)
         copies.update(run for run in unseeded if run.is_found and above[run.place] > 1)
     for trace in filter(copies.__contains__, traces):
-        remarks.add(trace.source, choice("copies", "left out as a summary of the runs beside it"))
+        said = choice("copies", "left out as a summary of the runs beside it")
+        if trace.in_order:
+            text = "left out, as it lies above the seeds and may have other settings"
+            said = warning("file-left-out", text, "If it is one of them, move it beside them.")
+        remarks.add(trace.source, said)
     return [trace for trace in traces if trace not in copies]

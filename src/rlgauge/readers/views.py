@@ -21,6 +21,7 @@ _EVENTS = tensorboard.EVENTS.name
 def mark_views(items: Sequence[Named]) -> None:
     """Logs at one place show the same run unless they name different ones."""
     _adopt_only_children(items)
+    _adopt_attempts(items)
     _gather_namesakes([item for item in items if item.is_found and item.label is None])
     for place, own in grouped(items, lambda item: item.place).items():
         for item in own:
@@ -70,6 +71,27 @@ def _adopt_only_children(items: Sequence[Named]) -> None:
         if not others and formats[1] == {_EVENTS} and not formats[0] & formats[1]:
             for item in logs[child]:
                 item.place = parent
+
+
+def _adopt_attempts(items: Sequence[Named]) -> None:
+    """In a folder such as seed3/, PPO_1/ and PPO_2/ are attempts at the run whose log is there."""
+
+    def seed_folder(item: Named) -> Parts:
+        ends = range(item.root + 1, len(item.parts))
+        return next((item.parts[:n] for n in ends if _is_a_seed(item.parts[n - 1])), ())
+
+    for folder, own in grouped(items, seed_folder).items():
+        events = [item for item in own if item.format == _EVENTS]
+        places = {item.place for item in own if item.format != _EVENTS}
+        counted = (re.fullmatch(r"(\w+)_\d+", item.parts[-2]) for item in events)
+        names = {found and found[1] for found in counted}
+        if folder and len(places) == len(names) == 1 and None not in names:
+            for item in events:
+                (item.place,) = places
+
+
+def _is_a_seed(name: str) -> bool:
+    return parse_segment(name).sureness == 3
 
 
 def _gather_namesakes(items: Sequence[Named]) -> None:

@@ -11,11 +11,17 @@ _D3RLPY_NAMES = r"(?P<algorithm>[^/_]+)_(?:online_)?(?P<task>[^/]+?-v\d+)_(?P<se
 LIBRARIES = (
     Library(
         "Stable-Baselines3",
-        marks=("time/total_timesteps", "rollout/ep_rew_mean", "eval/mean_reward"),
+        marks=(
+            "time/total_timesteps",
+            "rollout/ep_rew_mean",
+            "eval/mean_reward",
+            "time/fps & train/reward",
+        ),
         returns=(
             Return("eval/mean_reward", "evaluation"),
             Return("rollout/ep_rew_mean", "training", episodes=100),
         ),
+        not_returns=("train/reward", "train/reward_mean"),  # of FinRL's callback
         counters=(
             *agent_steps("time/total_timesteps", "global_step", STEP),
             seconds("time/time_elapsed"),
