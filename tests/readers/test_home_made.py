@@ -41,7 +41,11 @@ def test_files_that_state_one_seed_for_different_runs_are_variants(tmp_path):
 
 @pytest.mark.parametrize(
     ("folders", "seeds"),
-    [(("mine_7", "mine_42"), ["7", "42"]), (("seed3/mine_seed3", "seed4/mine_seed4"), ["3", "4"])],
+    [
+        (("Seed1mine", "Seed5mine"), ["1", "5"]),
+        (("mine_7", "mine_42"), ["7", "42"]),
+        (("seed3/mine_seed3", "seed4/mine_seed4"), ["3", "4"]),
+    ],
 )
 def test_seeds_in_folder_names(tmp_path, folders, seeds):
     for shift, folder in enumerate(folders):
@@ -215,3 +219,20 @@ def test_a_log_with_no_x_takes_a_start_and_a_spacing(tmp_path):
         curves = read(path, x_multiplier=5000, unit="frames")
         assert points(curves)[0][0] == (first, SCORES[0])
         assert said(curves.warnings, "was put at x =")
+
+
+def test_events_come_before_their_copy_in_an_array_with_no_x(tmp_path):
+    put(tmp_path / "data/td3_seed0.npy", saved(np.save, SCORES))
+    put(tmp_path / "runs/td3_seed0/events.out.tfevents.1.h", events({"step_rewards": CURVE}))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+@pytest.mark.parametrize("boards", ["dqn", "."])
+def test_files_that_each_start_writes_over_are_of_the_last_run(tmp_path, boards):
+    first, last = CURVE[:4], [(x, 2 * y) for x, y in CURVE]
+    for number, curve in enumerate((first, last), 1):
+        logged = events({"eval/mean_reward": curve})
+        put(tmp_path / boards / f"DQN_{number}/events.out.tfevents.1.h", logged)
+    arrays = {"timesteps": STEPS, "results": 2 * np.c_[SCORES]}
+    put(tmp_path / "dqn/evaluations.npz", saved(np.savez, **arrays))
+    assert sorted(points(read(tmp_path))) == [first, last]

@@ -44,7 +44,10 @@ _STAMP = re.compile(
     rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
     rf"|[A-Z][a-z]{{2}}-?\d\d[-_]\d\d-\d\d-\d\d.*){_END}"
 )
-_SEED = re.compile(rf"{_EDGE}(?:seed[-_=: ]?|s)(\d+){_END}|seed[-_=: ]?(\d+){_END}", re.IGNORECASE)
+_SEED = re.compile(
+    rf"{_EDGE}(?:seed[-_=: ]?|s)(\d+){_END}|seed[-_=: ]?(\d+)(?:{_END}|(?=[a-z]{{3}}))",
+    re.IGNORECASE,
+)
 # The ids of a run in the folder names of Weights & Biases, Ray Tune and Hydra.
 _RUN_ID = re.compile(
     r"^(offline-)?run-\d{8}_\d{6}-\w{8}$|_\d+(?=_[^/]*\d{4}(-\d\d){2}_\d\d(-\d\d){2}\w{8}$)"

@@ -91,6 +91,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
     )
     return (
         not _is_final_test(first),
+        first.x_field != "index",
         -(merit or (0,))[0],
         first.returns == "evaluation",
         len(view) + restarts,

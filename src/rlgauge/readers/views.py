@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from rlgauge.readers.run_paths import without_kinds
 from rlgauge.readers.trace import Named, Parts, Trace
 
 _EVENTS = tensorboard.EVENTS.name
+_COUNTED = re.compile(r"(.+)_(\d{1,3})")
 
 
 def mark_views(items: Sequence[Named]) -> None:
@@ -66,11 +67,18 @@ def _adopt_only_children(items: Sequence[Named]) -> None:
         for parent in (place[:-1], place[:-2]):
             if parent in logs and parent != place:
                 children[parent].append(place)
-    for parent, (child, *others) in children.items():
+    for parent, own in children.items():
+        child, *others = [place for place in own if not _is_superseded(place, own)]
         formats = [{item.format for item in logs[place]} for place in (parent, child)]
         if not others and formats[1] == {_EVENTS} and not formats[0] & formats[1]:
             for item in logs[child]:
                 item.place = parent
+
+
+def _is_superseded(place: Parts, places: Container[Parts]) -> bool:
+    """Whether PPO_1 has a PPO_2 beside it, whose run wrote over any files that they share."""
+    found = _COUNTED.fullmatch("".join(place[-1:]))
+    return bool(found and (*place[:-1], f"{found[1]}_{int(found[2]) + 1}") in places)
 
 
 def _adopt_attempts(items: Sequence[Named]) -> None:
@@ -83,7 +91,7 @@ def _adopt_attempts(items: Sequence[Named]) -> None:
     for folder, own in grouped(items, seed_folder).items():
         events = [item for item in own if item.format == _EVENTS]
         places = {item.place for item in own if item.format != _EVENTS}
-        counted = (re.fullmatch(r"(\w+)_\d+", item.parts[-2]) for item in events)
+        counted = (_COUNTED.fullmatch(item.parts[-2]) for item in events)
         names = {found and found[1] for found in counted}
         if folder and len(places) == len(names) == 1 and None not in names:
             for item in events:
@@ -103,7 +111,11 @@ def _gather_namesakes(items: Sequence[Named]) -> None:
     for key, (place, *others) in list(groups.items()):
         # Stable-Baselines3 adds a count to the name that it is given, or to the algorithm's.
         log = places[place][0]
-        if log.format == _EVENTS and not others and (name := re.fullmatch(r"(.+)_1", place[-1])):
+        name = _COUNTED.fullmatch("".join(place[-1:]))
+        is_last = (
+            name and (*place[:-1], f"{name[1]}_1") in places and not _is_superseded(place, places)
+        )
+        if log.format == _EVENTS and not others and name and is_last:
             uncounted = [(*place[:-1], name[1]), *([place[:-1]] * name[1].isupper())]
             keys = (_whose(_bare(path, log.root)) for path in uncounted)
             if found := next((own for own in keys if own != key and own in groups), None):
