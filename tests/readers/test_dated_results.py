@@ -51,6 +51,15 @@ def test_one_date_settles_the_order_for_its_column(read, other, month):
     assert [point.date.month for point in history.points] == [2, month, 1]
 
 
+def test_a_spreadsheets_date_numbers_units_and_total(read):
+    rows = ",,frames\na,42060,9\nb,43525.5,5\nc,2020-07-12,4\nTotal,,18\n"
+    (history,), said = read("algorithm,date,samples\n" + rows)
+    assert [str(p.date) for p in history.points] == ["2015-02-25", "2019-03-01", "2020-07-12"]
+    assert [item.code for item in said] == ["not-data", "date-as-number"]
+    with pytest.raises(InputError, match="line 2"):
+        read("algorithm,date,samples\n" + rows.replace("frames", "millions"))
+
+
 def test_bounds_stand_beside_a_status(read):
     rows = "a,2018,,cannot-tell,1M,4M,\nb,2019,,not-reached,,,8M\nc,2020,,no-reading,,,\n"
     (history,), _ = read("algorithm,date,samples,status,low,high,budget\n" + rows)

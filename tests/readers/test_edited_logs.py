@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from sample_logs import points, put
+from sample_logs import csv, points, put
 
-from rlgauge import RlgaugeError, read
+from rlgauge import RlgaugeError, read, scores
 
 MRQ = "-----\nEnv: Gym-Ant-v4\nTimestep\tSeed 0\t\tSeed 1\n0\t\t1\t2\n5000\t\t10\t20\n"
 
@@ -41,3 +41,20 @@ def test_an_added_field_leaves_tianshous_means_a_summary_unless_it_names_runs(tm
 def test_a_line_above_json_is_named_as_the_cause(tmp_path, first):
     with pytest.raises(RlgaugeError, match="is JSON under a line"):
         read(put(tmp_path / "a.json", first + '\n[{"frames": 1, "score": 2}]\n'))
+
+
+def test_a_whole_last_line_that_is_no_json_is_damage_and_no_cut(tmp_path):
+    lines = '{"frames": 0, "score": 1}\n{"frames": 5, "score": 2}\n{"frames": 9, "score": 3,}\n'
+    with pytest.raises(RlgaugeError, match=r"line 3.*is damaged"):
+        read(put(tmp_path / "log.jsonl", lines))
+
+
+def test_a_stray_full_stop_makes_no_second_algorithm(tmp_path):
+    table = csv("algorithm,frames,score", ("sac", 0, 1), ("sac.", 5, 2), ("sac", 9, 3))
+    assert points(read(put(tmp_path / "log.csv", table))) == [[(0, 1), (5, 2), (9, 3)]]
+
+
+def test_a_row_of_units_under_the_header_of_final_scores(tmp_path):
+    rows = (("", "points"), ("Pong", 18), ("Alien", 900), ("Boxing", 50))
+    plain, noted = (put(tmp_path / f"{n}/a.csv", csv("game,mine", *rows[n:])) for n in (1, 0))
+    assert scores(noted, reps=100).results == scores(plain, reps=100).results

@@ -20,6 +20,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.history import EXPORT_VERSION, NO_READING, History, Point, limits_of
 from rlgauge.model.protocol import Comparable
 from rlgauge.model.text import counted, listing, name_key, unguarded
+from rlgauge.readers.extra_rows import without_unnamed_rows
 from rlgauge.readers.table import Table
 from rlgauge.storage.native_table import VERSION_COLUMN, check_version
 
@@ -31,6 +32,8 @@ _HEADERS = {
 _SHAPE = "A trend's table has the columns algorithm, date and samples."
 _CELL = re.compile(r"not[ -]reached|never|(?P<sign>[<>]=?|[≤≥])?\s*(?P<number>.*)", re.I | re.S)
 _TEXTS = ("benchmark", "task", "level", "status", "unit", "url", "publication", "quantity")
+_SERIAL = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")  # 1982 to 2091
+_DAY_ZERO = datetime.date(1899, 12, 30)
 _YES_OR_NO = ("comparable", "modified", "higher", "standard")
 _ANSWERS = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "unknown": "unknown"}
 
@@ -39,6 +42,7 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
     """One history for each benchmark, task and score that the table names."""
     check_version(set(_texts(table, VERSION_COLUMN)), table.name, EXPORT_VERSION)
     name, date, samples = (_required(table, role) for role in _HEADERS)
+    table = _with_days(without_unnamed_rows(table, date), date)
     said = list(table.diagnostics)
     if len(unused := np.flatnonzero(np.array(_answers(table, "in_trend")) == "no")):
         said.append(
@@ -106,6 +110,20 @@ def read_histories(table: Table) -> tuple[list[History], list[Diagnostic]]:
         for (benchmark, task, score), rows in groups.items()
     ]
     return histories, [*said, *_doubts(histories, names, dates)]
+
+
+def _with_days(table: Table, column: str) -> Table:
+    """A spreadsheet's dates lose their format easily, and are then days since 1900."""
+    texts = table.texts(column)
+    days = {text: int(found[1]) for text in texts if (found := _SERIAL.fullmatch(text))}
+    if not days:
+        return table
+    dates = {text: str(_DAY_ZERO + datetime.timedelta(count)) for text, count in days.items()}
+    typed, date = next(iter(dates.items()))
+    text = f"Numbers were read as a spreadsheet's dates, such as {typed} as {date}."
+    said = warning("date-as-number", text, "If it counts from 1904, export them as text.")
+    cells = {**table.cells, column: [dates.get(text, text) for text in texts]}
+    return replace(table, cells=cells, diagnostics=(*table.diagnostics, said))
 
 
 def _texts(table: Table, name: str) -> list[str]:

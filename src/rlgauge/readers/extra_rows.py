@@ -46,12 +46,28 @@ def without_units_and_totals(table: Table) -> Table:
         extra.insert(0, 0)
         names = {name: f"{name} ({units[name].strip('()[] ')})" for name in counters if units[name]}
         cells = {names.get(name, name): column for name, column in cells.items()}
-    if not extra:
+    return _without(replace(table, cells=cells), extra) if extra else table
+
+
+def without_unnamed_rows(table: Table, key: str) -> Table:
+    """Where `key` is blank, a first row with no digit holds units, and a last may be a total."""
+    if len(table) < 3 or table.row_word == "item":
         return table
-    lines = listing(table.row_numbers[extra])
+    first, last = ([table.cell(name, row) for name in table.columns] for row in (0, len(table) - 1))
+    # A unit that scales its column cannot be passed over.
+    is_units = not (table.cell(key, 0) or re.search(r"\d", "".join(first)))
+    is_units = is_units and all(fields.x_scale(f"x ({cell})") == 1 for cell in first)
+    is_total = not table.cell(key, len(table) - 1) and _is_total(last)
+    return _without(table, [0] * is_units + [len(table) - 1] * is_total)
+
+
+def _without(table: Table, rows: list[int]) -> Table:
+    if not rows:
+        return table
+    lines = listing(table.row_numbers[rows])
     said = choice("not-data", f"{table.row_word} {lines}: units or totals, and so no point")
-    table = replace(table, cells=cells, diagnostics=(*table.diagnostics, said))
-    return table.take(np.delete(np.arange(len(table)), extra))
+    table = replace(table, diagnostics=(*table.diagnostics, said))
+    return table.take(np.delete(np.arange(len(table)), rows))
 
 
 def _is_total(cells: list[str]) -> bool:

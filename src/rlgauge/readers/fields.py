@@ -301,8 +301,9 @@ def merit(name: str) -> tuple[int, ...] | None:
     words, is_training = set(tokens(name)), returns_of(name) != "evaluation"
     # As in evaluate_step_rewards, a word may say what the return is plotted against.
     is_against = words & _NOT_A_RETURN <= {"step", "steps"} and "per" not in words
-    is_whole = words & (_RETURN | {"r"}) and words & (_EVALUATION | {"episode", "episodic", "ep"})
-    is_whole = is_whole or bool(_AGAINST_STEPS.search(name))
+    is_whole = _AGAINST_STEPS.search(name) or (
+        words & (_RETURN | {"r"}) and words & (_EVALUATION | {"episode", "episodic", "ep"})
+    )
     if is_against and words & _RETURN and not (is_whole or is_return(name)):
         return (Grade.PART, is_training)
     if not (is_return(name) or (is_against and is_whole)):

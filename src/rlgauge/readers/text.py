@@ -78,6 +78,7 @@ def parse_json(text: str, where: str) -> Json:
 def _parse_lines(text: str, where: str) -> Json:
     values: list[Any] = []
     numbers: list[int] = []
+    is_ended = bool(re.search(r"\}[ \t]*[\r\n]\s*\Z", text[-100:]))
     text = text.rstrip().rstrip("\0")
     for number, found in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
         if not (line := found[1]).strip():
@@ -85,7 +86,7 @@ def _parse_lines(text: str, where: str) -> Json:
         try:
             values.append(json.loads(line))
         except json.JSONDecodeError as error:
-            if found.end() == len(text):
+            if found.end() == len(text) and not is_ended:
                 return Json(values, numbers, (CUT_SHORT,))
             place = f"{where}, line {number}, column {error.colno}"
             raise InputError(

@@ -96,6 +96,7 @@ def group_rows(
     stretches = frame.with_columns(pl.all().str.replace_all("\u00a0", " "))
     stretches = stretches.with_columns(pl.exclude("algorithm", "task").str.replace(*_WHOLE))
     keys = [pl.col(name).str.normalize("NFKC").str.to_lowercase() for name in frame.columns]
+    keys = [key.str.strip_chars_end(".") for key in keys]  # a slip, as another case is
     firsts = stretches.with_row_index("row").select(pl.first("row").over(keys)).to_series()
     owner = np.repeat(firsts.to_numpy(), np.diff(starts, append=len(table)))
     order = np.argsort(owner, kind="stable")

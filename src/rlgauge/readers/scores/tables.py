@@ -17,6 +17,7 @@ from rlgauge.model.options import option
 from rlgauge.model.scores import label_of
 from rlgauge.model.text import listing, name_key
 from rlgauge.readers.configs import is_bookkeeping
+from rlgauge.readers.extra_rows import without_unnamed_rows
 from rlgauge.readers.fields import (
     IDENTITY_ROLES,
     ROLE_NAMES,
@@ -60,6 +61,7 @@ def scores_in_table(table: Table, settings: Settings) -> list[Trace] | None:
     is_log = settings.x_multiplier or table.find(*ROLE_NAMES["length"])
     if is_log and not (roles.task or tasks_across):
         return None
+    table = without_unnamed_rows(table, roles.task) if roles.task else table
     said = list(table.diagnostics)
     table = _data_rows(table.where(settings.where), roles, said)
     in_percent = {name for name in table.columns if any("%" in c for c in table.texts(name)[:20])}
