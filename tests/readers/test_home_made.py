@@ -236,3 +236,34 @@ def test_files_that_each_start_writes_over_are_of_the_last_run(tmp_path, boards)
     arrays = {"timesteps": STEPS, "results": 2 * np.c_[SCORES]}
     put(tmp_path / "dqn/evaluations.npz", saved(np.savez, **arrays))
     assert sorted(points(read(tmp_path))) == [first, last]
+
+
+@pytest.mark.parametrize("name", ["timestep", "n_steps", "steps_taken"])
+def test_a_length_under_any_name_of_a_counter(tmp_path, name):
+    rows = ((number, n, 2 * n) for number, n in enumerate(EPISODES))
+    path = put(tmp_path / "a.csv", csv(f"episode,{name},reward", *rows))
+    assert [x for x, _ in each_episode(path)] == np.cumsum(EPISODES).tolist()
+
+
+def test_the_length_of_every_fiftieth_episode_is_not_x(tmp_path):
+    rows = zip(range(50, 301, 50), (20, 45, 40, 90, 150, 200), SCORES, strict=True)
+    (run,) = read(put(tmp_path / "a.csv", csv("episode,steps,avg_reward", *rows)))
+    assert (run.unit, run.x.tolist()) == ("episodes", [*range(50, 301, 50)])
+
+
+@pytest.mark.parametrize("between", ["", 0, "the last"])
+def test_evaluations_on_some_rows_of_the_training_log(tmp_path, between):
+    lengths, rows, last = EPISODES * 2, [], 0
+    for number, length in enumerate(lengths, 1):
+        filler = last if between == "the last" else between
+        last = last if number % 5 else number - 100
+        rows.append((number, length, -length, filler if number % 5 else last))
+    path = put(tmp_path / "a.csv", csv("episode,steps,reward,eval_reward", *rows))
+    assert points(read(path)) == [[(sum(lengths[:n]), n - 100) for n in range(5, 61, 5)]]
+
+
+def test_the_lengths_of_a_final_test_count_no_samples(tmp_path):
+    arrays = {"returns": EPISODES, "lengths": EPISODES}
+    arrays |= {"test_returns": SCORES, "test_lengths": STEPS}
+    path = put(tmp_path / "a.npz", saved(np.savez, **arrays))
+    assert each_episode(path) == list(zip(np.cumsum(EPISODES).tolist(), EPISODES, strict=True))

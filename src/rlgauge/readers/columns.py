@@ -13,8 +13,8 @@ from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
 
-_SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
 _MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps", "totalsteps")
+_SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
 
 
 def per_episode_counts(table: Table) -> list[str]:
@@ -31,15 +31,28 @@ def per_episode_counts(table: Table) -> list[str]:
         return []
     lengths = []
     for name in fields.x_candidates(table.columns):
-        if name_key(name) in _MAY_BE_LENGTHS and table.is_numeric(name):
+        if fields.counts_samples(name) and table.is_numeric(name):
             counts = table.numbers(name)
             changes = np.diff(counts)[is_next]
             falls, rises = (changes < 0).sum(), (changes > 0).sum()
             # Most episodes may last to the time limit, and then few lengths rise or fall.
             is_level = falls > min(0.05 * len(changes), rises / 2) or not np.ptp(counts)
+            # Under a name such as max_steps, one number throughout is sooner a setting.
+            is_level = is_level and bool(np.ptp(counts) or name_key(name) in _MAY_BE_LENGTHS)
             if (counts > 0).all() and is_level and (is_numbered or _is_ragged(counts)):
                 lengths.append(name)
     return lengths
+
+
+def _sampled_lengths(table: Table, names: list[str]) -> list[str]:
+    """With a row every so many episodes, `steps` that often fall are the last one's length."""
+    episode = table.find("episode", "episodes")
+    if episode not in names or len(table) < 4:
+        return []
+    if not (np.diff(table.numbers(episode or "")) > 1).all():
+        return []
+    changes = {name: np.diff(table.numbers(name)) for name in filter(fields.counts_samples, names)}
+    return [name for name, own in changes.items() if own.min() < 0 and np.mean(own <= 0) > 0.15]
 
 
 def _is_ragged(counts: Floats) -> bool:
@@ -63,6 +76,9 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
         log.facts["lengths_in_frames"] = fields.x_unit(log.length) == Unit.FRAMES
         text = f"{log.length!r} does not rise, so it was read as each episode's length"
         log.say(choice("counter", text))
+    for name in [] if lengths else _sampled_lengths(table, names):
+        names.remove(name)
+        log.say(choice("counter", f"{name!r} does not rise with the episodes, so it is not x"))
     rising, constant, negative = [], [], []
     for name in (name for name in names if name not in lengths):
         low, high = table.extent(name)

@@ -15,6 +15,7 @@ from rlgauge.model.text import format_count, format_number, listing, name_key
 from rlgauge.model.units import COSTS, Unit
 from rlgauge.readers import fields
 from rlgauge.readers.configs import config_value
+from rlgauge.readers.evaluations import after_training, where_evaluated
 from rlgauge.readers.library import ROW, STEP, Counter, Return, matching, recognise
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
@@ -237,6 +238,12 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     trace = _with_episodes_averaged(log, trace, series)
     if trace.per_episode is None and trace.returns != "evaluation":
         trace.per_episode = _has_a_point_per_episode(log, trace, series, settings) or None
+    if log.rows and trace.returns == "evaluation":
+        trace = where_evaluated(trace)
+        if trace.unit == Unit.EPISODES and not (
+            settings.x or settings.unit or settings.x_multiplier
+        ):
+            trace = trace if settings.episode_length else after_training(trace, log)
     return _without_placeholders(trace, y)
 
 

@@ -73,13 +73,13 @@ _STEPS = _words("""
     stepsaslogged globalstep globalsteps totalsteps numsteps stepcount samples step steps
     trainingsteps trainingstep frameidx x xs
 """)
-_EPISODES = _words("episode episodes numberofepisodes episodestotal numepisodes")
+_EPISODES = _words("episode episodes numberofepisodes episodestotal numepisodes episodio")
 _ROUNDS = _words("iteration iterations trainingiteration iter itr epoch epochs update generation")
 _TIME = _words("timeaslogged hour hours minutes seconds time walltime")
 _COUNTER_WORDS = _words("""
     eval evaluation test train training total num n nb number of cum cumulative global current
     so far done count counter sampled collected elapsed at idx index checkpoints history list
-    per run
+    per run taken
 """)
 _SCALE = re.compile(
     r"(?<![a-z\d])(?:(?:in )?(millions?|thousands?|m|k)"
@@ -222,6 +222,7 @@ def counts_rounds(name: str) -> bool:
 
 _RETURN = frozenset(
     _words("return returns reward rewards rew rews rwd ret rets score scores hns eprewmean")
+    + _words("recompensa recompensas recompense récompense")
 )
 _EVALUATION = frozenset(
     _words("eval evals evaluate evaluation evaluations evaluator test testing val validation")
