@@ -40,12 +40,12 @@ def band_of(series: Series, kind: BandKind, method: Method) -> tuple[Floats, Flo
         )
         return low, high
     if len(series.blocks) > 1:
-        variance = series.variance(method.seed, method.reps)
+        error = series.standard_error(method.seed, method.reps)
     else:
         squares = (series.blocks[0] - series.score) ** 2
         count = (~np.isnan(squares)).sum(axis=0)
-        variance = np.nansum(squares, axis=0) / np.maximum(count * (count - 1), 1)
-    low, high = (series.score + side * np.sqrt(variance) for side in (-1, 1))
+        error = np.sqrt(np.nansum(squares, axis=0) / np.maximum(count * (count - 1), 1))
+    low, high = (series.score + side * error for side in (-1, 1))
     return low.clip(*series.limits), high.clip(*series.limits)
 
 

@@ -26,6 +26,7 @@ Seeds = Literal["runs", "usual spread"]
 """Where an interval's spread over seeds comes from: the runs or their band, or `stats.typical`."""
 
 DEFAULT_WINDOW_SHARE = 0.1
+_FITTED_RULES = ("steady", "monotone")
 _NEVER_REPS, _NEVER_VALUES = 200, 500_000
 _SAME_SHARE = 0.01
 
@@ -204,7 +205,7 @@ def _spreads_of_runs(
 ) -> list[_Spread]:
     start = _untrained_points(series)
     x, starts = series.x[start:], np.arange(start, series.x.size)
-    if method.rule in ("steady", "monotone"):
+    if method.rule in _FITTED_RULES:
         # The fit averages each flat stretch, so only what lasts that long is its error.
         starts = start + monotone_fit(series.sign * series.score[start:])[1]
     variance = series.averaged(starts).variance(method.seed, method.reps)
@@ -228,7 +229,10 @@ def _spreads_of_runs(
 
 def _never_shares(series: Series, scores: Floats, method: Method) -> Floats:
     """It needs whole curves, and no interval rests on it, so long ones get fewer replicates."""
-    affordable = _NEVER_VALUES // (series.x.size * len(series.blocks))
+    if method.rule in _FITTED_RULES:  # the others turn on single points
+        series = series.probed
+    values = sum(map(len, series.blocks)) if series.aggregate == "iqm" else len(series.blocks)
+    affordable = _NEVER_VALUES // (series.x.size * values)
     reps, start = min(method.reps, max(affordable, _NEVER_REPS)), _untrained_points(series)
     x, levels, window = series.x[start:], series.sign * scores, method.window or 0
     counts = (

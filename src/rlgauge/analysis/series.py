@@ -25,6 +25,7 @@ from rlgauge.suites.references import Reference
 
 # Runs that are each logged at their own x would otherwise cost the square of their number.
 _GRID_VALUES, _LEAST_POINTS = 50_000, 1_000
+_PROBES = 250  # evenly spaced, and as many again for a log axis
 _TELLING_VALUES = 4
 _PLAINLY = 0.2
 _UNLIMITED = (-math.inf, math.inf)
@@ -181,6 +182,20 @@ class Series:
         unseen = shares.sum() / shares[shares < 1].sum()
         return np.asarray(np.maximum(squares / reps - (total / reps) ** 2, 0) * unseen)
 
+    @cached_property
+    def probed(self) -> "Series":
+        """A suite's long curve at some of its points, since each replicate of all is slow."""
+        if len(self.blocks) == 1 or self.x.size <= 4 * _PROBES:
+            return self
+        ranks = [space(1, self.x.size, _PROBES) for space in (np.linspace, np.geomspace)]
+        at = np.unique(np.round(ranks).astype(int)) - 1
+        blocks = tuple(block[:, at] for block in self.blocks)
+        return replace(self, x=self.x[at], score=self.score[at], blocks=blocks)
+
+    def standard_error(self, seed: int, reps: int) -> Floats:
+        """At each point, joined by straight lines between those that are probed."""
+        return np.interp(self.x, self.probed.x, np.sqrt(self.probed.variance(seed, reps)))
+
     def freedom(self, seed: int) -> float:
         """The usual degrees of freedom along the curve."""
         probes = np.linspace(0, self.x.size - 1, 7).astype(int)[1:-1].tolist()
@@ -190,8 +205,7 @@ class Series:
         """A pointwise 95% band of the curve, within what the score can be."""
         band = self.stated_interval
         if self.can_resample:
-            error = np.sqrt(self.variance(seed, reps))
-            reach = t_quantile(self.freedom(seed)) * error
+            reach = t_quantile(self.freedom(seed)) * self.standard_error(seed, reps)
             band = self.score - reach, self.score + reach
         return band and (band[0].clip(*self.limits), band[1].clip(*self.limits))
 
