@@ -267,3 +267,31 @@ def test_the_lengths_of_a_final_test_count_no_samples(tmp_path):
     arrays |= {"test_returns": SCORES, "test_lengths": STEPS}
     path = put(tmp_path / "a.npz", saved(np.savez, **arrays))
     assert each_episode(path) == list(zip(np.cumsum(EPISODES).tolist(), EPISODES, strict=True))
+
+
+def test_tables_of_settings_and_of_single_steps_do_not_block_a_folder(tmp_path):
+    put(tmp_path / "ppo/log.csv", csv("step,return", *CURVE))
+    settings = ((seed, 1000 * seed, False) for seed in (1, 2, 2))
+    put(tmp_path / "registry.csv", csv("seed,timesteps,normalize_reward", *settings))
+    rows = ((episode, t, t - 3.5, 1) for episode in (0, 1) for t in range(9))
+    put(tmp_path / "rollouts.csv", csv("episode,t,x,reward", *rows))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_side_tables_are_neither_runs_nor_in_the_way(tmp_path):
+    for seed in range(3):
+        rows = ((x, y + seed) for x, y in CURVE)
+        put(tmp_path / f"ppo_seed{seed}.csv", csv("step,return", *rows))
+    put(tmp_path / "speed.csv", csv("step,eval_freq,wall_clock", *((x, 5, x / 9) for x in STEPS)))
+    rows = ((episode, n + episode) for episode in (1, 2, 3) for n in (4, 9, 7))
+    put(tmp_path / "noise.csv", csv("episode,noisy_return", *rows))
+    curves = read(tmp_path)
+    assert names(curves) == [("ppo", "unnamed", seed) for seed in "012"]
+    assert said(curves.warnings, "has 9 rows for 3 values")
+
+
+def test_a_false_start_in_one_log_is_no_run(tmp_path):
+    whole = [(100 * i, n) for i, n in enumerate(EPISODES * 2)]
+    put(tmp_path / "events.out.tfevents.1.h", events({"return": [(0, 1), (100, 2), *whole]}))
+    assert points(read(tmp_path)) == [whole]
+    assert len(read(tmp_path, repeats="runs")) == 2

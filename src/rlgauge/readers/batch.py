@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing import current_process
 from pathlib import Path
@@ -12,6 +12,7 @@ from rlgauge.model.diagnostics import note
 from rlgauge.model.errors import InputError
 from rlgauge.model.options import spelling
 from rlgauge.readers.discover import Candidate, Discovery
+from rlgauge.readers.formats.printed_lines import SUFFIXES
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.registry import Outcome, read_file
@@ -62,6 +63,13 @@ def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress:
             remarks.add(member.name, note("passed-over", text, count=1))
         progress(done + 1, len(found.files))
     return batch
+
+
+def read_printed(found: Discovery, settings: Settings, progress: Progress) -> Batch:
+    """The same for console logs, which stand in where there is no other log."""
+    texts = (f for f in found.files if f.named or f.member.parts[-1].endswith(SUFFIXES))
+    files = [replace(file, printed=True) for file in texts]
+    return read_files(replace(found, files=files), settings, Remarks(), progress)
 
 
 def _outcomes(files: list[Candidate], settings: Settings) -> Iterator[Outcome]:

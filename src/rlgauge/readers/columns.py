@@ -44,6 +44,17 @@ def per_episode_counts(table: Table) -> list[str]:
     return lengths
 
 
+def traces_steps(table: Table) -> bool:
+    """Whether a reward stands beside a `t` that counts through each episode."""
+    episode, step = table.find("episode"), table.find("t")
+    if not (episode and step and len(table) > 5 and fields.best_returns(table.columns)):
+        return False
+    if not (table.is_numeric(episode) and table.is_numeric(step)):
+        return False
+    is_within = (np.diff(table.numbers(episode)) == 0) & (np.diff(table.numbers(step)) == 1)
+    return bool(is_within.mean() > 0.7)
+
+
 def _sampled_lengths(table: Table, names: list[str]) -> list[str]:
     """With a row every so many episodes, `steps` that often fall are the last one's length."""
     episode = table.find("episode", "episodes")
@@ -51,8 +62,13 @@ def _sampled_lengths(table: Table, names: list[str]) -> list[str]:
         return []
     if not (np.diff(table.numbers(episode or "")) > 1).all():
         return []
-    changes = {name: np.diff(table.numbers(name)) for name in filter(fields.counts_samples, names)}
-    return [name for name, own in changes.items() if own.min() < 0 and np.mean(own <= 0) > 0.15]
+    found = []
+    for name in filter(fields.counts_samples, names):
+        changes = np.diff(counts := table.numbers(name))
+        is_too_few = name_key(name) == "steps" and counts.max() < table.extent(episode or "")[1]
+        if (changes.min() < 0 and np.mean(changes <= 0) > 0.15) or (is_too_few and np.ptp(changes)):
+            found.append(name)
+    return found
 
 
 def _is_ragged(counts: Floats) -> bool:

@@ -100,10 +100,15 @@ def runs_in(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[
 
 
 def _without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
-    """Of several attempts at one stated seed, those that were given up early are no runs."""
-    seeded = (run for run in runs if run.is_view and run.seed and not _is_numbered(run))
+    """Of attempts at one stated seed, or in one log, those given up early are no runs."""
+
+    def attempt_at(run: Trace) -> Hashable:
+        if run.is_view and run.seed and not _is_numbered(run):
+            return _kind(run), run.seed
+        return (_kind(run), run.seed, run.source) if run.is_view and run.in_order else run
+
     short: set[Trace] = set()
-    for attempts in grouped(seeded, lambda run: (_kind(run), run.seed)).values():
+    for attempts in grouped(runs, attempt_at).values():
         longest = max(attempts, key=lambda run: run.x[-1])
         short.update(
             run

@@ -353,9 +353,7 @@ def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settin
         is_next_step &= np.diff(numbers) == 0
     is_traced = numbers is not None or not _OF_A_STEP.isdisjoint(map(name_key, log.fields))
     if is_traced and len(trace.x) > 20 and not settings.y and is_next_step.mean() > 0.7:
-        cause = f"has a row for each step, so {trace.y_field!r} is no episode's return"
-        remedy = f"Sum it for each episode. If it is one, say {option('y', trace.y_field)}."
-        raise fields.NoReturnError(cause, remedy, log.source)
+        raise fields.single_steps(trace.y_field, log.source)
     if Unit.EPISODES in (trace.unit, settings.unit):
         return is_consecutive(np.sort(trace.x))
     is_varied = trace.lengths is not None and len(trace.x) > 2 and np.ptp(trace.lengths)

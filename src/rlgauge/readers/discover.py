@@ -28,11 +28,15 @@ _NO_LOGS_INSIDE = frozenset(
 
 @dataclass(frozen=True)
 class Candidate:
-    """A file to read. `root` indexes the part that the user named; `named` if that is the file."""
+    """A file to read. `root` indexes the part that the user named; `named` if that is the file.
+
+    It is `printed` if it is to be searched for lines that a script printed.
+    """
 
     member: Member
     root: int
     named: bool
+    printed: bool = False
 
 
 @dataclass

@@ -229,7 +229,7 @@ _EVALUATION = frozenset(
 )
 _TRAINING = frozenset(_words("train training traning rollout exploration explore sampler actor"))
 _EPISODIC = frozenset(_words("episode episodic episodes ep total sum"))
-_AVERAGE = frozenset(_words("mean avg avr average median"))
+_AVERAGE = frozenset(_words("mean avg avr ave average median"))
 _STATISTIC = frozenset(
     _words("std stdev stddev sd se sem stderr var variance min max low high lower upper ci err")
 )
@@ -310,7 +310,7 @@ def merit(name: str) -> tuple[int, ...] | None:
     if not (is_return(name) or (is_against and is_whole)):
         if words & _SUCCESS and not (words - _SUCCESS - {"rate"}) & _NOT_A_RETURN:
             return (Grade.SUCCESS, is_training, len(words - _PLAIN - {"rate"}))
-        is_nameless = name_key(name) in (*VALUE_NAMES, "r", "performance", "fitness") or (
+        is_nameless = name_key(name) in (*VALUE_NAMES, "r", "g", "performance", "fitness") or (
             bool(words & _EVALUATION) and words <= _EVALUATION | _AVERAGE
         )
         return (Grade.RETURN, NAMELESS, not is_training) if is_nameless else None
@@ -428,6 +428,13 @@ def no_counter(
     remedy += f" Or measure with {option('cost', costs[0].value)}." if costs else ""
     remedy += "" if is_final else " For final scores, use rlgauge scores."
     return NoSamplesError(cause, remedy, where)
+
+
+def single_steps(name: str, where: str) -> NoReturnError:
+    """The refusal of a table that follows episodes step by step."""
+    cause = f"has a row for each step, so {name!r} is no episode's return"
+    remedy = f"Sum it for each episode. If it is one, say {option('y', name)}."
+    return NoReturnError(cause, remedy, where)
 
 
 def only_gaps(name: str, axis: str, where: str) -> OnlyGapsError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -13,12 +14,25 @@ from rlgauge.model.options import option
 from rlgauge.model.text import counted
 from rlgauge.readers import fields
 from rlgauge.readers.choose import candidates
+from rlgauge.readers.formats.wide_table import GUESSED
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
+from rlgauge.readers.order import split_runs
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place, place_of
 from rlgauge.readers.trace import Failure, Named, Parts, Trace
 from rlgauge.readers.unpack import Member
+
+_SOUND_PER_ODD = 3
+
+
+def has_a_return(items: Sequence[Log | Trace], settings: Settings) -> bool:
+    """Whether anything that was read could be a run."""
+    for item in items:
+        with suppress(fields.NoReturnError):
+            if isinstance(item, Trace) or candidates(item, settings):
+                return True
+    return False
 
 
 def with_a_curve(
@@ -37,6 +51,9 @@ def with_a_curve(
         if any(re.search("(?i)loss|entropy", item.stem) for item in files):
             cause = "is one of many metrics, and not named as a return"
             aside |= _no_curves((item for item in files if not fields.merit(item.stem)), cause)
+    guessed = [i for i in items if i.is_found and any(d.code == GUESSED for d in i.diagnostics)]
+    if any(isinstance(i, Log) and i not in aside and (i.rows or 3) > 2 for i in items):
+        aside |= _no_curves(guessed, "has no column that is named as a return or a run")
     tables = grouped((item for item in items if item not in aside), lambda i: i.source).values()
     summaries = [logs for logs in tables if _is_summary(logs)]
     has_logs = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
@@ -77,6 +94,31 @@ def forgive_lesser_views(items: Sequence[Log | Trace], failures: list[Failure]) 
         is_monitor = item.stem.endswith("monitor") and fields.returns_of(item.stem) != "evaluation"
         if is_monitor and item.is_found and item.place in evaluated:
             failures[index] = item, fields.CutShortError(error.cause, error.remedy, error.where)
+
+
+def without_odd_tables(traces: list[Trace], settings: Settings, remarks: Remarks) -> list[Trace]:
+    """A table whose rows make no curve does not block many logs that have other columns."""
+    files = grouped(traces, lambda trace: trace.source)
+    odd: dict[str, InputError] = {}
+    for trace in traces if len(files) > _SOUND_PER_ODD and not settings.repeats else ():
+        try:
+            if trace.is_found and not (trace.in_order or trace.source in odd):
+                split_runs(trace.keep(np.isfinite(trace.x)), None, Remarks())
+        except InputError as error:
+            odd[trace.source] = error
+    sound = [own[0] for source, own in files.items() if source not in odd]
+    kinds = {_kind_of_table(trace) for trace in sound}
+    if len(sound) < _SOUND_PER_ODD * len(odd) or any(
+        _kind_of_table(files[s][0]) in kinds for s in odd
+    ):
+        return traces
+    for source, why in odd.items():
+        remarks.add(source, serious("run-left-out", f"left out: {why.cause}", why.remedy))
+    return [trace for trace in traces if trace.source not in odd]
+
+
+def _kind_of_table(trace: Trace) -> tuple[str, str]:
+    return trace.x_field, trace.y_field
 
 
 def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings) -> None:

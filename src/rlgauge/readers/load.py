@@ -20,7 +20,7 @@ from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers import left_out
 from rlgauge.readers.bare_arrays import settle_bare_arrays, with_an_x
-from rlgauge.readers.batch import Batch, Progress, read_files
+from rlgauge.readers.batch import Batch, Progress, read_files, read_printed
 from rlgauge.readers.choose import load_chosen
 from rlgauge.readers.configs import Configs
 from rlgauge.readers.continuations import runs_in
@@ -85,6 +85,9 @@ def load_sources(
         found = discover(names, Path(scratch))
         ready += [_read_own(folder, settings) for folder in found.own_folders]
         batch = read_files(found, settings, remarks, progress)
+        is_bare = not (ready or objects or left_out.has_a_return(batch.items, settings))
+        if is_bare and (printed := read_printed(found, settings, progress)).items:
+            batch, remarks = printed, Remarks()
         _add_objects(batch, objects, settings)
         settings = _without_misfits(settings, batch.ignored, remarks)
         failures = batch.failures
@@ -117,6 +120,7 @@ def load_sources(
             remarks.add(error.where, serious("skipped", f"skipped: {error.cause}"))
     with np.errstate(all="ignore"):
         traces = with_an_x(one_view_of_each_run(traces, remarks), settings, remarks)
+        traces = left_out.without_odd_tables(traces, settings, remarks)
         curves = _finish([*finished, *traces], settings, remarks)
     _warn_of_mixtures(curves, remarks)
     files = [*(file.member.name for file in found.files), *found.beside_a_meter]

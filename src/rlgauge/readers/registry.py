@@ -26,6 +26,7 @@ from rlgauge.readers.formats import (
     metric_files,
     native,
     nested,
+    printed_lines,
     tensorboard,
     wandb,
     webplotdigitizer,
@@ -104,11 +105,15 @@ def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> O
     """Recognise a file by its content and list it. Runs in a worker process for large folders."""
     member = candidate.member
     file = Content(member, settings.decimal, settings.sheet)
+
+    def read(own: Settings) -> Listing:
+        if candidate.printed:
+            return printed_lines.NAME, printed_lines.read(file, own)
+        return _by_plugin(file, own) or _built_in(file, candidate.named, own)
+
     try:
         with np.errstate(all="ignore"), spelled(spelling):
-            (name, items), ignored = listed(
-                lambda own: _by_plugin(file, own) or _built_in(file, candidate.named, own), settings
-            )
+            (name, items), ignored = listed(read, settings)
     except fields.NotATableError as error:
         return Outcome(error=error if candidate.named else None)
     except InputError as error:

@@ -38,6 +38,7 @@ _FLAGGED: dict[str, Returns] = {
     "false": "training",
     "0": "training",
 }
+_ASSIGNED = re.compile(r"[a-zA-Z](=|: )-?\d")
 _MANY_RUNS = ("seed", "algorithm", "task", "agent", "run", "run_id", "run_name", "name")
 
 
@@ -122,6 +123,8 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
         return wide_table.read_transposed(table, settings)
     whole = replace(whole, parts=(), diagnostics=table.diagnostics)
     table = _one_phase(table, whole)
+    if columns.traces_steps(table) and not (settings.y or library):
+        raise fields.single_steps(next(iter(fields.best_returns(table.columns))), table.name)
     whole.counters = columns.x_columns(table, whole, settings)
     x = next(iter(whole.counters), None)
     table = wide_table.with_episodes_averaged(table, whole, settings)
@@ -210,7 +213,7 @@ def _load(table: Table, names: list[str], log: Log, settings: Settings) -> dict[
     typed = (table.find(settings.x or ""), table.find(settings.y or ""))
     words = [name for name in names if name not in typed and not table.is_numeric(name)]
     if not any(fields.merit(name) for name in names if name not in words):
-        words = [name for name in words if not fields.merit(name)]
+        words = [name for name in words if not fields.merit(name) or _is_flag(table, name)]
     log.fields = [name for name in log.fields if name not in words]
     loaded: dict[str, Column] = {}
     for name in (name for name in names if name not in words):
@@ -219,6 +222,10 @@ def _load(table: Table, names: list[str], log: Log, settings: Settings) -> dict[
         except InputError as error:
             loaded[name] = error
     return loaded
+
+
+def _is_flag(table: Table, name: str) -> bool:
+    return {text.casefold() for text in table.texts(name)[:100]} <= {"true", "false", ""}
 
 
 def _series(column: Column, rows: Rows) -> Series | InputError:
@@ -324,6 +331,11 @@ def _with_names(table: Table, stem: str) -> Table:
 
 def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     table = file.table
+    if len(table) and any(
+        _ASSIGNED.search(name) and _ASSIGNED.search(table.cell(name, 0)) for name in table.columns
+    ):
+        cause = "holds printed lines, and no table"
+        raise fields.NotATableError(cause, "Print a step and a return on each line.", file.name)
     is_bare = table.columns in (["column 1"], ["column 1", "column 2"]) and len(table) > 2
     if is_bare and not (settings.x or settings.final) and settings.y in (None, "value"):
         require_returns(file.stem, settings, file.name)

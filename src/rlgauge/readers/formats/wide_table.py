@@ -21,6 +21,8 @@ from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.table import Table, as_written
 from rlgauge.readers.trace import Trace
 
+GUESSED = "columns-as-runs"
+"""The code of the warning that nothing in its headers shows a table to hold returns."""
 _UNNAMED = re.compile(r"column \d+|unnamed: ?\d+|index", re.IGNORECASE)
 _X_HEADER = re.compile(r"([\d.,_ ]*\d(?:e\d+)?\s*[kmb]?)(?:[ _]+([a-z][a-z _]*))?", re.IGNORECASE)
 _EPISODE = re.compile(r"(?<![a-z])(episode|ep|rollout)[-_ ]?\d+(?![\d.])", re.IGNORECASE)
@@ -82,7 +84,7 @@ def run_columns(table: Table, names: list[str], settings: Settings, whole: Log) 
         return runs
     if len(numeric) > 1 and not any(is_summary):
         text = f"the columns {listing(numeric)} were each read as a run's return"
-        whole.say(warning("wide-table", text))
+        whole.say(warning(GUESSED, text))
         return numeric
     return []
 

@@ -1,0 +1,45 @@
+"""Console logs, which are read where there is no other."""
+
+import pytest
+from sample_logs import csv, names, points, put, said
+
+from rlgauge import RlgaugeError, read
+
+CURVE = [(1000 * i, y) for i, y in enumerate([-3.5, 1, 14, 15, 92, 65], 1)]
+
+
+def printed(line):
+    return "".join(line.format(n=n, x=x, y=y) + "\n" for n, (x, y) in enumerate(CURVE, 1))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Episode {n} | Steps {x} | Reward {y} | Best 99",
+        "2024-12-24 19:34:06,929 - INFO - Episode: {n}/500, Total steps: {x:,}, Reward: {y:.2f}",
+        "[train] step={x} episode_return={y} loss=nan",
+        "\x1b[32mTimestep {x}\tScore: {y}\x1b[0m\tEpsilon: 1e-3",
+        "Total T: {x} Episode Num: {n} Episode T: 1000 Reward: {y}",
+    ],
+)
+def test_lines_as_scripts_print_them(tmp_path, line):
+    put(tmp_path / "dqn_seed3.log", "Using device: cpu\n" + printed(line) + "Done in 12.5 s\n")
+    for source in (tmp_path, tmp_path / "dqn_seed3.log"):
+        curves = read(source, episode_window=1)
+        assert (names(curves), points(curves)) == ([("dqn", "unnamed", "3")], [CURVE])
+        assert said(curves.warnings, "read from printed lines")
+
+
+def test_evaluations_come_first_but_not_a_final_test_or_records(tmp_path):
+    path = put(tmp_path / "a.log", printed("step: {x}, reward: 7\n[eval] step: {x}, reward: {y}"))
+    assert points(read(path)) == [CURVE]
+    lines = printed("step: {x}, reward: {y}") + printed("[test] episode: {n}, reward: 7")
+    assert points(read(put(path, lines))) == [CURVE]
+    with pytest.raises(RlgaugeError):
+        read(put(path, printed("Saved a model! step: {x}, reward: {y}")))
+
+
+def test_a_console_log_is_passed_over_beside_any_other(tmp_path):
+    put(tmp_path / "out.log", printed("step: {x}, reward: 7"))
+    put(tmp_path / "dqn.csv", csv("step,return", *CURVE))
+    assert points(read(tmp_path)) == [CURVE]
