@@ -201,7 +201,7 @@ def _two_ticks_are_log(ticks: Sequence[Tick], at: Floats, sets: Sequence[Floats]
     """Two ticks fit any axis, so look at how they are written and at the marks between them."""
     low, high = sorted(tick.value for tick in ticks)
     if low <= 0:
-        return False
+        return None if low <= 10 * high < 0 else False
     if all("^" in tick.text.string for tick in ticks):
         return True
     marks = np.unique(np.round(np.concatenate([at, *sets]), 1))
@@ -275,7 +275,7 @@ def _fitted(
             raise RefusalError(cause, f"{name}_scale")
         if not exact and min(tick.text.confidence for tick in ticks) < 0.8:
             raise RefusalError(f"the {name} axis has only two labels, and they are hard to read")
-        if values.min() > 0 or not exact:
+        if values.prod() > 0 or not exact:
             kind = "log" if log else "linear"
             said = f"the {name} axis rests on two ticks, taken as {kind}; nothing checks it"
             remarks.append(warning("figure-two-ticks", said))

@@ -138,7 +138,8 @@ def _title(panel: Panel, free: Sequence[Text]) -> Text | None:
     if above:
         return max(above, key=lambda text: text.box.bottom)
     inside = (t for t in free if t.level and frame.meets(t.box) and t.length > 2 * t.size)
-    return next((text for text in inside if parse_task(text.string).family), None)
+    named = (t for t in inside if _SUBCAPTION.match(t.string) or parse_task(t.string).family)
+    return next(named, None)
 
 
 def read_captions(panels: Sequence[Panel], texts: Sequence[Text]) -> dict[Panel, Captions]:

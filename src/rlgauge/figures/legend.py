@@ -192,6 +192,8 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
     if text.is_dots and np.ptp(text.colour) > 30:
         return False
     marker = colour_gap(Style(text.colour), key.styles[0]) < 3 * SAME_COLOUR
+    if marker and not key.styles[0].width and text.exact:
+        return False  # the ± of a table
     if len(key.name) == 1 and (marker or np.ptp(text.colour) > 40):
         return False  # a marker, next to the one before it
     if len(re.findall("[A-Za-z]", key.name)) > 1 and len(key.name) > 2 and text.confidence > 0.7:

@@ -251,6 +251,7 @@ class Page:
     Attributes:
         render: Gives the RGB pixels of a box at so many pixels per page unit.
         unit: What coordinates count, for messages.
+        blots: Letters whose font does not say which they are.
     """
 
     box: Box
@@ -259,6 +260,7 @@ class Page:
     shapes: list[Shape] = field(default_factory=list)
     letters: list[Glyph] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    blots: list[Glyph] = field(default_factory=list)
 
 
 def uncovered(items: Sequence[Shape | Glyph]) -> list[Shape | Glyph]:

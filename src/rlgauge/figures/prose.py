@@ -115,7 +115,11 @@ def caption_of(box: Box, paragraphs: Sequence[Paragraph]) -> Paragraph | None:
             other is not caption
             and low < other.box.middle(Y) < high
             and other.box.gap(box, Y) > 0 > other.box.gap(caption.box, X)
-            and other.box.left < box.middle(X) < other.box.right
+            and (
+                other.box.left < box.middle(X) < other.box.right
+                # A short caption is centred in its column, and ends that figure all the same.
+                or (other.number and abs(other.box.middle(X) - caption.box.middle(X)) < 3)
+            )
             for other in paragraphs
         ):
             return np.inf

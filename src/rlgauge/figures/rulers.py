@@ -169,21 +169,30 @@ def _rulers_of(scene: Scene, run: list[Tick], axis: int) -> Iterator[Ruler]:
     yield Ruler(axis, run, start, end, edge, False)
 
 
+def _lies_along(part: Ruler, whole: Ruler) -> bool:
+    """Whether one ruler is only some of the labels of another's axis."""
+    shared = min(part.end, whole.end) - max(part.start, whole.start)
+    in_line = aligned(part.ticks[0].text, whole.ticks[0].text, whole.axis)
+    return part is not whole and in_line and shared > 0.5 * (part.end - part.start)
+
+
 def find_rulers(scene: Scene, ticks: Sequence[Tick], axis: int) -> list[Ruler]:
     runs = [run for run in runs_one_way(ticks, axis) if len(run) >= 2]
     found = [ruler for run in runs for ruler in _rulers_of(scene, run, axis)]
     kept: list[Ruler] = []
     for ruler in sorted(found, key=lambda r: (not r.ruled, -len(r.ticks))):
-        if any(tick in other.ticks for other in kept for tick in ruler.ticks):
-            continue
-        # Every label along the axis counts, also one that breaks the order.
-        give = 0.8 * ruler.size
+        if not any(tick in other.ticks for other in kept for tick in ruler.ticks):
+            kept.append(ruler)
+    # Every label along the axis counts, also one that breaks the order, but for a neighbour's.
+    for ruler in kept[:]:
+        inner = [other for other in kept if _lies_along(other, ruler)] if ruler in kept else []
+        kept = [other for other in kept if other not in inner]
+        taken, give = {tick for other in kept for tick in other.ticks}, 0.8 * ruler.size
         ruler.ticks += [
             tick
             for tick in ticks
-            if tick not in ruler.ticks
+            if tick not in taken
             and ruler.start - give <= tick.text.box.middle(axis) <= ruler.end + give
             and all(aligned(own.text, tick.text, axis) for own in ruler.ticks)
         ]
-        kept.append(ruler)
     return kept

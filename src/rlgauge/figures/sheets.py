@@ -63,6 +63,9 @@ class Sheet:
 
         homes = {key: self.home_of(key) for key in serving(self)}
         own = list(homes.values()).count(panel) > 1
+        # A legend may be spread over the panels, and then no colour is in two of its parts.
+        colours = [key.styles[0].colour for key, home in homes.items() if home]
+        own &= self.scene.is_bitmap or len(set(colours)) < len(colours)
         keys = [key for key, home in homes.items() if not own or home in (panel, None)]
         # A lone entry in another panel adds to the figure's legend for that panel alone.
         if list(homes.values()).count(None) > 1:

@@ -51,7 +51,7 @@ def stated_lines(letters: Sequence[Glyph], page: Page) -> list[Text]:
             if not (char.isascii() and char.isprintable()) and char not in "×·%":
                 if box.width > 2.5 * box.height:
                     char = "-"
-                elif not char.isprintable() or char in "£¢":
+                elif not char.isprintable() or char in "£¢⇥":
                     char = "·" if box.width < 0.3 * size_of(boxes) else "×"
             up = (
                 up and (char.isdigit() or char in "-+") and (lifted or BASE.search(out) is not None)

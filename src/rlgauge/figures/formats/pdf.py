@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,14 +26,20 @@ from rlgauge.figures.page import (
 )
 from rlgauge.model.curves import Floats
 from rlgauge.model.errors import InputError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, listing
 
 _MOST_OBJECTS = 300_000
 _CURVE_SEGMENTS = 12
 _PICTURE_POINTS = 60
-# TeX's maths italic has these from code 11 on, and often gives them no character.
-_TEX_GREEK = "αβγδεζηθικλμνξπρστυφχ"
+# TeX's maths italic often gives its Greek letters no character, or that of another encoding.
+_TEX_GREEK = {
+    char: greek
+    for miscoded in (map(chr, range(11, 32)), "ÆØ∞±≤≥¥ ∂∑∏ ∫ªºΩæø¿¡¬", "↵   ✏⇣⌘✓◆   ⌫⇠⇡⇢ ⌧")
+    for char, greek in zip(miscoded, "αβγδεζηθικλμνξπρστυφχ", strict=False)
+    if char != " "
+}
 
 
 @contextmanager
@@ -144,6 +151,21 @@ def _address(handle: Any) -> int | None:
     return ctypes.cast(handle, ctypes.c_void_p).value
 
 
+def _unmapped(text: Any) -> set[int]:
+    """The letters of fonts that number their glyphs as they come, and so state no characters."""
+    lost = (i for i in range(text.count_chars()) if raw.FPDFText_HasUnicodeMapError(text, i) == 1)
+    fonts = grouped(
+        (index for index in lost if not re.search(rb"(?i)cm(ex|sy|mi)", _font_name(text, index))),
+        lambda index: _address(raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(text, index))),
+    )
+    return {
+        index
+        for own in fonts.values()
+        if sum(raw.FPDFText_GetUnicode(text, index) < 32 for index in own) > max(10, 0.3 * len(own))
+        for index in own
+    }
+
+
 class _PageReader:
     def __init__(self, page: Any, path: Path) -> None:
         self.page, self.path = page, path
@@ -170,8 +192,9 @@ class _PageReader:
         self._read_letters()
         items = uncovered([item for _, item in sorted(self.drawn, key=lambda pair: pair[0])])
         shapes = [item for item in items if isinstance(item, Shape)]
-        letters = [item for item in items if isinstance(item, Glyph)]
-        return Page(self.box, self._render, "points", shapes, letters, self.pictures)
+        letters = [item for item in items if isinstance(item, Glyph) and item.char]
+        blots = [item for item in items if isinstance(item, Glyph) and not item.char]
+        return Page(self.box, self._render, "points", shapes, letters, self.pictures, blots)
 
     def _render(self, box: Box, density: float) -> Pixels:
         width, height = (max(1, round(box.length(axis) * density)) for axis in (0, 1))
@@ -249,12 +272,15 @@ class _PageReader:
         text = self.page.get_textpage()
         left, right, bottom, top = (ctypes.c_double() for _ in range(4))
         order, angle, colour, owner = 0, 0.0, (0, 0, 0), None
+        unmapped = _unmapped(text)
         for index in range(text.count_chars()):
             code = raw.FPDFText_GetUnicode(text, index)
             char = chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else "\0"
-            if "\x0b" <= char <= "\x1f" and b"cmmi" in _font_name(text, index).lower():
-                char = _TEX_GREEK[code - 0x0B]
-            if char.isspace():
+            if char in _TEX_GREEK and b"cmmi" in _font_name(text, index).lower():
+                char = _TEX_GREEK[char]
+            if index in unmapped:
+                char = ""
+            elif char.isspace():
                 self.drawn.append((order, Glyph(np.full((1, 2), -1e9), colour, " ")))
                 continue
             address = _address(raw.FPDFText_GetTextObject(text, index))
@@ -269,5 +295,5 @@ class _PageReader:
             raw.FPDFText_GetCharBox(text, index, left, right, bottom, top)
             ink = Box(left.value, bottom.value, right.value, top.value)
             points = _apply(self.to_page, ink.corners())
-            if bounds(points).meets(clip):
+            if bounds(points).meets(clip) and (char or ink.area > 0.01):
                 self.drawn.append((order, Glyph(points, colour, char, angle)))

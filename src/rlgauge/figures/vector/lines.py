@@ -61,7 +61,7 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
         parts = [_rightward(part, frame.width) for part in shape.parts]
         for part in (part for part in parts if part is not None):
             line = open_lines.get(style)
-            if line and line.clip == shape.clip:
+            if line:
                 last = line.pieces[-1]
                 step = part[0] - last[-1]
                 slanted = np.ptp(part, axis=0).min() > 0 or np.ptp(last, axis=0).min() > 0
@@ -70,11 +70,12 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
                 resumes = line.shape is shape and step[X] >= 0 and slanted
                 # Dashes that a converter has turned into separate strokes.
                 dashes = step[X] >= 0 and np.hypot(*step) < 0.02 * frame.width and slanted
-                if touches or resumes or dashes:
+                # A converter clips only those pieces of a long line that need it.
+                goes_on = touches and len(part) > 8 and len(last) > 8
+                if goes_on or (line.clip == shape.clip and (touches or resumes or dashes)):
                     line.pieces.append(part)
-                    line.shape = shape
+                    line.shape, line.clip = shape, line.clip and line.clip.cut(shape.clip)
                     continue
-            if line:
                 yield line
             open_lines[style] = _Line([part], style, shape.clip, shape)
     yield from open_lines.values()
@@ -148,6 +149,15 @@ def _is_faint_beside(faint: Style, bold: Style, keys: Sequence[LegendKey], ladde
     return not listed and is_tint(faint, bold, 0.55, 8)
 
 
+def _goes_alone(pale: TracedLine, traces: Sequence[TracedLine], frame: Box) -> bool:
+    """Whether the only line of a pale colour keeps far from those that it is a tint of."""
+    style, (x, y) = pale.styles[0], pale.points.T
+    if pale.flat or sum(colour_gap(style, other.styles[0]) < 5 for other in traces) > 1:
+        return False
+    deeper = (other for other in traces if is_tint(style, other.styles[0], 0.55, 8))
+    return all(np.median(np.abs(other.y_at(x) - y)) > 0.15 * frame.height for other in deeper)
+
+
 def find_traces(
     shapes: Sequence[Shape], frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
 ) -> list[TracedLine]:
@@ -171,11 +181,17 @@ def find_traces(
         upright = (np.abs(np.diff(line.points, axis=0)).min(axis=1) < _TOUCH).all()
         if whole.height < _TOUCH:
             at_edge = min(box.top - frame.top, frame.bottom - box.bottom) < 0.5
-            named = any(s.dash and colour_gap(style, s) < 5 for key in keys for s in key.styles)
-            ruled = grey and (at_edge or not style.dash or not named)
-            if ruled or box.width < 0.5 * frame.width:
+            own = [s for key in keys for s in key.styles if colour_gap(style, s) < 5]
+            # A method that never learns has its entry's very style, which a grid has not.
+            same = not style.dash and any(
+                not s.dash and abs(s.width - style.width) < 0.02 * s.width for s in own
+            )
+            named = same or (style.dash and any(s.dash for s in own))
+            if (grey and (at_edge or not named)) or box.width < (
+                0.1 if same else 0.5
+            ) * frame.width:
                 continue
-            trace.flat = count == 2 or bool(style.dash)
+            trace.flat = count == 2 or bool(style.dash) or box.width < 0.5 * frame.width
         elif box.width < (0.004 if listed and count > 8 else 0.05) * frame.width:
             continue
         elif count <= 6 and upright and grey:
@@ -198,7 +214,7 @@ def find_traces(
         for style in {trace.styles[0] for trace in traces}
         if any(_is_faint_beside(style, other, keys, ladder) for other in bold)
     }
-    traces = [trace for trace in traces if trace.styles[0] not in faint]
+    traces = [t for t in traces if t.styles[0] not in faint or _goes_alone(t, traces, frame)]
     if len(traces) > _MOST_LINES:
         raise RefusalError(f"it has {len(traces):,} lines, more than the limit of {_MOST_LINES}")
     add_bands(traces, near, frame)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from rlgauge.figures.page import Box, Glyph, Page, Shape, Style, Text, X, Y, aro
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
 from rlgauge.figures.typeset import stated_lines, with_drawn_letters
 from rlgauge.figures.vector.lines import find_traces, marker_of
+from rlgauge.figures.vector.symbols import with_drawn_signs
 from rlgauge.figures.words import inked_lines
 from rlgauge.model.curves import Floats
 
@@ -29,6 +31,12 @@ def _read_outlines(glyphs: Sequence[Glyph], angle: float) -> tuple[str, float]:
         fixed = [np.round((part - box[:2]) * scale * 16).astype(np.int32) for part in parts]
         cv2.fillPoly(canvas, fixed, (0,), cv2.LINE_8, 4)
     return recognise(canvas)
+
+
+def _read_blots(page: Page, glyphs: Sequence[Glyph], angle: float) -> tuple[str, float]:
+    box = bounds(np.concatenate([glyph.points for glyph in glyphs]))
+    grey = page.render(box, 48 / max(min(box.width, box.height), 1)).min(axis=2)
+    return recognise(np.ascontiguousarray(np.rot90(grey, -round(angle / 90))))
 
 
 def _parts(glyph: Glyph) -> list[Floats]:
@@ -78,38 +86,20 @@ def _outline_glyphs(page: Page) -> list[Glyph]:
     return glyphs + [block for block in blocks if in_text(bounds(block.points))]
 
 
-def _with_drawn_signs(page: Page) -> list[Glyph]:
-    """The letters, with any minus sign that is drawn as a path before a digit of real text."""
-    dashes = [
-        shape.box
-        for shape in page.shapes
-        if shape.fill and not shape.stroke and 3 * shape.box.height < shape.box.width < 20
-    ]
-    left, top, right, bottom = np.array(dashes).reshape(-1, 4).T
-    letters = []
-    for letter in page.letters:
-        if dashes and letter.char.isdigit() and not letter.angle:
-            box = bounds(letter.points)
-            sign = (np.abs(box.left - right - 0.25 * box.height) < 0.35 * box.height) & (
-                np.abs((top + bottom) / 2 - box.middle(Y)) < 0.25 * box.height
-            )
-            for index in np.flatnonzero(sign & (right - left < 1.3 * box.height))[:1]:
-                letters.append(Glyph(dashes[index].corners(), letter.colour, "-"))
-        letters.append(letter)
-    return letters
-
-
 class VectorScene:
     """The paths and text of a PDF or SVG page."""
 
     is_bitmap = False
 
     def __init__(self, page: Page) -> None:
+        letters, signs = with_drawn_signs(page)
+        page = replace(page, shapes=[shape for shape in page.shapes if shape not in signs])
         self.shapes = page.shapes
         self.boxes = np.array([shape.box for shape in page.shapes]).reshape(-1, 4)
         self.grain = 0.02
-        self.texts = stated_lines(_with_drawn_signs(page), page)
+        self.texts = stated_lines(letters, page)
         inked = inked_lines(_outline_glyphs(page), _read_outlines, least_size=1.0)
+        inked += inked_lines(page.blots, partial(_read_blots, page), least_size=1.0)
         self.texts = with_drawn_letters(self.texts, inked, page)
         found = [row for shape in page.shapes for row in self._straight(shape)]
         table = np.array(found).reshape(-1, 5)
