@@ -86,3 +86,37 @@ def test_a_short_caption_ends_its_figure(digitize, tmp_path):
     figure.savefig(tmp_path / "two.pdf")
     captions = [panel["caption"][:8] for panel in digitize(tmp_path / "two.pdf").panels]
     assert captions == ["Figure 1", "Figure 2"]
+
+
+def test_a_minus_drawn_as_a_path_does_not_cut_a_name(drawn, digitize):
+    def hyphenated(axes):
+        figure = axes.figure
+        axes.legend(["SAC    AE", "PPO"], loc="upper left", frameon=False)
+        figure.draw_without_rendering()
+        box = axes.get_legend().texts[0].get_window_extent()
+        place = np.array([box.x0, box.y0]) * 72 / figure.dpi + (22, 2)
+        points = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
+        figure.add_artist(PathPatch(TextPath(place, "−", 10), transform=points, fc="k", lw=0))
+
+    assert ends(digitize(drawn(hyphenated))) == {"SAC-AE": 4000, "PPO": 1000}
+
+
+def test_copies_of_a_line_and_the_outline_of_its_band_are_no_series(drawn, digitize):
+    def repeated(axes):
+        axes.plot(*(X, X / 1e5, "C2") * 2, label="idle")
+        axes.fill_between(X, X / 300, X / 200, color="C0", alpha=0.2, lw=0)
+        axes.plot(X, X / 300, "C0:", X, X / 200, "C0:")
+        axes.legend(handles=axes.lines[:3], loc="upper left")
+
+    assert ends(digitize(drawn(repeated))) == {"fast": 4000, "slow": 1000, "idle": 10}
+
+
+def test_two_legends_side_by_side_serve_their_own_panels(pair, digitize):
+    def below(*both):
+        for axes, names in zip(both, (("SAC", "PPO"), ("DrQ", "RAD")), strict=True):
+            axes.plot(X, X / 5000)
+            names = [f"{name} from pixels" for name in names]
+            axes.legend(names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+
+    names = [row["series"].split(" from pixels") for row in digitize(pair(below)).results]
+    assert names == [[name, ""] for name in ("SAC", "PPO", "DrQ", "RAD")]

@@ -1,9 +1,7 @@
 """Find the entries of legends, and which legend serves a panel."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -18,6 +16,10 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
     level = [text for text in texts if text.level and text.length < 45 * text.size]
 
     def entry(text: Text, zone: Box) -> LegendKey | None:
+        # In pixels, a sample just outside a plot would run on into its curves.
+        for frame in frames if scene.is_bitmap else ():
+            if zone.meets(frame) and frame.right < text.box.left - 2 * text.size:
+                zone = zone._replace(left=max(zone.left, frame.right + 2))
         sample = scene.sample(zone, text)
         if sample is None or text.confidence < 0.25 or not re.search(r"[^\W_]", text.string):
             return None
@@ -143,22 +145,6 @@ def _in_row(text: Text, own: Text) -> bool:
     return level and near and 0.7 < text.size / own.size < 1.4 and text.length > 1.3 * text.size
 
 
-def agree_on_names(keys: Sequence[LegendKey]) -> None:
-    """Where several legends repeat an entry, the usual reading replaces one that OCR garbled."""
-    for key in (key for key in keys if key.text and not key.text.exact):
-        alike = Counter(
-            other.name
-            for other in keys
-            if colour_gap(key.styles[0], other.styles[0]) < 2 * SAME_COLOUR
-            and re.sub(r"\D", "", key.name) == re.sub(r"\D", "", other.name)
-            and SequenceMatcher(None, key.name, other.name).ratio() > 0.78
-        )
-        usual, count = alike.most_common(1)[0]
-        neighbours = [other.name for other in keys if _together(key, other)]
-        if count > 1 == alike[key.name] and usual not in neighbours:
-            key.name = usual
-
-
 def _spacing(keys: Sequence[LegendKey]) -> float:
     """The usual gap between a name and its sample."""
     gaps = [key.sample.gap(key.text.box, X) for key in keys if key.sample and key.text]
@@ -213,7 +199,25 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
 
 def find_legends(keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
     """Entries that stand together."""
-    return clusters(keys, _together)
+    return [part for legend in clusters(keys, _together) for part in _parted(legend)]
+
+
+def _parted(legend: list[LegendKey]) -> list[list[LegendKey]]:
+    """Two legends side by side show by a wide gap, with the same style on both sides of it."""
+    if len(legend) < 4 or not legend[0].text:
+        return [legend]
+    ordered = sorted(legend, key=lambda key: key.box.left)
+    edges = np.array([key.box.span(X) for key in ordered])
+    gaps = edges[1:, 0] - np.maximum.accumulate(edges[:-1, 1])
+    left = ordered[: int(gaps.argmax()) + 1]
+    parts = [[key for key in legend if (key in left) == side] for side in (True, False)]
+    if gaps.max() < 4 * legend[0].text.size:
+        return [legend]
+    ours, theirs = (
+        {(s.colour, s.alpha, len(s.dash), s.marker) for key in part for s in key.styles}
+        for part in parts
+    )
+    return [*_parted(parts[0]), *_parted(parts[1])] if len(ours & theirs) > 1 else [legend]
 
 
 def legends_for(frame: Box, keys: Sequence[LegendKey]) -> list[list[LegendKey]]:

@@ -19,7 +19,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 
-UNNAMED = "figure-unnamed"
+UNNAMED, MISSPELT = "figure-unnamed", "figure-misspelt"
 
 
 def _doubt(trace: TracedLine, text: str, code: str = "figure-name") -> None:
@@ -55,6 +55,12 @@ def _cost(trace: TracedLine, key: LegendKey) -> float:
     return min(each) + float(np.isinf(each).mean()) + 0.1 * abs(len(each) - len(key.styles))
 
 
+def _is_worded(text: Text) -> bool:
+    """Markers and dashes read as digits, or as a doubtful letter or two."""
+    letters = len(re.findall("[A-Za-z]", text.string))
+    return letters > 2 or (letters > 0 and text.confidence > 0.95)
+
+
 def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
     """A label in the line's own colour; for a level line, also one that sits on it."""
 
@@ -81,6 +87,7 @@ def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:
         and text.confidence > 0.6
         and len(text.string) > 1
         and not text.is_dots
+        and (text.exact or _is_worded(text))
     ]
     return min(found, key=distance, default=None)
 
@@ -120,7 +127,13 @@ def _from_legend(
     if taken and not trace.flat:
         _doubt(trace, "has the colour of a legend entry, but another dash")
         return [f"{best.name} ({'dashed' if trace.styles[0].dash else 'solid'})"]
+    if best.unsure and not any(doubt.code == MISSPELT for doubt in trace.doubts):
+        _doubt(trace, "was hard to read, and may be misspelt", MISSPELT)
     return list(dict.fromkeys(key.name for key, cost in costs.items() if cost < least + 0.02))
+
+
+def _in_column(legend: Sequence[LegendKey], frame: Box) -> bool:
+    return any(key.box.gap(frame, X) < 0 for key in legend)
 
 
 def _from_legends(
@@ -136,6 +149,8 @@ def _from_legends(
         away = min(key.box.distance(frame) for key in legend)
         if away > reach:
             break
+        if names and _in_column(legends[0], frame) and not _in_column(legend, frame):
+            continue
         own = _from_legend(trace, traces, legend)
         if own and not names:
             names, text = own, legend[0].text
@@ -208,7 +223,7 @@ def _name_by_two_keys(traces: Sequence[TracedLine], keys: Sequence[LegendKey]) -
 
 def _take_edges(traces: list[TracedLine]) -> None:
     """Two lines in a style of their own, either side of one in their colour, are its band."""
-    for trace in (trace for trace in traces[:] if not trace.flat and trace.band is None):
+    for trace in (trace for trace in traces[:] if not trace.flat):
         style, x = trace.styles[0], trace.points[:, X]
         alike = [t for t in traces if not t.flat and colour_gap(t.styles[0], style) < 5]
         edges = [t for t in alike if t.styles[0] != style and (t.doubts or not t.name)]
@@ -217,7 +232,7 @@ def _take_edges(traces: list[TracedLine]) -> None:
             give = trace.error + 0.3 * style.width
             within = (band[0] - give <= trace.points[:, Y]) & (trace.points[:, Y] <= band[1] + give)
             if within.mean() > 0.9:
-                trace.band = band
+                trace.band = band if trace.band is None else trace.band
                 traces[:] = [other for other in traces if other not in edges]
 
 

@@ -252,6 +252,7 @@ class Page:
         render: Gives the RGB pixels of a box at so many pixels per page unit.
         unit: What coordinates count, for messages.
         blots: Letters whose font does not say which they are.
+        prose: Gives the text of this page and of those around it.
     """
 
     box: Box
@@ -261,6 +262,7 @@ class Page:
     letters: list[Glyph] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     blots: list[Glyph] = field(default_factory=list)
+    prose: Callable[[], str] = str
 
 
 def uncovered(items: Sequence[Shape | Glyph]) -> list[Shape | Glyph]:

@@ -107,6 +107,8 @@ def find_panels(scene: Scene) -> list[Panel]:
                 gap < (REACH * size if ruler.ruled else 0.35 * (ruler.end - ruler.start))
                 for gap, ruler in zip(apart, (x, y), strict=True)
             ]
+            # A dashboard's plot has no spines, and its lowest label may stand far up.
+            near[Y] |= scene.is_bitmap and not x.ruled and apart[Y] < 0.25 * frame.height
             # Two numbers that happen to line up, as under a plot in three dimensions.
             if len(x.ticks) == 2 and scene.is_bitmap and not _is_spanned(scene, frame, x):
                 continue

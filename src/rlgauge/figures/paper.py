@@ -135,21 +135,12 @@ class Paper:
                 yield number, reading
 
 
-def _text_of(document: Any, index: int) -> str:
-    from pypdfium2 import PdfiumError
-
-    try:
-        return str(document[index].get_textpage().get_text_range())
-    except PdfiumError:
-        return ""  # reading its figures fails too, and says so
-
-
 def open_paper(path: Path, recipe: PaperRecipe) -> Paper:
     """Open a PDF and take its text, or say why it cannot be reviewed."""
     require_extra("figures", "reviewing a paper", "pypdfium2", "cv2")
     from pypdfium2 import PdfDocument
 
-    from rlgauge.figures.formats.pdf import is_scanned, pdf_errors
+    from rlgauge.figures.formats.pdf import is_scanned, pdf_errors, text_of
 
     try:
         content = path.read_bytes()
@@ -168,7 +159,7 @@ def open_paper(path: Path, recipe: PaperRecipe) -> Paper:
             cause = f"this PDF has {len(document):,} pages, more than the limit of {MOST_PAGES}"
             remedy = "Cut the paper out, for example with: qpdf IN.pdf --pages . 1-30 -- OUT.pdf"
             raise InputError(cause, remedy, path)
-        texts = [_text_of(document, index) for index in range(len(document))]
+        texts = [text_of(document, index) for index in range(len(document))]
         if all(is_scanned(document[index]) for index in range(min(len(document), 3))):
             remedy = "Get the publisher's PDF, or crop a figure and give it to rlgauge digitize."
             raise InputError("this PDF is a scan: its pages are pictures", remedy, path)

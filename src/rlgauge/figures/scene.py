@@ -31,6 +31,7 @@ class LegendKey:
     Attributes:
         figure: The caption of the figure that it is part of.
         through: Places on its line that the user gave.
+        unsure: OCR may have misspelt its name.
     """
 
     name: str
@@ -40,6 +41,7 @@ class LegendKey:
     sample: Box | None = None
     figure: Paragraph | None = None
     through: Floats | None = None
+    unsure: bool = False
 
 
 @dataclass(eq=False)

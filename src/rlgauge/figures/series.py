@@ -12,7 +12,7 @@ from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
 from rlgauge.figures.legend import keys_for, legends_for
 from rlgauge.figures.missing import doubt_covered, listed_names
-from rlgauge.figures.naming import UNNAMED, name_traces
+from rlgauge.figures.naming import MISSPELT, UNNAMED, name_traces
 from rlgauge.figures.page import Style, X, Y, around
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
@@ -173,7 +173,9 @@ def _keep_or_withhold(
 ) -> None:
     """With `strict` there is a legend, so pixels that it does not list may be no line at all."""
     name = fix.rename.get(series.name, series.name)
-    doubts = [doubt for doubt in doubts if doubt.code != UNNAMED or name == series.name]
+    doubts = [
+        doubt for doubt in doubts if doubt.code not in (UNNAMED, MISSPELT) or name == series.name
+    ]
     faults = [
         doubt
         for doubt in doubts

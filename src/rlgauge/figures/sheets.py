@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rlgauge.figures.captions import Captions, read_captions
-from rlgauge.figures.legend import agree_on_names, find_keys, find_legends
+from rlgauge.figures.legend import find_keys, find_legends
 from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around, bounds
 from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
 from rlgauge.figures.prose import Paragraph, caption_of, find_paragraphs
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.scene import LegendKey, Placement, Scene
+from rlgauge.figures.spelling import agree_on_entries, check_spelling
 from rlgauge.figures.typeset import stated_lines
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
@@ -209,7 +210,8 @@ def _unread_drawings(page: Page, paragraphs: Sequence[Paragraph], read: Sequence
 
 
 def _is_numbered(panel: Panel) -> bool:
-    return all(ruler and len(ruler.ticks) > 1 for ruler in panel.rulers)
+    counts = [len(ruler.ticks) if ruler else 0 for ruler in panel.rulers]
+    return min(counts) > 1 or counts[X] > 2
 
 
 def find_sheets(page: Page) -> list[Sheet]:
@@ -246,7 +248,7 @@ def read_texts(page: Page, sheets: list[Sheet]) -> None:
     frames = [sheet.frame(panel) for sheet in sheets for panel in sheet.panels]
     for sheet in sheets:
         sheet.read_text(frames)
-    agree_on_names([key for sheet in sheets for key in sheet.keys])
+    agree_on_entries([key for sheet in sheets for key in sheet.keys])
     if sheets and not sheets[0].scene.is_bitmap:
         paths = sheets[0]
         bare = [panel.frame for panel in paths.panels if not paths.keys_of(panel, sheets)]
@@ -254,6 +256,7 @@ def read_texts(page: Page, sheets: list[Sheet]) -> None:
             if not any(sheet.box.holds(picture.box) for sheet in sheets[1:]):
                 sheets.append(replace(_bitmap_sheet(page, picture, paths.paragraphs), panels=[]))
                 sheets[-1].read_text(frames)
+    check_spelling([key for sheet in sheets for key in sheet.keys], page.prose)
 
 
 def add_boxes(page: Page, sheets: Sequence[Sheet], recipe: Recipe) -> dict[Panel, PanelFix]:

@@ -145,7 +145,7 @@ def _chains(boxes: Sequence[Box], widest_gap: float) -> list[list[int]]:
         joined = (gap <= widest_gap * tall) & (shared >= 0.45 * low)
         # An exponent may stand almost wholly above its base.
         above = (top[near] < top[index]) & (shared > 0) & (gap > 0) & (gap < 0.25 * tall)
-        joined |= above & (np.abs(height[near] / max(height[index], 1e-9) - 0.7) < 0.1)
+        joined |= above & (np.abs(height[near] / max(height[index], 1e-9) - 0.73) < 0.13)
         # Underscores hang below the line, and the dot of an i floats above it.
         if (tiny := (low < 0.45 * tall) & (gap <= 0.3 * tall) & (shared > -0.35 * tall)).any():
             small = np.where(height[near] < height[index], np.arange(index + 1, end), index)

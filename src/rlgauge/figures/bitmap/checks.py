@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from rlgauge.figures.bitmap.canvas import Scores
 from rlgauge.figures.bitmap.following import runs_of
-from rlgauge.figures.page import Mask, X, Y
+from rlgauge.figures.colours import colour_gap
+from rlgauge.figures.page import Mask, Style, X, Y
 from rlgauge.figures.scene import TracedLine
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import serious, warning
@@ -18,6 +19,7 @@ from rlgauge.model.diagnostics import serious, warning
 # line's colour that may lie beyond its ends.
 _LONGEST_BLANK = 0.05
 _MOST_BEYOND = 0.08
+_NEAR_COLOUR = 60
 
 
 def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> TracedLine | None:
@@ -34,7 +36,7 @@ def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> Tra
 
 
 def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
-    """A line that goes under another runs along it: through a gap, and back to where both start."""
+    """A line that goes under another runs along it: through a gap, and to either end."""
     least = 0.02 * columns
     for trace in sorted(traces, key=lambda trace: trace.bridged.mean()):
         for start, end in runs_of(trace.bridged):
@@ -48,6 +50,16 @@ def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
             before = cover.points[cover.points[:, X] < trace.points[0, X] - 0.5]
             trace.points = np.vstack([before, trace.points])
             trace.bridged = np.r_[np.ones(len(before), bool), trace.bridged]
+    for trace in sorted(traces, key=lambda trace: -trace.points[-1, X]):
+        end = trace.points[-1, X]
+        later = [other for other in traces if other.points[-1, X] > end + least]
+        if cover := _cover(trace, later, trace.points[[max(-4, -len(trace.points)), -1]]):
+            after = cover.points[cover.points[:, X] > end + 0.5]
+            trace.points = np.vstack([trace.points, after])
+            trace.bridged = np.r_[trace.bridged, np.ones(len(after), bool)]
+            if len(after) > 0.1 * columns:
+                said = "goes under another line, and was taken to follow it to the end"
+                trace.doubts.append(warning("figure-hidden", said))
 
 
 def _along(trace: TracedLine, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -92,6 +104,18 @@ def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> float:
     for other in (other for other in others if other is not trace):
         unknown &= np.abs(other.y_at(x, np.inf) - y) > other.error + 1
     return float(unknown.mean())
+
+
+def doubt_names(traces: Sequence[TracedLine], listed: Sequence[Style]) -> None:
+    """An entry may have taken the ink of another in nearly its colour."""
+    found = {trace.styles[0] for trace in traces}
+    for trace in (trace for trace in traces if not trace.flat and trace.styles[0] in listed):
+        style = trace.styles[0]
+        near = [own for own in listed if 0 < colour_gap(style, own) < _NEAR_COLOUR]
+        unbroken = style.dash and trace.bridged.mean() < 0.05
+        if any(not own.dash and (unbroken or own not in found) for own in near):
+            said = "may be the line of another entry in nearly its colour"
+            trace.doubts.append(serious("figure-twin", said))
 
 
 def doubt_unread(traces: Sequence[TracedLine], coloured: Mask, hidden: Mask) -> None:
@@ -140,7 +164,7 @@ def check_lines(
         ]
         gaps = (abs(other.y_at(trace.points[-1:, X])[0] - trace.points[-1, Y]) for other in later)
         if min(gaps, default=np.inf) < 0.04 * len(inked):
-            trace.doubts.append(warning("figure-hidden", "ends among other lines, and may go on"))
+            trace.doubts.append(serious("figure-hidden", "ends among other lines, and may go on"))
         if (share := _unplaced(trace, curves)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
             trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))

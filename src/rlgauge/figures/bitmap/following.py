@@ -85,6 +85,19 @@ def _with_peaks(top: Floats, bottom: Floats, centre: Floats, width: float) -> Fl
     return np.where(peak, top + width / 2, np.where(dip, bottom - width / 2, centre))
 
 
+def _error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Mask:
+    """The columns of narrow upright strokes, if many of them cross the line, as no dip does."""
+    bars, crossing = np.zeros(len(top), bool), 0
+    runs = runs_of(ndimage.binary_dilation(bottom - top > 2.5 * width + 1))
+    for start, end in runs:
+        beside = centre[[at for at in (start - 1, end) if 0 <= at < len(top)]]
+        if len(beside) and end - start < 2 * width + 5:
+            bars[start:end] = True
+            reach = beside.min() - top[start:end].min(), bottom[start:end].max() - beside.max()
+            crossing += min(reach) > width + 1
+    return bars & (crossing >= max(2, 0.3 * len(runs)))
+
+
 def _connected(seen: Mask, y: Floats, covered: Mask, width: float) -> Mask:
     """The columns that form one line: its longest stretch, and what plausibly continues it."""
     rows, columns = covered.shape
@@ -130,6 +143,8 @@ def follow(
     if len(at) < 0.06 * columns or share < 0.15 or np.percentile(strength[at], 75) < 0.55:
         return None
     y = _with_peaks(top[at], bottom[at], centre[at], width)
+    bars = _error_bars(top[at], bottom[at], centre[at], width)
+    y[bars] = np.interp(at[bars], at[~bars], y[~bars])
     if np.ptp(style.colour) < 30 and np.ptp(np.percentile(y, [5, 95])) < 1.5:
         return None  # what is left of a grid line or a level line
     x = np.arange(at[0], at[-1] + 1)

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from rlgauge.figures.bitmap.bands import add_bands
 from rlgauge.figures.bitmap.canvas import Canvas, Scores
-from rlgauge.figures.bitmap.checks import check_lines, complete_lines, doubt_unread
+from rlgauge.figures.bitmap.checks import check_lines, complete_lines, doubt_names, doubt_unread
 from rlgauge.figures.bitmap.following import follow, runs_of
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends
@@ -116,7 +116,9 @@ def _unguided(
     wanted.sort(key=lambda style: -style.dash[0] / sum(style.dash) if style.dash else -1)
     for (trace, _), style in zip(sorted(lines, key=lambda line: -line[1]), wanted, strict=False):
         trace.styles = (style,)
-        if len(wanted) > 1:
+        if not style.dash and sum(not other.dash for other in wanted) > 1:
+            trace.doubts.append(serious("figure-twin", "looks just like another line"))
+        elif len(wanted) > 1:
             trace.doubts.append(warning("figure-twin", "was told from its twin by dashes alone"))
         traces.append(trace)
     return traces
@@ -182,6 +184,7 @@ def trace_panel(
             if index < listed or (alone and _is_ridge(trace, pixels)):
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
+    doubt_names(traces, [style for group in groups[:listed] for style in group])
     complete_lines(curves, pixels.shape[1])
     check_lines(traces, maps, covered | (canvas.faint > 0), mask)
     doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)

@@ -33,6 +33,7 @@ from rlgauge.model.text import counted, listing
 _MOST_OBJECTS = 300_000
 _CURVE_SEGMENTS = 12
 _PICTURE_POINTS = 60
+_NEAR_PAGES = 4
 # TeX's maths italic often gives its Greek letters no character, or that of another encoding.
 _TEX_GREEK = {
     char: greek
@@ -66,7 +67,18 @@ def read_page(document: Any, number: int, path: Path) -> Page:
     if not 1 <= number <= len(document):
         cause = f"there is no page {number} in its {counted(len(document), 'page')}"
         raise InputError(cause, "Pages count from 1.", path)
-    return _PageReader(document[number - 1], path).read()
+    near = range(max(number - 1 - _NEAR_PAGES, 0), min(number + _NEAR_PAGES, len(document)))
+    page = _PageReader(document[number - 1], path).read()
+    page.prose = lambda: " ".join(text_of(document, index) for index in near)
+    return page
+
+
+def text_of(document: Any, index: int) -> str:
+    """The text of a page, as the file gives it."""
+    try:
+        return str(document[index].get_textpage().get_text_range())
+    except pypdfium2.PdfiumError:
+        return ""  # reading its figures fails too, and says so
 
 
 def is_scanned(page: Any) -> bool:

@@ -198,10 +198,12 @@ def find_traces(
             continue  # spines and guides
         elif count <= 3 and not (listed and (not grey or box.width > 0.6 * frame.width)):
             continue  # arrows and an inset's connectors
+        if any(_is_copy(trace, other) for other in traces[-_MOST_LINES:]):
+            continue
         twin = next((t for t in traces[-_MOST_LINES:] if _same_course(t, trace)), None)
         if twin and (twin.styles[-1].dash or style.dash or twin.styles[-1].width != style.width):
             twin.styles += (style,)
-        elif not (twin and style in twin.styles):
+        else:
             traces.append(trace)
     legend = next(iter(legends_for(frame, keys)), [])
     # With far more colours than entries, the pale ones are the end of a ladder of shades.
@@ -223,6 +225,12 @@ def find_traces(
             marker = _marker_on(trace, near, frame)
             trace.styles = tuple(replace(style, marker=marker) for style in trace.styles)
     return traces
+
+
+def _is_copy(one: TracedLine, other: TracedLine) -> bool:
+    if one.styles[0] not in other.styles or one.points.shape != other.points.shape:
+        return False
+    return bool(np.abs(one.points - other.points).max() < _TOUCH)
 
 
 def _same_course(one: TracedLine, other: TracedLine) -> bool:

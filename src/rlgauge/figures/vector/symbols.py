@@ -44,7 +44,7 @@ def _known() -> tuple[str, Mask]:
     return chars, np.array(stamps)
 
 
-def _sign(shape: Shape, beside: Glyph) -> str:
+def _sign(shape: Shape, beside: Glyph, between: bool) -> str:
     """What a path beside a letter is; empty if it is no sign."""
     own, other = (bounds(turned(p, beside.angle)) for p in (shape.box.corners(), beside.points))
     size = max(own.height, other.height)
@@ -53,7 +53,9 @@ def _sign(shape: Shape, beside: Glyph) -> str:
     if 3 * own.height < own.width < 1.3 * size:
         gap = (other.left - own.right) / size
         level = abs(own.middle(Y) - other.middle(Y)) < 0.25 * size
-        return "-" * (level and -0.1 < gap < (0.6 if beside.char.isdigit() else 0.3))
+        return "-" * (
+            level and -0.1 < gap < (0.9 if between else 0.6 if beside.char.isdigit() else 0.3)
+        )
     if sum(map(len, shape.parts)) < 7 or min(own.width, own.height) < 0.2 * size:
         return ""
     chars, stamps = _known()
@@ -74,8 +76,10 @@ def with_drawn_signs(page: Page) -> tuple[list[Glyph], set[Shape]]:
         across = np.maximum(left - box.right, box.left - right).clip(0)
         away = np.hypot(across, np.maximum(top - box.bottom, box.top - bottom).clip(0))
         near = np.flatnonzero(away < 1.2 * reach)
+        close = near[away[near] < 0.8 * reach]
+        between = bool((right[close] < box.left).any() and (left[close] > box.right).any())
         for beside in (stated[index] for index in near[np.argsort(away[near])][:3]):
-            if char := _sign(shape, beside):
+            if char := _sign(shape, beside, between):
                 sign = Glyph(box.corners(), beside.colour, char, beside.angle)
                 _insert(letters, sign, beside)
                 taken.add(shape)
@@ -99,4 +103,6 @@ def _insert(letters: list[Glyph], sign: Glyph, beside: Glyph) -> None:
         space * any(box(sign).gap(box(own), X) > 0.35 * box(sign).width for own in side)
         for side in (letters[max(start - 1, 0) : start], letters[end : end + 1])
     )
-    letters[start:end] = [*before, sign, *after * (sign.char != "-")]
+    if sign.char == "-":  # a number's sign, or a hyphen that was set as a formula
+        before, after = before * beside.char.isdigit(), []
+    letters[start:end] = [*before, sign, *after]

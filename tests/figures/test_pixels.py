@@ -1,0 +1,79 @@
+"""What goes wrong only in bitmaps: names from OCR, hidden ends, and ink that is no line."""
+
+import numpy as np
+import pytest
+from matplotlib.lines import Line2D
+
+from rlgauge.figures.page import Box, Style, Text
+from rlgauge.figures.prose import Paragraph
+from rlgauge.figures.scene import LegendKey, TracedLine
+
+X = np.linspace(0, 1e6, 21)
+
+
+def entry(name, sure=1.0, top=0, colour=(255, 128, 0), figure=None):
+    box = Box(0, top, 50, top + 10)
+    text = Text(box, 10, 50, 0, (0, 0, 0), False, lambda: (name, sure))
+    return LegendKey(name, (Style(colour, width=2),), box, text, figure=figure)
+
+
+def test_the_paper_settles_spelling_and_the_rest_is_doubted(digitize):
+    from rlgauge.figures.naming import name_traces
+    from rlgauge.figures.spelling import check_spelling
+
+    keys = [entry("lQL", 0.6), entry("PP0+Proection"), entry("Dreamer"), entry("SAC-φn", 0.6)]
+    check_spelling(keys, lambda: "We compare IQL, SAC and PPO with a projection.")
+    assert [key.name for key in keys] == ["IQL", "PPO+Projection", "Dreamer", "SAC-φn"]
+    assert [key.unsure for key in keys] == [False, False, False, True]
+    line = TracedLine(np.array([(0.0, 0), (9, 9)]), keys[3].styles, np.zeros(2, bool))
+    name_traces([line], Box(0, 0, 99, 99), keys[3:], [], "")
+    assert [doubt.code for doubt in line.doubts] == ["figure-misspelt"]
+
+
+def test_legends_correct_each_other_only_within_a_figure(digitize):
+    from rlgauge.figures.spelling import agree_on_entries
+
+    one, two = (Paragraph("", Box(0, 0, 1, 1), []) for _ in range(2))
+    keys = [entry("FAC with a", top=top, figure=one) for top in (0, 100)]
+    keys += [entry("FAC wilh a", top=200, colour=(255, 130, 9), figure=one)]
+    keys += [entry("FAC with a", top=300, colour=(255, 217, 179), figure=one)]
+    keys += [entry("FAC with b", top=400, figure=two)]
+    agree_on_entries(keys)
+    assert [key.name for key in keys] == ["FAC with a"] * 4 + ["FAC with b"]
+    assert keys[3].styles[0].colour == (255, 128, 0)
+
+
+def test_a_hidden_end_follows_its_cover_and_error_bars_are_no_dips(drawn, digitize):
+    def merging(axes):
+        axes.lines[0].set_ydata(np.minimum(X / 150, 4000))
+        axes.lines[1].set_ydata(np.minimum(X / 100, 4000))
+        axes.errorbar(X[1::2], X[1::2] / 500, [[500] * 10, [150] * 10], color="C2", label="bars")
+        axes.legend([*axes.lines[:3]], ["fast", "slow", "bars"], loc="center right")
+
+    result = digitize(drawn(merging, "png"))
+    curves = {curve.algorithm: curve for curve in result.curves}
+    assert (curves["fast"].x[-1], curves["fast"].score[-1]) == pytest.approx((1e6, 4000), rel=0.01)
+    assert "fast goes under another line" in " ".join(result.warnings)
+    early = curves["bars"].x < 7e5
+    assert curves["bars"].score[early] == pytest.approx(curves["bars"].x[early] / 500, abs=60)
+
+
+def test_lines_that_two_entries_could_claim_are_withheld(drawn, digitize):
+    def alike(axes):
+        axes.plot(X, X / 500, "C2", X, X / 350, "C2")
+        handles = [*axes.lines, Line2D([], [], color="#ff6a30")]
+        axes.legend(handles, ["fast", "slow", "one", "two", "other"], loc="upper left")
+
+    result = digitize(drawn(alike, "png"))
+    assert [row["series"] for row in result.results] == ["fast"]
+    assert "slow" in [row["series"] for row in result.withheld]
+
+
+def test_a_legend_just_outside_the_plot(drawn, digitize):
+    def beside(axes):
+        axes.set_xlim(0, 1e6)
+        axes.lines[0].set_ydata(np.minimum(X / 200, 4000))
+        axes.set_ylim(0, 4280)
+        axes.legend(loc="upper left", bbox_to_anchor=(0.985, 1), frameon=False)
+
+    assert {row["series"] for row in digitize(drawn(beside, "png")).results} == {"fast", "slow"}
