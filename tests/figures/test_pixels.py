@@ -48,9 +48,10 @@ def test_a_hidden_end_follows_its_cover_and_error_bars_are_no_dips(drawn, digiti
         axes.lines[0].set_ydata(np.minimum(X / 150, 4000))
         axes.lines[1].set_ydata(np.minimum(X / 100, 4000))
         axes.errorbar(X[1::2], X[1::2] / 500, [[500] * 10, [150] * 10], color="C2", label="bars")
-        axes.legend([*axes.lines[:3]], ["fast", "slow", "bars"], loc="center right")
+        axes.legend([*axes.lines[:3]], ["fast", "slow", "bars"], loc=(0.75, 0.6))
 
     result = digitize(drawn(merging, "png"))
+    assert not result.withheld
     curves = {curve.algorithm: curve for curve in result.curves}
     assert (curves["fast"].x[-1], curves["fast"].score[-1]) == pytest.approx((1e6, 4000), rel=0.01)
     assert "fast goes under another line" in " ".join(result.warnings)
@@ -77,3 +78,22 @@ def test_a_legend_just_outside_the_plot(drawn, digitize):
         axes.legend(loc="upper left", bbox_to_anchor=(0.985, 1), frameon=False)
 
     assert {row["series"] for row in digitize(drawn(beside, "png")).results} == {"fast", "slow"}
+
+
+def test_a_second_line_goes_to_the_entry_whose_sample_stands_between(drawn, digitize):
+    def long(axes):
+        axes.legend(["SAC", "SAC with\nreplay"], loc="upper left", labelspacing=0.3)
+
+    names = {row["series"] for row in digitize(drawn(long, "png")).results}
+    assert names == {"SAC", "SAC with replay"}
+
+
+def test_a_plot_without_spines_whose_labels_end_far_up(drawn, digitize):
+    def dashboard(axes):
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+        axes.spines["left"].set_bounds(0, 4000)
+        axes.set(ylim=(-700, 4100), yticks=[0, 1000, 2000, 3000, 4000])
+        axes.grid(axis="y")
+
+    ends = [row["last"][1] for row in digitize(drawn(dashboard, "png")).results]
+    assert sorted(ends) == pytest.approx([1000, 4000], abs=50)

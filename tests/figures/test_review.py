@@ -181,3 +181,14 @@ def test_the_published_claim_of_3_to_5_holds_on_cheetah_and_not_on_ant(data, dig
     rows = rlgauge.review(tmp_path / "page.pdf", claim=3, against="Mf").claim
     final = {row["task"]: row["ratio"] for row in reversed(rows)}
     assert 2.7 < final["Cheetah"] < 3.5 and 1 < final["Ant"] < 2
+
+
+def test_the_answer_rests_on_the_figure_with_most_tasks(tmp_path, digitize):
+    lines = {"Ours": rise(5e4), "Base": rise(2e5)}
+    pages = (
+        plot_page({"Teaser": lines}),
+        plot_page({"Walk": lines, "Swim": lines}, "Figure 2: All."),
+    )
+    assert re.search(
+        r"all levels: Walk.*Swim", str(rlgauge.review(typeset(tmp_path / "p.pdf", *pages)))
+    )

@@ -120,3 +120,19 @@ def test_two_legends_side_by_side_serve_their_own_panels(pair, digitize):
 
     names = [row["series"].split(" from pixels") for row in digitize(pair(below)).results]
     assert names == [[name, ""] for name in ("SAC", "PPO", "DrQ", "RAD")]
+
+
+def test_a_corner_in_line_with_the_ticks_is_no_tick(drawn, digitize):
+    def moved(axes):
+        axes.set_yticks([0, 2000, 4000], ["0", "2", "4"])
+        axes.text(-0.02, 1.03, "1e3", transform=axes.transAxes, ha="right")
+
+    assert ends(digitize(drawn(moved))) == {"fast": 4000, "slow": 1000}
+
+
+def test_a_patch_that_explains_a_band_promises_no_line(drawn, digitize):
+    def banded(axes):
+        axes.fill_between(X, X / 300, X / 200, color="C0", alpha=0.2, label="fast ± std")
+        axes.legend(loc="upper left")
+
+    assert not digitize(drawn(banded)).warnings

@@ -115,9 +115,13 @@ def _with_second_lines(
 
     for key in keys:
         rest, own = key.text and below(key.text), key.sample
-        if rest and own and scene.is_blank(rest.box._replace(left=own.left, right=own.right)):
+        if not (rest and own and scene.is_blank(rest.box._replace(left=own.left, right=own.right))):
+            continue
+        if owner := next((other for other in keys if _begins_with(other, rest)), None):
+            owner.name, owner.box = f"{rest.string} {owner.name}", around([owner.box, rest.box])
+        else:
             key.name, key.box = f"{key.name} {rest.string}", around([key.box, rest.box])
-            free.remove(rest)
+        free.remove(rest)
     for text in free:
         beside = any(
             k.text and abs(k.text.box.left - text.box.left) < 0.3 * text.size for k in keys
@@ -133,6 +137,14 @@ def _with_second_lines(
     return keys
 
 
+def _begins_with(key: LegendKey, line: Text) -> bool:
+    """Whether an entry's sample stands above its text, towards the line before."""
+    text, sample = key.text, key.sample
+    if not (text and sample and _in_column(line, text) and line.box.top < text.box.top):
+        return False
+    return text.box.middle(Y) - sample.middle(Y) > 0.3 * text.size
+
+
 def _in_column(text: Text, own: Text) -> bool:
     flush = abs(text.box.left - own.box.left) < 0.3 * text.size
     near = 0 < text.box.gap(own.box, Y) < 1.5 * text.size
@@ -143,6 +155,12 @@ def _in_row(text: Text, own: Text) -> bool:
     level = abs(text.box.middle(Y) - own.box.middle(Y)) < 0.3 * text.size
     near = 2 * own.size < text.box.gap(own.box, X) < 9 * own.size
     return level and near and 0.7 < text.size / own.size < 1.4 and text.length > 1.3 * text.size
+
+
+def explains_band(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
+    """Whether an entry is a patch such as `SAC ± std`, in a legend whose lines have lines."""
+    worded = re.search(r"±|\+/-|\b(std|CI|SE)\b|deviation|confidence|percentile", key.name)
+    return bool(worded) and not key.styles[0].width and any(k.styles[0].width for k in keys)
 
 
 def _spacing(keys: Sequence[LegendKey]) -> float:

@@ -240,6 +240,10 @@ def _with_all_labels(panel: Panel, ticks: Sequence[Tick]) -> None:
     if across and up and len(up.ticks) > 2:
         below = panel.frame.bottom + 0.4 * up.size
         up.ticks = [t for t in up.ticks if t not in across.ticks or t.text.box.middle(Y) < below]
+    if up and len(up.ticks) > 2:
+        written = [t for t in up.ticks if "e" in t.text.string.lower()]
+        if len(written) == 1 and written[0].text.box.bottom < panel.frame.top:
+            up.ticks.remove(written[0])
     for ruler in (ruler for ruler in panel.rulers if ruler and panel.owns(ruler.axis)):
         along, fit = (
             _ruler_along(panel.frame, ticks, ruler.axis),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rlgauge.figures.captions import Captions, read_captions
-from rlgauge.figures.legend import find_keys, find_legends
+from rlgauge.figures.legend import explains_band, find_keys, find_legends
 from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around, bounds
 from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
 from rlgauge.figures.prose import Paragraph, caption_of, find_paragraphs
@@ -123,6 +123,7 @@ class Sheet:
         for key in self.keys:
             key.figure = self.figure_at(key.box)
         entries = {key.text for key in self.keys}
+        self.keys = [key for key in self.keys if not explains_band(key, self.keys)]
         free = [text for text in free if text not in entries]
         self.captions = read_captions(self.panels, free)
         used = {text for captions in self.captions.values() for text in captions.texts}

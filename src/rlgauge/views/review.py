@@ -158,8 +158,8 @@ def baseline_table(findings: Findings) -> Table:
 
 
 def _against(contests: Sequence[Contest], claim: float | None) -> str:
-    """One method over another, on the tasks of the first figure that has both."""
-    contests = [contest for contest in contests if contest.figure is contests[0].figure]
+    """One method over another, on the tasks of the figure that compares them on most."""
+    contests = max(grouped(contests, lambda contest: contest.figure).values(), key=len)
     name, other = contests[0].speed_up.algorithm, contests[0].speed_up.against
     if not claim:
         each = listing((f"{c.task} {ratio_cell(c.speed_up.ratio).text}" for c in contests), most=6)

@@ -35,6 +35,13 @@ def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> Tra
     return nearest if nearest and gap(nearest) < 1 else None
 
 
+def _clearance(trace: TracedLine, others: Sequence[TracedLine], columns: int) -> float:
+    """How far a line's end is from those that go on well beyond it."""
+    x, y = trace.points[-1:].T
+    later = (other for other in others if other.points[-1, X] > x[0] + 0.1 * columns)
+    return min((float(abs(other.y_at(x) - y)[0]) for other in later), default=np.inf)
+
+
 def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
     """A line that goes under another runs along it: through a gap, and to either end."""
     least = 0.02 * columns
@@ -50,10 +57,15 @@ def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
             before = cover.points[cover.points[:, X] < trace.points[0, X] - 0.5]
             trace.points = np.vstack([before, trace.points])
             trace.bridged = np.r_[np.ones(len(before), bool), trace.bridged]
+    # Where a line visibly stops early, the runs differ in length, and a hidden end may be one.
+    last = max((trace.points[-1, X] for trace in traces), default=0.0)
+    early = (trace for trace in traces if trace.points[-1, X] < last - 0.1 * columns)
+    if any(_clearance(trace, traces, columns) > 0.04 * columns for trace in early):
+        return
     for trace in sorted(traces, key=lambda trace: -trace.points[-1, X]):
         end = trace.points[-1, X]
         later = [other for other in traces if other.points[-1, X] > end + least]
-        if cover := _cover(trace, later, trace.points[[max(-4, -len(trace.points)), -1]]):
+        if cover := _cover(trace, later, trace.points[-1:]):
             after = cover.points[cover.points[:, X] > end + 0.5]
             trace.points = np.vstack([trace.points, after])
             trace.bridged = np.r_[trace.bridged, np.ones(len(after), bool)]
@@ -159,11 +171,7 @@ def check_lines(
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
-        later = [
-            other for other in traces if other.points[-1, X] > trace.points[-1, X] + 0.1 * columns
-        ]
-        gaps = (abs(other.y_at(trace.points[-1:, X])[0] - trace.points[-1, Y]) for other in later)
-        if min(gaps, default=np.inf) < 0.04 * len(inked):
+        if _clearance(trace, traces, columns) < 0.04 * len(inked):
             trace.doubts.append(serious("figure-hidden", "ends among other lines, and may go on"))
         if (share := _unplaced(trace, curves)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
