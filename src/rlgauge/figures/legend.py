@@ -113,6 +113,19 @@ def _with_second_lines(
         near = (t for t in free if 0 < t.box.top - text.box.bottom < 0.9 * text.size)
         return next((t for t in near if _in_column(t, text) and t.confidence > 0.7), None)
 
+    for text in free[:]:
+        beside = any(
+            k.text and abs(k.text.box.left - text.box.left) < 0.3 * text.size for k in keys
+        )
+        if beside and text in free and (rest := below(text)):
+            drop = (rest.box.middle(Y) - text.box.middle(Y)) / 2
+            middle = text.moved(Box(*np.add(text.box, (0, drop, 0, drop)).tolist()), 1)
+            if sample := scene.sample(_zone(middle, [], after=False), middle):
+                box = around([sample[1], text.box, rest.box])
+                keys.append(
+                    LegendKey(f"{text.string} {rest.string}", sample[0], box, text, sample[1])
+                )
+                free[:] = [other for other in free if other not in (text, rest)]
     for key in keys:
         rest, own = key.text and below(key.text), key.sample
         if not (rest and own and scene.is_blank(rest.box._replace(left=own.left, right=own.right))):
@@ -122,18 +135,6 @@ def _with_second_lines(
         else:
             key.name, key.box = f"{key.name} {rest.string}", around([key.box, rest.box])
         free.remove(rest)
-    for text in free:
-        beside = any(
-            k.text and abs(k.text.box.left - text.box.left) < 0.3 * text.size for k in keys
-        )
-        if beside and (rest := below(text)):
-            drop = (rest.box.middle(Y) - text.box.middle(Y)) / 2
-            middle = text.moved(Box(*np.add(text.box, (0, drop, 0, drop)).tolist()), 1)
-            if sample := scene.sample(_zone(middle, [], after=False), middle):
-                box = around([sample[1], text.box, rest.box])
-                keys.append(
-                    LegendKey(f"{text.string} {rest.string}", sample[0], box, text, sample[1])
-                )
     return keys
 
 
