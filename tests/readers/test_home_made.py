@@ -295,3 +295,11 @@ def test_a_false_start_in_one_log_is_no_run(tmp_path):
     put(tmp_path / "events.out.tfevents.1.h", events({"return": [(0, 1), (100, 2), *whole]}))
     assert points(read(tmp_path)) == [whole]
     assert len(read(tmp_path, repeats="runs")) == 2
+
+
+def test_runs_that_state_no_setting_are_not_named_after_it(tmp_path):
+    for shift, folder in enumerate(("seed1", "seed2", "seed3")):
+        rows = ((x, y + shift) for x, y in CURVE)
+        put(tmp_path / "sac" / folder / "log.csv", csv("step,return", *rows))
+        put(tmp_path / "sac" / folder / "config.json", json.dumps({"utd": shift} if shift else {}))
+    assert read(tmp_path).algorithms == ["sac", "sac (utd=1)", "sac (utd=2)"]

@@ -46,7 +46,7 @@ def per_episode_counts(table: Table) -> list[str]:
 
 def traces_steps(table: Table) -> bool:
     """Whether a reward stands beside a `t` that counts through each episode."""
-    episode, step = table.find("episode"), table.find("t")
+    episode, step = table.find("episode", "episodes"), table.find("t")
     if not (episode and step and len(table) > 5 and fields.best_returns(table.columns)):
         return False
     if not (table.is_numeric(episode) and table.is_numeric(step)):

@@ -236,7 +236,7 @@ def _part_by_settings(
             pairs = [f"{key}={value}" for key, value in zip(differing, values, strict=True)]
             is_short = settings.by or len(pairs) <= _MOST_SETTINGS
             mark = ", ".join(pairs) if is_short else f"config {number}"
-            for trace in group:
+            for trace in group if any(values) else ():  # runs that state none keep their name
                 trace.algorithm = f"{trace.algorithm} ({mark})"
                 trace.say(*[said] * (not settings.by))
 
