@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sample_logs import csv, events, monitor, names, points, put, said, saved
 
-from rlgauge import RlgaugeError, read
+from rlgauge import RlgaugeError, measure, read
 
 STEPS = [1000 * i for i in range(1, 7)]
 SCORES = [3.0, 1.0, 14.0, 15.0, 92.0, 65.0]
@@ -202,7 +202,7 @@ def test_a_log_above_the_seeds_is_not_one_of_them(tmp_path):
         put(tmp_path / folder / "progress.csv", csv("time/total_timesteps,eval/mean_reward", *rows))
     curves = read(tmp_path)
     assert [run.run for run in curves] == ["0", "1"]
-    assert said(curves.warnings, "lies above the seeds")
+    assert said(curves.warnings, "names no seed where the others do")
 
 
 def test_how_an_episode_ended_is_no_kind_of_row(tmp_path):
@@ -303,3 +303,60 @@ def test_runs_that_state_no_setting_are_not_named_after_it(tmp_path):
         put(tmp_path / "sac" / folder / "log.csv", csv("step,return", *rows))
         put(tmp_path / "sac" / folder / "config.json", json.dumps({"utd": shift} if shift else {}))
     assert read(tmp_path).algorithms == ["sac", "sac (utd=1)", "sac (utd=2)"]
+
+
+def board(folder, curve):
+    put(folder / "events.out.tfevents.1.h", events({"eval/mean_reward": curve}))
+
+
+def test_the_last_of_many_starts_is_kept_with_the_files_above_them(tmp_path):
+    curves = [[(x, y + shift) for x, y in CURVE] for shift in (3, 2, 1, 0)]
+    for number, curve in enumerate(curves, 1):
+        board(tmp_path / f"ppo/PPO_{number}", curve)
+    put(tmp_path / "ppo/evaluations.npz", saved(np.savez, timesteps=STEPS, results=np.c_[SCORES]))
+    assert sorted(points(read(tmp_path))) == sorted(curves)
+
+
+def test_the_count_of_a_start_is_neither_a_seed_nor_an_algorithm(tmp_path):
+    for seed in (0, 1):
+        for start, length in ((1, 6), (2, 5), (3, 6)):
+            board(tmp_path / f"ppo_seed{seed}_{start}", [(x, y + seed) for x, y in CURVE[:length]])
+    board(tmp_path / "ppo_1", [(x, -y) for x, y in CURVE])
+    curves = read(tmp_path)
+    assert names(curves) == [("ppo", "unnamed", "0"), ("ppo", "unnamed", "1")]
+    assert points(curves)[0] == CURVE
+
+
+def test_a_few_level_episodes_beside_long_runs_are_a_final_test(tmp_path):
+    board(tmp_path / "ppo", CURVE)
+    put(tmp_path / "raw/ppo_rewards.csv", csv("reward,length", *[(3.64, 10)] * 20))
+    curves = read(tmp_path)
+    assert points(curves) == [CURVE]
+    assert said(curves.warnings, "left out as a final test")
+
+
+def test_an_algorithm_may_have_steps_in_its_name(tmp_path):
+    for name in ("dqn", "n_step_dqn", "dqn_steps_per_second"):
+        put(tmp_path / f"{name}.npy", saved(np.save, np.add(EPISODES, len(name))))
+    assert read(tmp_path, unit="episodes").algorithms == ["dqn", "n_step_dqn"]
+
+
+def test_a_wide_table_of_single_episodes_is_averaged_as_a_long_one_is(tmp_path):
+    rows = [(number, n, -n) for number, n in enumerate(EPISODES, 1)]
+    ours, _ = read(put(tmp_path / "a.csv", csv("episode,ours,theirs", *rows)))
+    assert ours.score[0] == pytest.approx(np.mean(EPISODES[:10]))
+
+
+def test_the_index_of_a_series_is_not_printed_as_samples(tmp_path):
+    path = put(tmp_path / "dqn.csv", csv(",DQN*", *enumerate(EPISODES)))
+    with pytest.raises(RlgaugeError, match="only the position"):
+        measure(path, score=20, reps=100)
+    assert [y for _, y in each_episode(path, unit="episodes")] == EPISODES
+
+
+def test_a_file_that_a_crash_left_blank_blocks_no_other_run(tmp_path):
+    put(tmp_path / "1/log.csv", csv("step,return", *CURVE))
+    put(tmp_path / "2/metrics.json", b"\0\0")
+    curves = read(tmp_path)
+    assert points(curves) == [CURVE]
+    assert said(curves.warnings, "is empty")

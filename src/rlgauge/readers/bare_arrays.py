@@ -1,5 +1,6 @@
 """Files of bare numbers say what they hold only by their names, seen beside the others."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -23,15 +24,22 @@ COUNTS = "counts"
 _WORDS = frozenset(("step", "steps", "timesteps", "timestep", "frames", "lengths", "length", "len"))
 
 
+def _words_of(stem: str) -> set[str]:
+    """The steps of `n_step_dqn` are part of an algorithm's name."""
+    return set(
+        fields.tokens(re.sub(r"(?i)(?<![a-z])(n|multi|one|\d+)[-_ ]?step(?![a-z])", "", stem))
+    )
+
+
 def holds_counts(stem: str) -> bool:
     """Whether a file's name says that it holds steps or episodes' lengths."""
-    return not _WORDS.isdisjoint(fields.tokens(stem)) and not fields.is_return(stem)
+    return not _WORDS.isdisjoint(_words_of(stem)) and not fields.is_return(stem)
 
 
 def require_returns(stem: str, settings: Settings, where: str) -> None:
     """Refuse bare numbers whose file is named as something else."""
     others = {*_WORDS, "loss", "losses", "times", "epsilons", "std"}
-    if others & {*fields.tokens(stem)} and not (settings.y or fields.is_return(stem)):
+    if others & _words_of(stem) and not (settings.y or fields.is_return(stem)):
         remedy = f"If it does, say {option('y', 'value')}."
         raise fields.NoReturnError("by its name, it does not hold returns", remedy, where)
 

@@ -109,7 +109,9 @@ _COSTS = {
 IDENTITY_ROLES = ("algorithm", "task", "seed")
 ROLE_NAMES = {
     "algorithm": _words("algorithm algo alg method agent agentname expname series"),
-    "task": _words("task game env environment envname envid taskname gamename panel"),
+    "task": _words(
+        "task game env environment envname envid environmentname taskname gamename panel"
+    ),
     "seed": _words("seed run runid trial trialid runname replicate repetition"),
     "length": _words("episodelength episodiclength episodesteps episodelen eplen length l"),
 }

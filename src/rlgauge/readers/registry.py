@@ -163,7 +163,7 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
     )
     if not (is_named or is_data or _looks_like_a_log(file)):
         return "", []
-    if not file.head:
+    if not file.head.strip(b"\0 \r\n") and file.path.stat().st_size == len(file.head):
         raise fields.CutShortError("is empty", "Name a file that holds data.", file.name)
     if _OUR_RESULT.match(file.head):
         cause = "is a result that rlgauge wrote, and holds no runs"

@@ -7,14 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
+from rlgauge.readers.configs import Config
 from rlgauge.readers.continuations import begins
 from rlgauge.readers.formats import long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
+from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
@@ -64,6 +67,10 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         text = "files passed over that hold the episodes of a final test"
         remarks.add(trace.source, choice("final-test", text, "Name one to read it.", count=1))
     traces = [trace for trace in traces if trace not in tests] or traces
+    for trace in _short_tests(traces):
+        text = "left out as a final test: it is short, and its return does not rise"
+        remarks.add(trace.source, warning("file-left-out", text, "Name it to read it."))
+        traces.remove(trace)
     kept = []
     for group in grouped(traces, lambda trace: trace.run).values():
         is_choice = len({trace.source for trace in group}) > 1
@@ -114,13 +121,9 @@ def _is_test_of_episodes(trace: Trace) -> bool:
     if not (is_numbered and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x)):
         return False
     names = " ".join((*trace.parts[trace.root + 1 :], trace.y_field))
-    halves = np.array_split(trace.y, 2)
-    is_level = (
-        abs(halves[1].mean() - halves[0].mean())
-        <= 3 * np.diff(trace.y).std() / len(trace.y) ** 0.5 * 2**0.5
-    )
     return bool(
-        fields.returns_of(names) == "evaluation" and (is_level or fields.is_smoothed(names))
+        fields.returns_of(names) == "evaluation"
+        and (_is_level(trace.y) or fields.is_smoothed(names))
     )
 
 
@@ -190,6 +193,40 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     return [trace for trace in traces if trace not in twins]
 
 
+def _has_plain_seed(run: Trace) -> bool:
+    return any(parse_segment(name).sureness == 3 for name in run.place[run.root :])
+
+
+def _is_counted(run: Trace) -> bool:
+    """Whether its number is only the count that Stable-Baselines3 gives each start."""
+    is_numbered = run.format == _EVENTS and re.fullmatch(rf".+_{run.seed}", run.place[-1])
+    return bool(is_numbered and not (_has_plain_seed(run) or Config(run.config).get("seed")))
+
+
+def _short_tests(traces: list[Trace]) -> list[Trace]:
+    """A table of a few episodes in which nothing is learned, beside far longer evaluated runs."""
+    ends = [
+        np.nanmax(t.x) for t in traces if t.returns == "evaluation" and t.unit == Unit.AGENT_STEPS
+    ]
+    least = np.median(ends) / 10 if ends else 0
+    tables = (
+        t for t in traces if t.is_found and t.format == long_table.FORMAT.name and not t.in_order
+    )
+    return [
+        t
+        for t in tables
+        if t.x_field.startswith("cumsum(") and t.per_episode and t.x[-1] < least and _is_level(t.y)
+    ]
+
+
+def _is_level(y: Floats) -> bool:
+    if not 2 < len(y) <= _MOST_TESTS:
+        return False
+    first, second = np.array_split(y, 2)
+    noise = np.diff(y).std() * (2 / len(y)) ** 0.5
+    return bool(abs(second.mean() - first.mean()) <= 3 * noise or not np.ptp(y))
+
+
 def _without_summaries(traces: list[Trace], remarks: Remarks) -> list[Trace]:
     """A mean that lies above its seeds, or a table that `inspect` wrote, holds them again."""
     copies: set[Trace] = set()
@@ -198,13 +235,18 @@ def _without_summaries(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         seeds = {run.seed for run in runs if run not in tables}
         is_same = all(run.seed in seeds or "#" in (run.seed or "") for run in tables)
         copies |= tables if 2 * len(tables) == len(runs) and is_same else set()
-        above = Counter(run.place[:-1] for run in runs if run.seed)
+        # What lies above PPO_1/ and PPO_2/ is the run that came after them.
+        above = Counter(run.place[:-1] for run in runs if run.seed and not _is_counted(run))
+        if len({run.seed for run in runs if _has_plain_seed(run)}) > 1:
+            copies.update(filter(_is_counted, runs))
         unseeded = (run for run in runs if run.is_view and not run.seed)
         copies.update(run for run in unseeded if run.is_found and above[run.place] > 1)
     for trace in filter(copies.__contains__, traces):
         said = choice("copies", "left out as a summary of the runs beside it")
         if trace.in_order:
-            text = "left out, as it lies above the seeds and may have other settings"
-            said = warning("file-left-out", text, "If it is one of them, move it beside them.")
+            text = "left out, as it names no seed where the others do, and may have other settings"
+            said = warning(
+                "file-left-out", text, "If it is one of them, name it as they are named."
+            )
         remarks.add(trace.source, said)
     return [trace for trace in traces if trace not in copies]

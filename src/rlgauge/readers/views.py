@@ -23,6 +23,7 @@ def mark_views(items: Sequence[Named]) -> None:
     """Logs at one place show the same run unless they name different ones."""
     _adopt_only_children(items)
     _adopt_attempts(items)
+    _part_counts_from_seeds(items)
     _gather_namesakes([item for item in items if item.is_found and item.label is None])
     for place, own in grouped(items, lambda item: item.place).items():
         for item in own:
@@ -96,6 +97,17 @@ def _adopt_attempts(items: Sequence[Named]) -> None:
         if folder and len(places) == len(names) == 1 and None not in names:
             for item in events:
                 (item.place,) = places
+
+
+def _part_counts_from_seeds(items: Sequence[Named]) -> None:
+    """ppo_seed3_1/ and ppo_seed3_2/ are two starts of one seed, and not two algorithms."""
+    events = [item for item in items if item.format == _EVENTS and item.place]
+    places = {item.place for item in events}
+    for item in events:
+        *above, name = item.place
+        found = _COUNTED.fullmatch(name)
+        if found and _is_a_seed(found[1]) and {(*above, f"{found[1]}_{n}") for n in "12"} <= places:
+            item.place = (*above, found[1], found[2])
 
 
 def _is_a_seed(name: str) -> bool:

@@ -322,6 +322,8 @@ def _with_names(table: Table, stem: str) -> Table:
         return replace(table, cells={y: table.cells[last]})
     if table.is_numeric(first[0]) and (np.diff(x := table.numbers(first[0])) > 0).all():
         is_listed = fields.lists_episodes(y) and is_consecutive(x)
+        if is_consecutive(x) and not (x[0] or is_listed):  # the index that pandas writes
+            return replace(table, cells={y: table.cells[last]})
         return replace(
             table,
             cells={"episode" if is_listed else "x": table.cells[first[0]], y: table.cells[last]},

@@ -12,6 +12,7 @@ from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError, UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
+from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.cells import cell_number
 from rlgauge.readers.columns import describe
@@ -19,7 +20,7 @@ from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.table import Table, as_written
-from rlgauge.readers.trace import Trace
+from rlgauge.readers.trace import Trace, is_consecutive
 
 GUESSED = "columns-as-runs"
 """The code of the warning that nothing in its headers shows a table to hold returns."""
@@ -110,6 +111,9 @@ def read_columns(
         for names, rows in groups:
             rows = rows[filled[rows]] if filled[rows].any() else rows
             trace = Trace(x=counts[rows], y=values[rows], **describe(x, name), label=label)
+            if trace.unit == Unit.EPISODES and trace.per_episode is None:
+                is_single = is_consecutive(trace.x) and not fields.is_smoothed(name)
+                trace.per_episode = (is_single and whole.returns != "evaluation") or None
             trace.diagnostics = whole.diagnostics
             trace.name(names)
             traces.append(trace)
