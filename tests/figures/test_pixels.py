@@ -97,3 +97,13 @@ def test_a_plot_without_spines_whose_labels_end_far_up(drawn, digitize):
 
     ends = [row["last"][1] for row in digitize(drawn(dashboard, "png")).results]
     assert sorted(ends) == pytest.approx([1000, 4000], abs=50)
+
+
+def test_a_line_that_stops_on_top_of_another_is_not_continued(drawn, digitize):
+    def short(axes):
+        axes.lines[0].set_ydata(np.minimum(X / 100, 4000))
+        axes.lines[1].set_data(X[:13], np.minimum(X[:13] / 50, 4000))
+        axes.legend(loc="center right")
+
+    last = {row["series"]: row["last"][0] for row in digitize(drawn(short, "png")).results}
+    assert last["slow"] == pytest.approx(6e5, rel=0.02)

@@ -54,6 +54,7 @@ class TracedLine:
         error: How far the line's centre may lie from the points.
         cut_top: The line leaves the plot at the top; likewise `cut_bottom`.
         flat: A level line, which marks a score and is no learning curve.
+        blunt: In a bitmap, its ink keeps its full width to the end.
         band: The upper and the lower edge of its band at each point.
         run_of: The method, if the line is one of several runs of it.
         doubts: A serious one withholds the line.
@@ -66,6 +67,7 @@ class TracedLine:
     cut_top: bool = False
     cut_bottom: bool = False
     flat: bool = False
+    blunt: bool = False
     name: str = ""
     band: Floats | None = None
     run_of: str = ""

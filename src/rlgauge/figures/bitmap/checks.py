@@ -42,6 +42,14 @@ def _clearance(trace: TracedLine, others: Sequence[TracedLine], columns: int) ->
     return min((float(abs(other.y_at(x) - y)[0]) for other in later), default=np.inf)
 
 
+def _ends_on_top(trace: TracedLine, others: Sequence[TracedLine]) -> bool:
+    """Whether a line visibly stops. One that goes under another thins out, or heads into it."""
+    x, y = trace.points[[max(-round(6 * trace.error + 3), -len(trace.points)), -1]].T
+    gaps = (np.abs(other.y_at(x) - y) for other in others if other.points[-1, X] > x[1] + 2)
+    before, last = min(gaps, key=lambda gap: float(gap[1]), default=np.zeros(2))
+    return bool(trace.blunt and before - last < trace.error + 1)
+
+
 def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
     """A line that goes under another runs along it: through a gap, and to either end."""
     least = 0.02 * columns
@@ -60,12 +68,12 @@ def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
     # Where a line visibly stops early, the runs differ in length, and a hidden end may be one.
     last = max((trace.points[-1, X] for trace in traces), default=0.0)
     early = (trace for trace in traces if trace.points[-1, X] < last - 0.1 * columns)
-    if any(_clearance(trace, traces, columns) > 0.04 * columns for trace in early):
+    if any(_ends_on_top(t, traces) or _clearance(t, traces, columns) > 2 * least for t in early):
         return
     for trace in sorted(traces, key=lambda trace: -trace.points[-1, X]):
         end = trace.points[-1, X]
         later = [other for other in traces if other.points[-1, X] > end + least]
-        if cover := _cover(trace, later, trace.points[-1:]):
+        if not _ends_on_top(trace, traces) and (cover := _cover(trace, later, trace.points[-1:])):
             after = cover.points[cover.points[:, X] > end + 0.5]
             trace.points = np.vstack([trace.points, after])
             trace.bridged = np.r_[trace.bridged, np.ones(len(after), bool)]
@@ -172,7 +180,8 @@ def check_lines(
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
         if _clearance(trace, traces, columns) < 0.04 * len(inked):
-            trace.doubts.append(serious("figure-hidden", "ends among other lines, and may go on"))
+            doubt = warning if _ends_on_top(trace, traces) else serious
+            trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))
         if (share := _unplaced(trace, curves)) > 0.15:
             doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
             trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))

@@ -90,8 +90,11 @@ def _error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Ma
     bars, crossing = np.zeros(len(top), bool), 0
     runs = runs_of(ndimage.binary_dilation(bottom - top > 2.5 * width + 1))
     for start, end in runs:
-        beside = centre[[at for at in (start - 1, end) if 0 <= at < len(top)]]
-        if len(beside) and end - start < 2 * width + 5:
+        sides = [at for at in (start - 2, end + 1) if 0 <= at < len(top)]
+        beside, heights = centre[sides], bottom - top
+        # A steep stretch is tall too, but grows so gradually.
+        abrupt = sides and heights[start:end].max() > 1.5 * heights[sides].max()
+        if abrupt and end - start < 2 * width + 5:
             bars[start:end] = True
             reach = beside.min() - top[start:end].min(), bottom[start:end].max() - beside.max()
             crossing += min(reach) > width + 1
@@ -150,6 +153,7 @@ def follow(
     x = np.arange(at[0], at[-1] + 1)
     breaks = np.diff(at, append=at[-1] + (columns if at[-1] < 0.93 * columns else 1)) > 2 * width
     breaks |= np.roll(breaks, 1)
+    tail = x[-round(3 * width + 2) :]
     trace = TracedLine(
         np.column_stack([x + 0.5, np.interp(x, at, y)]),
         (style,),
@@ -158,5 +162,6 @@ def follow(
         cut_top=bool((breaks & (top[at] <= width + 2)).any()),
         cut_bottom=bool((breaks & (bottom[at] >= rows - width - 2))[1:].any()),
         flat=bool(np.ptp(np.percentile(y, [1, 99])) < 0.6 and len(x) > 0.7 * columns),
+        blunt=bool(seen[tail].all() and np.median((bottom - top)[tail]) > 0.7 * width),
     )
     return trace, float(strength[at].sum() / len(x))
