@@ -360,3 +360,11 @@ def test_a_file_that_a_crash_left_blank_blocks_no_other_run(tmp_path):
     curves = read(tmp_path)
     assert points(curves) == [CURVE]
     assert said(curves.warnings, "is empty")
+
+
+def test_the_ids_of_episodes_are_not_their_number(tmp_path):
+    ids = np.random.default_rng(0).integers(10**18, size=30)
+    path = put(tmp_path / "a.csv", csv("episode,reward", *zip(ids, EPISODES, strict=True)))
+    with pytest.raises(RlgaugeError, match="nothing counts samples"):
+        read(path)
+    assert each_episode(path, unit="episodes") == list(enumerate(EPISODES, 1))

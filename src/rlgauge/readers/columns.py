@@ -14,6 +14,7 @@ from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
 
 _MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps", "totalsteps")
+_MOST_EPISODES = 1e8  # larger ones that do not rise are ids, drawn at random
 _SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
 
 
@@ -102,6 +103,8 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
             negative.append(name)
         elif low < high:
             is_plain = fields.is_plain_counter(name) and not fields.is_batch_size(name)
+            is_id = fields.x_unit(name) == Unit.EPISODES and high > _MOST_EPISODES
+            is_plain = is_plain and not is_id
             rising += [name] * (is_plain or _mostly_rises(table.numbers(name)))
         elif low == high and fields.is_plain_counter(name):
             constant.append(name)  # a setting such as the budget, unless nothing else will do
