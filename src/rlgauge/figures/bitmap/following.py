@@ -86,7 +86,7 @@ def _with_peaks(top: Floats, bottom: Floats, centre: Floats, width: float) -> Fl
 
 
 def _error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Mask:
-    """The columns of narrow upright strokes, if many of them cross the line, as no dip does."""
+    """The columns of evenly spaced upright strokes, if many cross the line, as no dip does."""
     bars, crossing = np.zeros(len(top), bool), 0
     runs = runs_of(ndimage.binary_dilation(bottom - top > 2.5 * width + 1))
     for start, end in runs:
@@ -98,7 +98,9 @@ def _error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Ma
             bars[start:end] = True
             reach = beside.min() - top[start:end].min(), bottom[start:end].max() - beside.max()
             crossing += min(reach) > width + 1
-    return bars & (crossing >= max(2, 0.3 * len(runs)))
+    gaps = np.diff([(start + end) / 2 for start, end in runs_of(bars)])
+    even = len(gaps) > 1 and np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.1) > 0.65
+    return bars & (even and crossing >= max(2, 0.3 * len(runs)))
 
 
 def _connected(seen: Mask, y: Floats, covered: Mask, width: float) -> Mask:
