@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.image import imread
 from matplotlib.lines import Line2D
 
 from rlgauge.figures.page import Box, Style, Text
@@ -107,3 +109,25 @@ def test_a_line_that_stops_on_top_of_another_is_not_continued(drawn, digitize):
 
     last = {row["series"]: row["last"][0] for row in digitize(drawn(short, "png")).results}
     assert last["slow"] == pytest.approx(6e5, rel=0.02)
+
+
+def test_an_entry_in_the_colour_of_the_paper_gets_no_line(digitize):
+    from rlgauge.figures.bitmap.tracing import trace_panel
+
+    pixels = np.full((100, 200, 3), 255, np.uint8)
+    pixels[30:70] = (150, 190, 230)
+    for x in range(200):
+        pixels[40 + x // 10 : 42 + x // 10, x] = 255
+    assert trace_panel(pixels, [entry("dots", colour=(255, 255, 255))], []) == []
+
+
+def test_a_plot_among_photos(drawn, digitize, tmp_path):
+    page, noise = Figure(figsize=(8.5, 11)), np.random.default_rng(0).random((70, 100, 3)) / 2
+    plot = imread(drawn(lambda axes: axes.ticklabel_format(style="plain"), "png"))
+    for index, picture in enumerate([plot, *[noise] * 5]):
+        axes = page.add_axes((0.05 + 0.3 * (index % 3), 0.7 - 0.17 * (index // 3), 0.3, 0.17))
+        axes.imshow(picture, interpolation="none")
+        axes.set_axis_off()
+    page.text(0.1, 0.4, "Figure 1: Training, and the rooms.")
+    page.savefig(tmp_path / "page.pdf")
+    assert {row["series"] for row in digitize(tmp_path / "page.pdf").results} == {"fast", "slow"}

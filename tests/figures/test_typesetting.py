@@ -136,3 +136,33 @@ def test_a_patch_that_explains_a_band_promises_no_line(drawn, digitize):
         axes.legend(loc="upper left")
 
     assert not digitize(drawn(banded)).warnings
+
+
+def test_a_dashed_line_cut_into_corners_and_stretches(drawn, digitize):
+    def cut(axes):
+        for start in np.arange(0, 1e6, 4e4):
+            corner, stretch = start + np.array([(0, 4e3), (1e4, 3.4e4)])
+            axes.plot(corner, corner / 500, "k", lw=1)
+            axes.plot(stretch, stretch / 500, "k", lw=1, dashes=(2 + start / 1e7,) * 2)
+        axes.legend([*axes.lines[:2], axes.lines[3]], ["fast", "slow", "oracle"], loc="upper left")
+
+    assert ends(digitize(drawn(cut))) == {"fast": 4000, "slow": 1000, "oracle": 2000}
+
+
+def test_a_clip_that_hugs_its_line_is_not_the_plot(drawn, digitize):
+    def hugging(axes):
+        axes.lines[0].set_clip_box(TransformedBbox(Bbox([(0, 0), (1e6, 4000)]), axes.transData))
+        axes.lines[1].remove()
+        axes.set_ylim(-100, 4700)
+
+    assert digitize(drawn(hugging)).panels[0]["panel"] == "Hopper"
+
+
+def test_both_zeros_at_the_corner(drawn, digitize):
+    def crowded(axes):
+        axes.set(xlim=(0, 1e6), ylim=(0, 4000), yticks=X[::5] / 250, yticklabels=range(5))
+        axes.set_xticks(X[::5], [f"{x / 1e3:.2f}" for x in X[::5]])
+        axes.tick_params(axis="x", length=0, pad=4)
+        axes.tick_params(axis="y", length=0, pad=5)
+
+    assert ends(digitize(drawn(crowded))) == {"fast": 4, "slow": 1}

@@ -84,10 +84,23 @@ def _is_spanned(scene: Scene, frame: Box, ruler: Ruler) -> bool:
     return ruler.box.width > 0.3 * frame.width and bool((long & within).any())
 
 
+def _without_second_zeros(ticks: Sequence[Tick], rows: Sequence[Ruler]) -> list[Tick]:
+    """Where both axes write their zero at the corner, that of x is no label of y."""
+    across = [tick for row in rows if row.ruled and len(row.ticks) > 2 for tick in row.ticks]
+    zeros = [tick.text.box for tick in ticks if not tick.value and tick not in across]
+    second = [
+        tick
+        for tick in across
+        if not tick.value and any(tick.text.box.distance(box) < tick.text.size / 2 for box in zeros)
+    ]
+    return [tick for tick in ticks if tick not in second]
+
+
 def find_panels(scene: Scene) -> list[Panel]:
     """Every panel with numbers along both axes. Insets are left out."""
     ticks = find_ticks(in_black(scene.texts))
-    rows, columns = find_rulers(scene, ticks, X), find_rulers(scene, ticks, Y)
+    rows = find_rulers(scene, ticks, X)
+    columns = find_rulers(scene, _without_second_zeros(ticks, rows), Y)
     direct: list[Panel] = []
     shared: list[Panel] = []
     for x in rows:

@@ -177,9 +177,14 @@ def _pictures(page: Page, taken: Sequence[Box]) -> Iterator[Picture]:
         for p in page.pictures
         if not any(p.box.cut(f).area > 0.3 * min(f.area, p.box.area) for f in taken)
     ]
-    for picture in _joined(free):
-        if page.letters and not _has_paper(page, picture.box):
-            continue
+    plots: list[Picture] = []
+    for group in _joined(free):
+        if not page.letters or _has_paper(page, group.box):
+            plots.append(group)
+        else:  # a plot may stand among photos
+            own = [p for p in free if group.box.holds(p.box) and p.box.area > 0.05 * group.box.area]
+            plots += _joined([p for p in own if _has_paper(page, p.box)])
+    for picture in plots:
         low, high = sorted((picture.box.width, picture.box.height))
         beside = any(picture.box.distance(frame) < 3 * _MARGIN for frame in taken)
         if (high if beside else low) * picture.density >= _SMALLEST_PICTURE:

@@ -138,6 +138,8 @@ def trace_panel(
         earlier = len(groups)
         for key in legend:
             seen = replace(key.styles[0], colour=as_colour(key.styles[0].seen), alpha=1.0)
+            if math.dist(seen.colour, canvas.base) < 8:
+                continue  # the gaps of a dotted sample were taken for it
             places |= {} if key.through is None else {seen: key.through}
             same = [i for i, g in enumerate(groups) if colour_gap(g[0], seen) < _ONE_COLOUR]
             if not same and not any(colour_gap(g[0], seen) < 40 for g in groups[:earlier]):

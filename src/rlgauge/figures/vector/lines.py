@@ -50,8 +50,20 @@ def _rightward(part: Floats, width: float) -> Floats | None:
     return part if back.max() <= min(0.01 * width, 0.2 * np.ptp(part[:, X])) + _TOUCH else None
 
 
+def _is_next_dash(line: _Line, part: Floats, style: Style) -> bool:
+    """An editor may cut a dashed line into solid corners, and stretches with fitted dashes."""
+    last, own = line.pieces[-1], line.style
+    if own == style or own.colour != style.colour or abs(own.width - style.width) > 0.01:
+        return False
+    step, dash = part[0] - last[-1], max((*own.dash, *style.dash), default=0)
+    short = min(np.ptp(part[:, X]), np.ptp(last[:, X])) < 2 * dash
+    slanted = max(np.ptp(part, axis=0).min(), np.ptp(last, axis=0).min()) > 0
+    return bool(short and slanted and step[X] >= 0 and np.hypot(*step) < 1.5 * dash)
+
+
 def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
     open_lines: dict[Style, _Line] = {}
+    latest: _Line | None = None
     for shape in shapes:
         style = shape.stroke
         if not style or min(style.colour) > 250 or not shape.box.cut(shape.clip).meets(frame):
@@ -60,6 +72,10 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
             continue
         parts = [_rightward(part, frame.width) for part in shape.parts]
         for part in (part for part in parts if part is not None):
+            if latest and _is_next_dash(latest, part, style):
+                latest.pieces.append(part)
+                latest.style = latest.style if latest.style.dash else style
+                continue
             line = open_lines.get(style)
             if line:
                 last = line.pieces[-1]
@@ -77,7 +93,7 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
                     line.shape, line.clip = shape, line.clip and line.clip.cut(shape.clip)
                     continue
                 yield line
-            open_lines[style] = _Line([part], style, shape.clip, shape)
+            latest = open_lines[style] = _Line([part], style, shape.clip, shape)
     yield from open_lines.values()
 
 

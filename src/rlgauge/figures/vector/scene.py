@@ -160,6 +160,8 @@ class VectorScene:
             for shape in self.shapes
             if shape.clip and shape.stroke and max(map(len, shape.parts)) > 2
             if shape.clip.likeness(frame) > 0.7 and shape.box.meets(frame)
+            # A converter may shrink each line's clip to the line.
+            if not (frame.grown(-1).holds(shape.clip) and shape.box.grown(2).holds(shape.clip))
         )
         clip = max(clips, key=frame.likeness, default=frame)
         labelled = any(
