@@ -368,3 +368,10 @@ def test_the_ids_of_episodes_are_not_their_number(tmp_path):
     with pytest.raises(RlgaugeError, match="nothing counts samples"):
         read(path)
     assert each_episode(path, unit="episodes") == list(enumerate(EPISODES, 1))
+
+
+def test_runs_keep_the_order_of_their_table(tmp_path):
+    runs = [("Ant", "1"), ("Hopper", "2"), ("Hopper", "1"), ("Ant", "2")]
+    rows = ((*run, x, y + n) for n, run in enumerate(runs) for x, y in CURVE)
+    curves = read(put(tmp_path / "sac.csv", csv("env,seed,step,return", *rows)))
+    assert [(run.task, run.run) for run in curves] == runs

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -71,11 +72,14 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         text = "left out as a final test: it is short, and its return does not rise"
         remarks.add(trace.source, warning("file-left-out", text, "Name it to read it."))
         traces.remove(trace)
-    kept = []
+    order, kept = {trace: index for index, trace in enumerate(traces)}, []
     for group in grouped(traces, lambda trace: trace.run).values():
         is_choice = len({trace.source for trace in group}) > 1
-        kept += _best_view(group, remarks) if is_choice else _merged(group)
-    return _without_summaries(_without_twins(kept, remarks), remarks)
+        views = _best_view(group, remarks) if is_choice else _merged(group)
+        kept += [(order.get(view, order[group[0]]), view) for view in views]
+    # Resampling draws runs by position, so they keep the order of their files.
+    traces = [view for _, view in sorted(kept, key=itemgetter(0))]
+    return _without_summaries(_without_twins(traces, remarks), remarks)
 
 
 def _merged(view: list[Trace]) -> list[Trace]:
