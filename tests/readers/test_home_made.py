@@ -375,3 +375,18 @@ def test_runs_keep_the_order_of_their_table(tmp_path):
     rows = ((*run, x, y + n) for n, run in enumerate(runs) for x, y in CURVE)
     curves = read(put(tmp_path / "sac.csv", csv("env,seed,step,return", *rows)))
     assert [(run.task, run.run) for run in curves] == runs
+
+
+def test_a_folder_of_one_task_is_no_part_of_an_algorithms_name(tmp_path):
+    for algorithm in ("crm", "hrm"):
+        for folder, task in (("maze/M1", "Rooms-v0"), ("legs/M1", "Run-v0"), ("legs/M2", "Hop-v0")):
+            rows = ((task, x, y + len(folder + task) + ord(algorithm[0])) for x, y in CURVE)
+            put(tmp_path / algorithm / folder / "0/log.csv", csv("env,step,return", *rows))
+    assert read(tmp_path).algorithms == ["crm", "hrm"]
+
+
+def test_a_setting_that_tells_runs_apart_on_any_task_stays_in_the_name(tmp_path):
+    paths = ("wide/fast/Hopper", "wide/slow/Hopper", "wide/fast/Ant", "thin/fast/Ant")
+    for shift, path in enumerate(paths):
+        put(tmp_path / path / "0.csv", csv("step,return", *((x, y + shift) for x, y in CURVE)))
+    assert sorted(read(tmp_path).algorithms) == ["thin/fast", "wide/fast", "wide/slow"]

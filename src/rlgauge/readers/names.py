@@ -26,6 +26,7 @@ from rlgauge.readers.path_names import (
     parse_segment,
     path_of,
     shared_start,
+    without_task_folders,
 )
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import Pattern, place_of, without_kinds
@@ -87,6 +88,7 @@ def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list
         if config_repeat := found[trace].action_repeat(trace.task or ""):
             trace.action_repeat = trace.action_repeat or config_repeat
     nameless = [trace for trace in traces if trace.algorithm is None]
+    guesses |= without_task_folders({trace: guesses[trace] for trace in nameless})
     origins = _name_algorithms(nameless, guesses, found)
     _one_spelling(traces)
     _part_by_settings(traces, found, settings)

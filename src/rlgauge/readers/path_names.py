@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from unicodedata import normalize
 
+from rlgauge.model.groups import grouped
 from rlgauge.model.text import name_key
 from rlgauge.readers.trace import Named, Parts
 from rlgauge.suites.tasks import parse_task
@@ -212,6 +213,28 @@ def guess_names(traces: Sequence[Named]) -> dict[Named, Guess]:
             task, None if seed is None else own[seed].seed, rests, typed if is_plain else None
         )
     return guesses
+
+
+def without_task_folders(guesses: dict[Named, Guess]) -> dict[Named, Guess]:
+    """A name that a task's algorithms all have, and other tasks' lack, is the task's folder."""
+    tasks = [
+        {frozenset(guesses[trace].rests) for trace in own}
+        for own in grouped(guesses, lambda trace: trace.task).values()
+    ]
+    tasks = [kinds for kinds in tasks if len(kinds) > 1]
+    of_all = [frozenset.intersection(*kinds) for kinds in tasks]
+    telling = {
+        rest for kinds, same in zip(tasks, of_all, strict=True) for k in kinds for rest in k - same
+    }
+    folders = {
+        rest
+        for rest in set().union(*of_all) - telling
+        if not (names_algorithm(rest) or all(rest in same for same in of_all))
+    }
+    return {
+        trace: replace(guess, rests=[rest for rest in guess.rests if rest not in folders])
+        for trace, guess in guesses.items()
+    }
 
 
 def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
