@@ -162,7 +162,7 @@ def test_both_zeros_at_the_corner(drawn, digitize):
     def crowded(axes):
         axes.set(xlim=(0, 1e6), ylim=(0, 4000), yticks=X[::5] / 250, yticklabels=range(5))
         axes.set_xticks(X[::5], [f"{x / 1e3:.2f}" for x in X[::5]])
-        axes.tick_params(axis="x", length=0, pad=4)
+        axes.tick_params(axis="x", length=0, pad=2)
         axes.tick_params(axis="y", length=0, pad=5)
 
     assert ends(digitize(drawn(crowded))) == {"fast": 4, "slow": 1}
