@@ -390,3 +390,26 @@ def test_a_setting_that_tells_runs_apart_on_any_task_stays_in_the_name(tmp_path)
     for shift, path in enumerate(paths):
         put(tmp_path / path / "0.csv", csv("step,return", *((x, y + shift) for x, y in CURVE)))
     assert sorted(read(tmp_path).algorithms) == ["thin/fast", "wide/fast", "wide/slow"]
+
+
+def test_a_seed_that_logs_its_last_steps_again_was_resumed(tmp_path):
+    rows = [("dqn", 0, x, y) for x, y in [*CURVE[:4], (3000, 20.0), (4000, 30.0), *CURVE[4:]]]
+    path = put(tmp_path / "dqn.csv", csv("agent,seed,frame,return", *rows))
+    (run,) = read(path)
+    assert (run.x.tolist(), run.score.tolist()) == (STEPS, [3, 1, 20, 30, 92, 65])
+
+
+def test_a_mistyped_step_is_no_resumed_run(tmp_path):
+    rows = [("dqn", 0, x, y) for x, y in [*CURVE[:4], (2000, 20.0), *CURVE[4:]]]
+    path = put(tmp_path / "dqn.csv", csv("agent,seed,frame,return", *rows))
+    with pytest.raises(RlgaugeError, match="goes back from 4000 to 2000"):
+        read(path)
+
+
+def test_random_play_at_the_start_does_not_block_the_others(tmp_path):
+    rows = [("random", 0, 2.0), *(("dqn", x, y) for x, y in CURVE)]
+    path = put(tmp_path / "runs.csv", csv("agent,frames,return", *rows))
+    result = measure(path, score=14, rule="first")
+    assert [(row["algorithm"], row["samples"]) for row in result.results] == [("dqn", 3000)]
+    assert any("random" in text for text in result.warnings)
+    assert read(path).algorithms == ["random", "dqn"]

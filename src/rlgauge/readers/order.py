@@ -189,6 +189,8 @@ def starts_afresh(before: Trace, after: Trace) -> bool:
 def _kind_of_restart(before: Trace, after: Trace) -> str:
     is_fresh = starts_afresh(before, after)
     doubt = None
+    if not is_fresh and _logs_again(before.x, after.x):
+        return "resume"
     if not before.in_order and (before.seed or not is_fresh):
         doubt = "within one run"
     elif is_fresh and keeps_its_skill(before.y, after.y):
@@ -202,6 +204,12 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
         " checkpoint, continue if only the counter was reset, or mean to average."
     )
     raise InputError(cause, remedy, before.source)
+
+
+def _logs_again(before: Floats, after: Floats) -> bool:
+    """Whether rows go over the last x once more, as from a checkpoint; a mistyped x does not."""
+    again = before[before >= after[0]][: len(after)]
+    return len(again) > 1 and np.array_equal(again, after[: len(again)])
 
 
 def keeps_its_skill(before: Floats, after: Floats) -> bool:
