@@ -413,3 +413,33 @@ def test_random_play_at_the_start_does_not_block_the_others(tmp_path):
     assert [(row["algorithm"], row["samples"]) for row in result.results] == [("dqn", 3000)]
     assert any("random" in text for text in result.warnings)
     assert read(path).algorithms == ["random", "dqn"]
+
+
+def test_a_text_table_with_its_own_name_for_x(tmp_path):
+    for seed in (0, 1):
+        rows = "".join(f"{5000 * i}\t{i * i + seed - 0.5}\n" for i in range(12))
+        put(tmp_path / f"Hopper-v2_SD3_{seed}_scores.txt", f"num_of_evaluation\treward\n{rows}")
+    (row,) = measure(tmp_path, score=49, rule="first").results
+    assert (row["algorithm"], row["runs"]) == ("SD3", 2)
+    assert (row["samples"], row["unit"]) == (35_000, "steps as logged")
+
+
+@pytest.mark.parametrize(("name", "spacing"), [("row", 1), ("seconds", 60)])
+def test_numbered_rows_and_a_clock_are_not_taken_for_samples(tmp_path, name, spacing):
+    path = put(tmp_path / "ppo.csv", csv(f"{name},reward", *((spacing * i, i) for i in range(12))))
+    with pytest.raises(RlgaugeError, match="nothing counts samples"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("short_runs", "length", "runs", "samples"),
+    [(3, 2, 2, 30_000), (1, 1, 2, 30_000), (1, 2, 3, 45_000)],
+)
+def test_false_starts_are_left_out_and_an_early_crash_is_held(
+    tmp_path, short_runs, length, runs, samples
+):
+    rows = [(seed, 1000 * i, i + seed - 0.5) for seed in (0, 1) for i in range(1, 101)]
+    rows += [(10 + seed, 500 * (i + 1), 0) for seed in range(short_runs) for i in range(length)]
+    path = put(tmp_path / "ppo.csv", csv("seed,frames,return", *rows))
+    (row,) = measure(path, score=30, rule="first").results
+    assert (row["runs"], row["samples"]) == (runs, pytest.approx(samples))

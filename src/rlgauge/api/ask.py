@@ -16,7 +16,8 @@ from rlgauge.readers.options import ReadOptions, parse_options
 from rlgauge.sources.config import Config, read_config
 from rlgauge.sources.load import Source
 from rlgauge.sources.references import OpenedReference, open_reference
-from rlgauge.sources.sides import Published, Sides, open_sides, without_untrained
+from rlgauge.sources.sides import Published, Sides, open_sides
+from rlgauge.sources.unstarted import without_unstarted
 from rlgauge.storage.files import PathLike
 from rlgauge.suites.benchmark import Benchmark
 from rlgauge.views.terminal import progress_bar
@@ -122,7 +123,7 @@ def ask(
             config=config,
             progress=progress,
         )
-    runs = sides.ours if sides.settings.final else without_untrained(sides.ours)
+    runs = without_unstarted(sides.ours, keeps_untrained=sides.settings.final)
     ours = merge_curves([runs, Curves((), reference.diagnostics, reference.inputs)])
     given = {
         **{name: value for name, value in question.items() if value is not False},

@@ -15,6 +15,7 @@ from rlgauge.readers.table import Table
 
 _MAY_BE_LENGTHS = ("steps", "step", "frames", "timesteps", "numsteps", "totalsteps")
 _MOST_EPISODES = 1e8  # larger ones that do not rise are ids, drawn at random
+_FEWEST_REGULAR = 10  # rows; fewer could be a setting's values in a sweep
 _SAMPLED_ROWS = {500: "Weights & Biases", 1000: "TensorBoard or Weights & Biases"}
 
 
@@ -113,6 +114,10 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
             log.say(warning("counter", f"column {name!r} is negative, so it was not taken for x"))
     if rising:
         return rising
+    if not (names or lengths) and (name := _regular_column(table)):
+        text = f"{name!r} rises in even steps beside the return, so it was taken for x"
+        log.say(choice("counter", text))
+        return [name]
     is_one_curve = len(table) > 3 and all(
         table.stored(name).n_unique() == 1 for name in table.cells if fields.is_role(name)
     )
@@ -120,6 +125,18 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
     return (
         negative if (is_one_curve or has_lengths) and not settings.repeats else constant + negative
     )
+
+
+def _regular_column(table: Table) -> str | None:
+    """The one column beside the returns, if it counts in even steps. Steps of 1 number the rows."""
+    others = [name for name in table.columns if not fields.is_return(name)]
+    if len(others) != 1 or len(others) == len(table.columns) or len(table) < _FEWEST_REGULAR:
+        return None
+    (name,) = others
+    if fields.is_role(name) or fields.cost_of(name) or not table.is_numeric(name):
+        return None
+    gaps = np.diff(table.numbers(name))
+    return name if gaps[0] > 1 and gaps[0] % 1 == 0 and (gaps == gaps[0]).all() else None
 
 
 def _mostly_rises(values: Floats) -> bool:

@@ -197,6 +197,9 @@ def _looks_like_a_log(file: Content) -> bool:
         return True
     if file.name.endswith((".txt", ".dat", ".log")) and _BARE_NUMBERS.match(file.head):
         return _names_a_run(file.stem) and not holds_counts(file.stem)
+    header, _, rows = file.head.partition(b"\n")
+    if _BARE_NUMBERS.match(rows) and any(map(fields.is_return, decode(header, file.name).split())):
+        return _names_a_run(file.stem)
     for line in decode(file.head, file.name).splitlines()[:10]:
         parted = re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
         cells = [cell.strip() for cell in parted]

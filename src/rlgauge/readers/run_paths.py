@@ -36,7 +36,9 @@ _KIND_OF_FOLDER = re.compile(
     re.IGNORECASE,
 )
 _KIND_IN_NAME = re.compile(
-    r"(\.\d+)?[-_. ](eval|train|monitor|progress|evaluations)$|^(eval|train)[-_]", re.IGNORECASE
+    r"(\.\d+)?[-_. ](eval|train|monitor|progress|evaluations)$|^(eval|train)[-_]"
+    r"|(?:(?<=[-_]\d)|(?<=[-_]\d\d))[-_](scores?|returns?|rewards?|results?|logs?|metrics)$",
+    re.IGNORECASE,
 )
 
 

@@ -116,21 +116,6 @@ def open_sides(
     )
 
 
-def without_untrained(curves: Curves) -> Curves:
-    """An algorithm with a score only at x = 0, such as random play, must not block the others."""
-    trained = {(run.algorithm, run.task) for run in curves if run.x[-1] > 0}
-    idle = dict.fromkeys(
-        f"{run.algorithm} on {run.task}"
-        for run in curves
-        if (run.algorithm, run.task) not in trained
-    )
-    if not (trained and idle):
-        return curves
-    said = warning("untrained", "left out: there is no score after x = 0").about(*idle)
-    kept = [run for run in curves if (run.algorithm, run.task) in trained]
-    return replace(curves, curves=kept, diagnostics=(*curves.diagnostics, said))
-
-
 def _called(curves: Curves, typed: str) -> list[str]:
     """The algorithms that a name means: as typed, else in any case, else as a paper's column."""
     algorithms = curves.algorithms

@@ -145,7 +145,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
 def _logs(table: Table, whole: Log, roles: dict[str, str | None], settings: Settings) -> list[Log]:
     x = next(iter(whole.counters or ()), None)
     metric, value = _metric_columns(table, settings) if x else (None, None)
-    wanted = [name for name in table.columns if settings.wants(name) and name not in roles.values()]
+    wanted = [n for n in table.columns if (n == x or settings.wants(n)) and n not in roles.values()]
     repeats = table.find("action_repeat")
     used = (*wanted, metric, value, table.find(*_DOMAIN_COLUMNS))
     by = pooling.setting_columns(table, roles, x, used, settings)

@@ -1,0 +1,49 @@
+"""Runs that have barely begun must not block the answer for those that have trained."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rlgauge.model.curves import Curve, Curves
+from rlgauge.model.diagnostics import warning
+from rlgauge.model.groups import grouped
+from rlgauge.model.text import counted
+
+_BARELY = 0.02  # of the longest run, both in samples and in points
+
+
+def without_unstarted(curves: Curves, *, keeps_untrained: bool) -> Curves:
+    """Leave such runs out, with a warning.
+
+    Args:
+        keeps_untrained: Keep an algorithm that has a score only at x = 0, as random play does.
+    """
+    left_out: set[Curve] = set()
+    said = []
+    has_trained = any(run.x[-1] > 0 for run in curves)
+    for (algorithm, task), runs in grouped(curves, lambda run: (run.algorithm, run.task)).items():
+        if has_trained and not keeps_untrained and all(run.x[-1] <= 0 for run in runs):
+            found, text = runs, "left out: there is no score after x = 0"
+        elif found := _blocking(runs):
+            text = f"{counted(len(found), 'run')} of {len(runs)} left out that had barely begun"
+        else:
+            continue
+        left_out.update(found)
+        said.append(warning("unstarted", text).about(f"{algorithm} on {task}"))
+    kept = [run for run in curves if run not in left_out]
+    return replace(curves, curves=kept, diagnostics=(*curves.diagnostics, *said))
+
+
+def _blocking(runs: Sequence[Curve]) -> list[Curve]:
+    """Those with one point, and all short ones where they would end the curve at its start.
+
+    A few short runs may be crashes, which are held.
+    """
+    longest = max(runs, key=lambda run: run.x[-1])
+    if longest.x.size <= 1 / _BARELY:
+        return []
+    short = [
+        run
+        for run in runs
+        if run.x[-1] < _BARELY * longest.x[-1] and run.x.size <= _BARELY * longest.x.size + 1
+    ]
+    return short if 2 * len(short) > len(runs) else [run for run in short if run.x.size == 1]
