@@ -114,10 +114,10 @@ def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
             log.say(warning("counter", f"column {name!r} is negative, so it was not taken for x"))
     if rising:
         return rising
-    if not (names or lengths) and (name := _regular_column(table)):
-        text = f"{name!r} rises in even steps beside the return, so it was taken for x"
+    if not (names or lengths) and (regular := _regular_column(table)):
+        text = f"{regular!r} rises in even steps beside the return, so it was taken for x"
         log.say(choice("counter", text))
-        return [name]
+        return [regular]
     is_one_curve = len(table) > 3 and all(
         table.stored(name).n_unique() == 1 for name in table.cells if fields.is_role(name)
     )
