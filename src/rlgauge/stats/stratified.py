@@ -83,7 +83,7 @@ def draw_columns(layout: Layout, reps: int, generator: np.random.Generator) -> I
     sizes, starts = (np.repeat(each, layout.sizes) for each in (layout.sizes * 1.0, layout.starts))
     for size in batch_sizes(reps, sizes.size, _CHUNK_VALUES):
         uniform = generator.random((size, sizes.size))
-        uniform *= sizes
+        uniform *= sizes if layout.ragged else sizes[0]  # a scalar is quicker
         columns = uniform.astype(np.int64)
         columns += starts
         yield columns
