@@ -1,3 +1,4 @@
+import gc
 import importlib
 import json
 import os
@@ -10,6 +11,9 @@ from hypothesis import settings
 from rlgauge.cli.main import run
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# A forked worker that collects an earlier test's emulator or database crashes on its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=gc.freeze)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

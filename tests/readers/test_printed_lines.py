@@ -43,3 +43,37 @@ def test_a_console_log_is_passed_over_beside_any_other(tmp_path):
     put(tmp_path / "out.log", printed("step: {x}, reward: 7"))
     put(tmp_path / "dqn.csv", csv("step,return", *CURVE))
     assert points(read(tmp_path)) == [CURVE]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "---- Iteration #{n} ----\nAverage Return: {y}\nLoss: 0.3\nTimesteps So Far: {x}\n----\n",
+        "Step: {x}\r\nReward: {y}\r",
+        "-----\n| Epoch | {n} |\n| AverageEpRet | {y} |\n| TotalEnvInteracts | {x:.3g} |\n-----",
+        "Step: {x}\nReward: 7\n\nEvaluation:\nStep: {x}\nReward: {y}\n",
+    ],
+)
+def test_blocks_with_one_number_on_each_line(tmp_path, block):
+    assert points(read(put(tmp_path / "ppo.txt", printed(block)))) == [CURVE]
+
+
+def test_the_boxes_of_stable_baselines3(tmp_path, need):
+    logger = need("stable_baselines3.common.logger")
+    log = logger.configure(str(tmp_path), ["log"])
+    for n, (x, y) in enumerate(CURVE):
+        log.record("rollout/ep_rew_mean", y)
+        log.record("time/total_timesteps", x)
+        if n:  # the first box comes before any update
+            log.record("train/loss", 0.5)
+        log.dump(x)
+    log.close()
+    curves = read(tmp_path)
+    assert points(curves) == [CURVE]
+    assert curves.curves[0].unit.value == "agent-steps"
+    assert said(curves.warnings, "the last 100 episodes")
+
+
+def test_lines_from_before_the_first_loss_are_kept(tmp_path):
+    lines = (f"step: {x}, reward: {y}{', loss: 1' * (x > 1000)}\n" for x, y in CURVE)
+    assert points(read(put(tmp_path / "a.log", "".join(lines)))) == [CURVE]

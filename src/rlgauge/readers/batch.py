@@ -35,6 +35,7 @@ class Batch:
     inputs: list[tuple[str, str]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)
+    why_not: list[InputError] = field(default_factory=list)
 
 
 def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress: Progress) -> Batch:
@@ -59,6 +60,7 @@ def read_files(found: Discovery, settings: Settings, remarks: Remarks, progress:
             )
             batch.failures.append((whose, outcome.error))
         elif not outcome.items:
+            batch.why_not.extend(filter(None, [outcome.why_not]))
             text = "files passed over that are not logs"
             remarks.add(member.name, note("passed-over", text, count=1))
         progress(done + 1, len(found.files))

@@ -79,7 +79,7 @@ _TIME = _words("timeaslogged hour hours minutes seconds time walltime")
 _COUNTER_WORDS = _words("""
     eval evaluation test train training total num n nb number of cum cumulative global current
     so far done count counter sampled collected elapsed at idx index checkpoints history list
-    per run taken
+    per run taken log logged
 """)
 _SCALE = re.compile(
     r"(?<![a-z\d])(?:(?:in )?(millions?|thousands?|m|k)"
@@ -116,7 +116,7 @@ ROLE_NAMES = {
     "length": _words("episodelength episodiclength episodesteps episodelen eplen length l"),
 }
 METRIC_NAMES = _words("metric tag key variable")
-VALUE_NAMES = _words("value y ys mean")
+VALUE_NAMES = _words("value y ys mean means")
 
 
 @lru_cache(maxsize=65536)

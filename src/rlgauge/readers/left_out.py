@@ -139,6 +139,17 @@ def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings
     raise InputError(first.cause, remedy, first.where)
 
 
+def no_log(why_not: Sequence[InputError], where: str) -> InputError:
+    """The refusal of a folder, with what kept the first of its data files from being a log."""
+    cause = "holds no log of a known kind"
+    if why_not:
+        return InputError(
+            f"{cause}: {why_not[0].where} {why_not[0].cause}", why_not[0].remedy, where
+        )
+    remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
+    return InputError(cause, remedy, where)
+
+
 def report(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> None:
     """A run with no return is a loss. Its other files, and tables of other things, are not."""
     runs = {t.place for t in taken if t.in_order or len(t.place) < len(t.parts)}

@@ -97,8 +97,7 @@ def load_sources(
         runs = apart_from_logs(left_out.with_a_curve(items, settings, failures), failures, remarks)
         left_out.stop_at_damage(failures, bool(runs or ready), settings)
         if not (runs or ready):
-            remedy = "Name a log, or a folder that holds some; docs/inputs.md lists the formats."
-            raise InputError("holds no log of a known kind", remedy, listing(names))
+            raise left_out.no_log(batch.why_not, listing(names))
         named_after_files(runs, settings)
         mark_views(runs)
         runs = name_runs(runs, settings, remarks) if runs else []

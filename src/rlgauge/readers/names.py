@@ -33,6 +33,7 @@ from rlgauge.readers.run_paths import Pattern, place_of, without_kinds
 from rlgauge.readers.selection import called, is_same_name
 from rlgauge.readers.trace import Named, Parts
 from rlgauge.readers.views import are_rivals
+from rlgauge.suites.namesakes import borrower
 from rlgauge.suites.tasks import is_glob, is_group, parse_task
 
 UNNAMED = "unnamed"
@@ -42,6 +43,11 @@ _MOST_SETTINGS = 4
 def _from_path() -> Diagnostic:
     remedy = f"{option('pattern')}, {option('algorithm')} and {option('task')} say them outright."
     return note("names", "names were taken from the paths", remedy)
+
+
+def _borrowed(other: str) -> Diagnostic:
+    text = f"the path says {other}, whose tasks only share their names with a known benchmark's"
+    return choice("names", text, f"If they are that benchmark's, give {option('pattern')}.")
 
 
 def add_configs(items: Sequence[Named], configs: Configs) -> None:
@@ -85,6 +91,11 @@ def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list
         if trace.task is None and guess.task:
             trace.say(from_path)
         trace.task, trace.seed = trace.task or guess.task, trace.seed or guess.seed
+        # The folder above the one named counts too: CleanRL writes MinAtar/Breakout-v1__dqn__1.
+        near = trace.parts[max(0, trace.root - 1) :]
+        if trace.task and not settings.pattern and (other := borrower(trace.task, near)):
+            trace.say(_borrowed(other))
+            trace.task = f"{other}/{trace.task}"
         if config_repeat := found[trace].action_repeat(trace.task or ""):
             trace.action_repeat = trace.action_repeat or config_repeat
     nameless = [trace for trace in traces if trace.algorithm is None]

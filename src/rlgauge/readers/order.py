@@ -68,7 +68,7 @@ def split_runs(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace
         choice is None and (_fills_a_grid(x) or _is_jitter(x, trace.per_episode))
     ):
         return [trace]
-    if trace.split_by and choice is None:
+    if trace.split_by and choice is None and not _only_says_it_twice(trace):
         column = trace.split_by
         cause = f"{_who(trace)} has rows of several runs, which column {column!r} tells apart"
         seeds = "" if trace.seed else f" or {option('columns', f'seed={column}')}"
@@ -84,6 +84,13 @@ def split_runs(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace
         return _repeated_rows(trace, choice, remarks)
     pieces = [trace.take(slice(a, b)) for a, b in pairwise([0, *sorted(cuts), len(x)])]
     return _restarts(pieces, choice, remarks)
+
+
+def _only_says_it_twice(trace: Trace) -> bool:
+    """Whether x never goes back, and its few repeats have the same return."""
+    again = np.diff(trace.x) == 0
+    is_rare = again.sum() <= max(1, _RARE_REPEATS * len(again))
+    return bool(is_rare and not _descents(trace.x).size and not np.diff(trace.y)[again].any())
 
 
 def _who(trace: Trace) -> str:

@@ -11,6 +11,7 @@ from unicodedata import normalize
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import name_key
 from rlgauge.readers.trace import Named, Parts
+from rlgauge.suites.namesakes import OWN_IDS
 from rlgauge.suites.tasks import parse_task
 
 _PARENTS = 3
@@ -20,6 +21,7 @@ ALGORITHMS = frozenset(
     dqn dreamer dreamerv2 dreamerv3 drm droq drq drqv2 efficientzero flashsac impala ippo iqn iris
     maddpg mappo mbpo mpo mrq muzero npg planet ppg ppo pqn qmix qrdqn r2d2 rad rainbow redq
     reinforce rpo sac simba simbav2 slac spr td3 td7 tdmpc tdmpc2 tqc trpo vdn vpg
+    awac calql coma cql fql grpo happo hatrpo iql qplex qtran rebrac rlpd
     """.split()  # noqa: SIM905
 )
 _GENERIC = re.compile(
@@ -59,7 +61,7 @@ _RUN = re.compile(rf"{_EDGE}(?:run|trial|rep|version)[-_=: ]?(\d+){_END}", re.IG
 # In lower case, ours-v2 is sooner an algorithm; but nobody calls theirs v0.
 _VERSIONED = re.compile(
     r"(?:[A-Z][A-Za-z0-9]*)(?:-[A-Z0-9][A-Za-z0-9]*)*?-v\d+"
-    rf"|{_EDGE}[a-z][a-z0-9]*(?:-[a-z]+)*?-(?:v0|(?:medium|expert|random|replay)-v\d){_END}"
+    rf"|{_EDGE}[a-z][a-z0-9]*(?:-[a-z]+)*?-v0{_END}"
 )
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
 _FILLER = re.compile(r"[-_ ](env|task|game)$")
@@ -111,6 +113,8 @@ def _cut(text: str, start: int, end: int) -> str:
 
 def _find_task(text: str, known: str | None) -> tuple[int, int] | None:
     """The longest run of words that names a task."""
+    if found := OWN_IDS.search(text):
+        return found.span()
     words = [found.span() for found in re.finditer(r"[^\W_]+", text)][:40]
     stem = name_key(re.sub(r"(NoFrameskip)?-v\d+$", "", known or ""))
     for size in range(min(len(words), _LONGEST_TASK), 0, -1):
@@ -259,6 +263,7 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             if all(map(_is_compound, (task for task in tasks if parse_task(task).suite))):
                 settled |= {(*parent, n): _as_one_task(n, s) for n, s in segments.items() if s.task}
             continue
+        settled |= {(*parent, name): seed for name, seed in _among_seeds(segments).items()}
         families: dict[tuple[str | None, str], dict[str, int]] = defaultdict(dict)
         for name, segment in segments.items():
             if segment.number:
@@ -270,6 +275,18 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             if len(ordered) > 1 and (is_counted or 42 in ordered):  # nobody sets a size to 42
                 settled |= {(*parent, n): Segment(task, str(i), stem) for n, i in numbers.items()}
     return settled
+
+
+def _among_seeds(segments: dict[str, Segment]) -> dict[str, Segment]:
+    """td3_0, td3_1 and td3_2 are seeds, so a number above them, as in 10/td3_0, is a setting."""
+    # PPO_1, PPO_2 and PPO_3 may be attempts, which Stable-Baselines3 counts from 1.
+    found = {}
+    ended = (name for name, segment in segments.items() if segment.seed and not segment.sureness)
+    for names in grouped(ended, lambda name: (segments[name].task, segments[name].rest)).values():
+        is_count = all(re.fullmatch(r"[A-Z][A-Za-z\d]+_[1-9]\d?", name) for name in names)
+        if len(names) > 2 and not is_count:
+            found |= {name: replace(segments[name], sureness=1) for name in names}
+    return found
 
 
 def _as_one_task(name: str, segment: Segment) -> Segment:
@@ -301,6 +318,8 @@ def _rests(own: list[Segment], names: Parts, task: str | None, seed: int | None)
             is_setting = segment.seed != own[seed or 0].seed
         is_namesake = segment.task == name and not usual.startswith(name_key(parse_task(name).task))
         rest = name if is_setting or is_namesake else segment.rest
+        if len(usual) > 4 and not is_namesake:  # as in ppohopper
+            rest = re.sub(rf"(?i)(?<=[a-z]){re.escape(usual)}$", "", rest)
         if rest and not (len(rest) > 3 and usual.startswith(name_key(rest))):
             rests.append(rest)
     return list({name_key(rest): rest for rest in rests}.values())

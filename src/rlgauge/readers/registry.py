@@ -57,6 +57,7 @@ FORMATS: dict[str, Format] = {
         metric_files.SACRED,
         *libraries.FORMATS,
         nested.FORMAT,
+        arrays.ROWS,
         native.FORMAT,
         wandb.FORMAT,
         tensorboard.EXPORT,
@@ -77,12 +78,13 @@ _SURELY_DATA = re.compile(
 
 @dataclass
 class Outcome:
-    """What came of one file: its logs, an error, or neither if it is no log."""
+    """What came of one file: its logs, an error, or at most why it is no log."""
 
     items: Sequence[Log | Trace] = field(default_factory=list)
     error: InputError | None = None
     sha256: str | None = None
     ignored: tuple[str, ...] = ()
+    why_not: InputError | None = None
 
 
 def listed(
@@ -115,7 +117,7 @@ def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> O
         with np.errstate(all="ignore"), spelled(spelling):
             (name, items), ignored = listed(read, settings)
     except fields.NotATableError as error:
-        return Outcome(error=error if candidate.named else None)
+        return Outcome(error=error if candidate.named else None, why_not=error)
     except InputError as error:
         is_log = (
             candidate.named
@@ -185,7 +187,12 @@ def _format_of(file: Content) -> Format:
 
 def _has_own_format(file: Content) -> bool:
     with suppress(InputError):
-        return _format_of(file) not in (arrays.FORMAT, nested.FORMAT, long_table.FORMAT)
+        return _format_of(file) not in (
+            arrays.FORMAT,
+            arrays.ROWS,
+            nested.FORMAT,
+            long_table.FORMAT,
+        )
     return False
 
 
@@ -195,7 +202,9 @@ def _looks_like_a_log(file: Content) -> bool:
         return True
     if re.match(rb"PAR1|\d{13} \S+ \d+\s|-{4,}\s+Env: ", file.head):
         return True
-    if file.name.endswith((".txt", ".dat", ".log")) and _BARE_NUMBERS.match(file.head):
+    if file.name.endswith((".txt", ".dat", ".log")) and (
+        _BARE_NUMBERS.match(file.head) or arrays.is_rows_of_numbers(file)
+    ):
         return _names_a_run(file.stem) and not holds_counts(file.stem)
     header, _, rows = file.head.partition(b"\n")
     if _BARE_NUMBERS.match(rows) and any(map(fields.is_return, decode(header, file.name).split())):

@@ -179,7 +179,7 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         by_format = list(grouped(alike, lambda trace: trace.format).values())
         by_format.sort(
             key=lambda view: (
-                view[0].x_field == "index",
+                _only_numbers_points(view[0]),
                 view[0].returns == "unknown",
                 view[0].unit == Unit.AS_LOGGED,
             )
@@ -187,14 +187,16 @@ def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         for index, view in enumerate(by_format):
             better = [trace for earlier in by_format[:index] for trace in earlier]
             for trace in view:
-                if any(
-                    begins(other, replace(trace, x=other.x) if trace.x_field == "index" else trace)
-                    for other in better
-                ):
+                is_free = _only_numbers_points(trace)
+                if any(begins(o, replace(trace, x=o.x) if is_free else trace) for o in better):
                     twins.add(trace)
                     text = "left out as a copy of a run in another format"
                     remarks.add(trace.source, note("copies", text))
     return [trace for trace in traces if trace not in twins]
+
+
+def _only_numbers_points(trace: Trace) -> bool:
+    return trace.x_field == "index" or is_consecutive(trace.x)
 
 
 def _has_plain_seed(run: Trace) -> bool:

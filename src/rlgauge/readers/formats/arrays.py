@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import tokenize
 import warnings
 import zipfile
@@ -31,7 +32,10 @@ from rlgauge.readers.trace import Trace
 from rlgauge.readers.unpack import ARCHIVE_ERRORS
 
 _MEAN = "mean(results, axis=1)"
-_PAIRED = choice("counter", "of each pair of numbers, the first was taken for x, since it rises")
+_PAIRED = choice("counter", "the first row or column was taken for x, since it is whole and rises")
+# Every number has a point, so that no comma can be a decimal one.
+_ROW_OF_NUMBERS = re.compile(rb"(-?\d+\.\d+([eE][-+]\d+)?[, \t]+){10}")
+_NUMBERS = re.compile(r"[-+\d.eE,\snaif]+")
 _SHAPES = (
     "Give scores as checkpoints, runs x checkpoints, or runs x tasks x checkpoints with a list"
     " under 'task'; for runs of unequal length, give a list of mappings."
@@ -127,6 +131,22 @@ def _read_npy(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     return read_array(array, settings, file.name)
 
 
+def is_rows_of_numbers(file: Content) -> bool:
+    """Whether a text is a few long rows of numbers, as `numpy.savetxt` writes a tuple of lists."""
+    is_so = file.kind == "text" and _ROW_OF_NUMBERS.match(file.head)
+    return bool(is_so and _NUMBERS.fullmatch(file.text) and file.text.strip().count("\n") < 9)
+
+
+def _read_rows_of_numbers(file: Content, settings: Settings) -> Sequence[Log | Trace]:
+    require_returns(file.stem, settings, file.name)
+    try:
+        array = np.loadtxt(file.text.replace(",", " ").splitlines())
+    except ValueError as error:
+        cause = "has rows of unequal length, or a broken number"
+        raise InputError(cause, "Give one return for each step.", file.name) from error
+    return read_array(array, settings, file.name)
+
+
 def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[Log | Trace]:
     """Named fields, or returns with no x but their position; of a matrix, `x` says which way."""
     if array.dtype.names:
@@ -148,10 +168,15 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
         raise fields.NoSamplesError(cause, remedy, where)
     runs = np.atleast_2d(values.T if along == "rows" else values)
     limits.check_shape(runs.shape[1], len(runs), where)
-    x = np.arange(runs.shape[1], dtype=np.float64)
+    x, x_field = np.arange(runs.shape[1], dtype=np.float64), "index"
+    if is_paired := len(runs) > 2 and bool(paired_columns(runs[:2])):
+        x, x_field, runs = runs[0], "x", runs[1:]
+    said = (_PAIRED,) * is_paired
     seeds = [str(index) for index in range(len(runs))] if values.ndim == 2 else [None]
     return [
-        Trace(x=x, y=run, x_field="index", y_field="value", seed=seed, in_order=True)
+        Trace(
+            x=x, y=run, x_field=x_field, y_field="value", seed=seed, in_order=True, diagnostics=said
+        )
         for run, seed in zip(runs, seeds, strict=True)
     ]
 
@@ -289,3 +314,4 @@ FORMAT = Format(
     lambda file: file.kind in ("npy", "npz"),
     lambda file, settings: (_read_npy if file.kind == "npy" else _read_npz)(file, settings),
 )
+ROWS = Format("rows of numbers", is_rows_of_numbers, _read_rows_of_numbers)

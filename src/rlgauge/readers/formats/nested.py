@@ -66,7 +66,7 @@ def _curves(
     """Each object that holds a return as a list, and each list of records, under its keys."""
     stated = stated or {}
     if isinstance(value, dict):
-        value = {str(key): item for key, item in value.items()}
+        value = _with_plain_keys(value)
         stated = stated | {
             key: item
             for key, item in value.items()
@@ -78,7 +78,11 @@ def _curves(
             yield _Found(keys, value, stated)
         for key, item in value.items() if len(keys) < _MOST_DEPTH else ():
             if key not in stated and not (is_curve and without_kinds(key)):
-                own = keys if _WRAPPER.fullmatch(key) else (*keys, key)
+                is_return = isinstance(item, dict) and _lists_by_name(key, item, settings)
+                own = keys if is_return or _WRAPPER.fullmatch(key) else (*keys, key)
+                item = {name: {key: inner} for name, inner in item.items()} if is_return else item
+                if isinstance(item, dict) and not fields.x_candidates(map(str, item)):
+                    item = {name: value[name] for name in fields.x_candidates(lists)} | item
                 yield from _curves(item, settings, own, stated)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         is_runs = any(isinstance(item, list) and len(item) > 20 for item in value[0].values())
@@ -92,6 +96,24 @@ def _curves(
                 is_named = any(fields.is_role(str(key)) for key in item)
                 own = () if len(value) == 1 or is_named else (str(number),)
                 yield from _curves(item, settings, (*keys, *own), stated)
+
+
+def _with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
+    """A pickle's keys such as (task, algorithm) become levels."""
+    if not all(isinstance(key, tuple) and len(key) > 1 for key in value):
+        return {str(key): item for key, item in value.items()}
+    levels: dict[str, Any] = {}
+    for (first, *rest), item in value.items():
+        levels.setdefault(str(first), {})[(*rest,) if rest[1:] else rest[0]] = item
+    return levels
+
+
+def _lists_by_name(key: str, value: dict[Any, Any], settings: Settings) -> bool:
+    """Whether the return's name stands above those of its runs, as in `score: {alien: [...]}`."""
+    inner = list(map(str, value))
+    is_field = any(fields.merit(n) or fields.is_other_quantity(n) for n in inner)
+    is_return = _merit(key, settings) if settings.y else fields.is_return(key)
+    return bool(is_return and not (is_field or fields.x_candidates(inner)))
 
 
 def _merit(name: str, settings: Settings) -> tuple[int, ...] | None:

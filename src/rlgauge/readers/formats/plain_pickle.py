@@ -44,7 +44,20 @@ class _Array(list[Any]):
         self[:] = _numbers(content, dtype, shape or -1, "F" if is_fortran else "C")
 
 
+class Foreign:
+    """Stands in for any other class or function, and for its result. It keeps nothing."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    __setstate__ = __setitem__ = append = extend = add = __init__
+
+
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, foreign: set[str] | None) -> None:
+        super().__init__(io.BytesIO(data))
+        self._foreign = foreign
+
     def find_class(self, module: str, name: str) -> Any:
         """Stand-ins of our own, made anew since a pickle can set their attributes."""
         stand_ins: dict[str, Any] = {
@@ -58,24 +71,39 @@ class _Unpickler(pickle.Unpickler):
             "collections defaultdict": lambda *_: {},
             "builtins list": None,
         }
-        if (key := f"{module.partition('.')[0]} {name}") not in stand_ins:
-            raise _RefusedError(repr(f"{module}.{name}"[:80]))
-        return stand_ins[key]
+        if (key := f"{module.partition('.')[0]} {name}") in stand_ins:
+            return stand_ins[key]
+        asked = repr(f"{module}.{name}"[:80])
+        if self._foreign is None:
+            raise _RefusedError(asked)
+        self._foreign.add(asked)
+        return type("Foreign", (Foreign,), {})
 
 
-def load_plain(data: bytes, where: str) -> Any:
-    """The value in a pickle, with NumPy's numbers and arrays as floats and lists."""
+def refusal(asked: str, where: str) -> InputError:
+    """The refusal of a pickle whose curves only its own code could build."""
+    cause = f"is a pickle that asks for {asked}, and reading never runs code"
+    return InputError(cause, "Save the curves as CSV.", where)
+
+
+def load_plain(data: bytes, where: str, foreign: set[str] | None = None) -> Any:
+    """The value in a pickle, with NumPy's numbers and arrays as floats and lists.
+
+    Args:
+        foreign: If given, other objects become `Foreign`, and their names are added to it.
+    """
     stream = io.BytesIO(data)
     try:
         # The unpickler would allocate whatever a damaged length or index asks for.
         for opcode, argument, _ in pickletools.genops(stream):
             if opcode.name.endswith(("PUT", "FRAME")) and (argument or 0) > len(data):
                 raise ValueError(opcode.name)
-        return _Unpickler(io.BytesIO(data)).load()
+        return _Unpickler(data, foreign).load()
     except _RefusedError as error:
-        cause = f"is a pickle that asks for {error}, and reading never runs code"
-        raise InputError(cause, "Save the curves as CSV.", where) from error
+        raise refusal(min(foreign or [str(error)]), where) from error
     except (*_DAMAGE, EOFError, RecursionError, MemoryError) as error:
+        if foreign:
+            raise refusal(min(foreign), where) from error
         if not data.endswith(b"."):
             remedy = "Wait until it is written, or read the file before it."
             raise CutShortError("is cut short", remedy, where) from error

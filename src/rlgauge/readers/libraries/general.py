@@ -30,10 +30,16 @@ LIBRARIES = (
     ),
     Library(
         "OpenAI Baselines",
-        marks=("eprewmean", "mean 100 episode reward", "rollout/return & total/steps"),
+        marks=(
+            "eprewmean",
+            "mean 100 episode reward",
+            "rollout/return & total/steps",
+            "ep_reward_mean & serial_timesteps",  # Stable Baselines 2, its fork
+        ),
         returns=(
             Return("eval_eprewmean", "evaluation", episodes=100),
             Return("eprewmean", "training", episodes=100),
+            Return("ep_reward_mean", "training", episodes=100),
             Return("mean 100 episode reward", "training", episodes=100),
             Return("rollout/return_history", "training", episodes=100),
         ),

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from rlgauge.model.diagnostics import note, warning
+from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
+from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, limits
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
-from rlgauge.readers.formats.arrays import read_array
+from rlgauge.readers.formats.arrays import is_records, read_array, read_object
 from rlgauge.readers.formats.nested import read_nested
-from rlgauge.readers.formats.plain_pickle import load_plain
+from rlgauge.readers.formats.plain_pickle import Foreign, load_plain, refusal
 from rlgauge.readers.log import Format, Log, Series
 from rlgauge.readers.options import Settings
 from rlgauge.readers.text import json_numbers
@@ -83,20 +85,46 @@ def _merge(files: list[Trace]) -> list[Trace]:
 
 def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     """A folder may hold pickles of anything, so one that is no curve counts only if it is named."""
-    if file.path.stat().st_size > _LARGEST_UNNAMED and not fields.is_return(file.stem):
+    is_named_so = fields.is_return(file.stem) or re.search("(?i)result|curve", file.stem)
+    if file.path.stat().st_size > _LARGEST_UNNAMED and not is_named_so:
         cause = "is a large pickle whose name does not say that it holds returns"
         raise fields.NotATableError(cause, "Put 'returns' in its name.", file.name)
+    foreign: set[str] = set()
     try:
-        value = load_plain(file.read_bytes(), file.name)
+        value = load_plain(file.read_bytes(), file.name, foreign)
+        if foreign and not _has_plain_curves(value):
+            raise refusal(min(foreign), file.name)
     except InputError as error:
         raise fields.NotATableError(error.cause, error.remedy, error.where) from error
     if _is_numbers(value):
         require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
-    if isinstance(value, dict) and (items := read_nested(value, settings, file.name)):
+    if is_records(value):
+        return read_object(value, settings, file.name)
+    is_nested = isinstance(value, dict) or (isinstance(value, list) and _all_dicts(value))
+    if is_nested and (items := read_nested(value, settings, file.name)):
+        text = f"objects passed over in a pickle: {listing(sorted(foreign), most=3)}"
+        for item in items if foreign else ():
+            item.say(choice("passed-over", text))
         return items
     cause = "is a pickle, but of no list of numbers, nor of such lists under names"
     raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
+
+
+def _all_dicts(values: list[object]) -> bool:
+    return all(isinstance(value, dict) for value in values)
+
+
+def _has_plain_curves(value: object, depth: int = 0) -> bool:
+    """Whether foreign objects, such as weights or a config, only lie beside a run's own lists."""
+    if not isinstance(value, dict) or depth > limits.DATA_DEPTH:
+        return False
+    needed = [v for k, v in value.items() if fields.merit(str(k)) or fields.is_companion(str(k))]
+    if not needed:
+        inner = [v for v in value.values() if isinstance(v, dict | list | Foreign)]
+        return bool(inner) and all(_has_plain_curves(v, depth + 1) for v in inner)
+    every = chain.from_iterable(v if isinstance(v, list) else [v] for v in needed)
+    return not any(isinstance(item, Foreign) for item in every)
 
 
 def _read_mushroom(file: Content, settings: Settings) -> list[Log]:

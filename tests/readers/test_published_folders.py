@@ -1,0 +1,137 @@
+"""Results as papers' repositories keep them: nested, pickled, or named only by their folders."""
+
+import argparse
+import json
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from sample_logs import csv, events, names, points, put, said
+
+from rlgauge import RlgaugeError, read
+from rlgauge.suites.tasks import parse_task
+
+STEPS = [1000 * i for i in range(1, 13)]
+SCORES = [3.5, 1.0, 14.0, 15.0, 92.0, 65.0, 35.0, 89.0, 79.0, 32.0, 38.0, 46.0]
+MORE = [y + 1 for y in SCORES]
+CURVE, OTHER = (list(zip(STEPS, y, strict=True)) for y in (SCORES, MORE))
+
+
+def test_steps_given_once_above_the_runs(tmp_path):
+    value = {"steps": STEPS, "score": {"alien": [SCORES, MORE], "pong": [MORE, SCORES]}}
+    curves = read(put(tmp_path / "mine.json", json.dumps(value)))
+    assert names(curves) == [("mine", task, seed) for task in ("alien", "pong") for seed in "01"]
+    assert points(curves) == [CURVE, OTHER, OTHER, CURVE]
+    value = {"steps": STEPS, "ppo": {"means": SCORES, "std": MORE}, "sac": {"means": MORE}}
+    curves = read(put(tmp_path / "all.json", json.dumps(value)))
+    assert (curves.algorithms, points(curves)) == (["ppo", "sac"], [CURVE, OTHER])
+
+
+def test_a_pickle_with_pairs_for_keys(tmp_path):
+    value = {
+        (task, name): {"steps": np.array(STEPS), "means": np.array(y)}
+        for task in ("lift", "can")
+        for name, y in (("RLPD", SCORES), ("mine", MORE))
+    }
+    curves = read(put(tmp_path / "plot.pkl", pickle.dumps(value)))
+    assert [name[:2] for name in names(curves)] == [(name, task) for task, name in value]
+    assert points(curves) == [CURVE, OTHER] * 2
+
+
+def test_a_pickled_list_of_records(tmp_path):
+    put(tmp_path / "ppo.pkl", pickle.dumps([{"step": x, "return": y} for x, y in CURVE]))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+class Touch:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def test_objects_beside_a_pickles_curves_are_never_built(tmp_path):
+    extras = {"config": argparse.Namespace(lr=1), "network": Touch(tmp_path / "mark")}
+    value = {"log_steps": STEPS, "log_return": np.array(SCORES), **extras}
+    curves = read(put(tmp_path / "ppo.pkl", pickle.dumps(value)))
+    assert points(curves) == [CURVE]
+    assert said(curves.notes, "argparse.Namespace")
+    assert not (tmp_path / "mark").exists()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"steps": STEPS, "train_return": SCORES, "eval_return": [Fraction(1, 2)] * 12},
+        {"ppo": {"steps": STEPS, "return": SCORES}, "sac": Fraction(1, 2)},
+    ],
+)
+def test_no_pickle_is_read_without_the_curves_that_are_objects(tmp_path, value):
+    put(tmp_path / "results.pkl", pickle.dumps(value))
+    with pytest.raises(RlgaugeError, match=r"results\.pkl is a pickle that asks for 'fractions"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("sac.txt", " "), ("sac.csv", ",")])
+def test_rows_of_steps_and_returns(tmp_path, name, delimiter):
+    np.savetxt(tmp_path / name, (STEPS, SCORES), delimiter=delimiter)
+    assert points(read(tmp_path)) == [CURVE]
+    np.savetxt(tmp_path / name, (STEPS, SCORES, MORE), delimiter=delimiter)
+    with pytest.raises(RlgaugeError, match="x='columns'"):
+        read(tmp_path)
+    assert points(read(tmp_path, x="columns")) == [CURVE, OTHER]
+
+
+def test_a_numbered_folder_above_the_seeds_is_a_setting(tmp_path):
+    for delay in (1, 5):
+        for seed in range(3):
+            rows = ((x, y + delay + seed / 10) for x, y in CURVE)
+            put(tmp_path / f"{delay}/TD3_Hopper-v4_{seed}.csv", csv("step,return", *rows))
+    assert names(read(tmp_path)) == [(f"{d}/TD3", "Hopper", s) for d in "15" for s in "012"]
+
+
+def test_a_task_that_is_glued_to_a_name_is_taken_out(tmp_path):
+    for task in ("Hopper", "Walker2d"):
+        for name, rows in (("old", CURVE), ("new", OTHER)):
+            own = ((f"{task}-v4", x, y + len(task)) for x, y in rows)
+            put(tmp_path / f"{name}{task.lower()}.csv", csv("env,step,return", *own))
+    assert read(tmp_path).algorithms == ["new", "old"]
+
+
+def test_a_copy_that_only_numbers_its_points_is_no_run(tmp_path):
+    put(tmp_path / "plots/cem_seed1.csv", csv("step,score", *CURVE))
+    put(tmp_path / "tb/es_seed1/events.out.tfevents.1.h", events({"score": enumerate(SCORES, 1)}))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_a_last_row_that_is_written_twice_starts_no_run(tmp_path):
+    rows = [*((x, y, 0.5) for x, y in CURVE), (*CURVE[-1], "")]
+    assert points(read(put(tmp_path / "es.csv", csv("step,return,noise", *rows)))) == [CURVE]
+
+
+@pytest.mark.parametrize(
+    ("path", "task"),
+    [
+        ("Asterix-MinAtar/ppo", "Asterix-MinAtar"),
+        ("MinAtar/Breakout-v1__ppo__1__1700000000", "MinAtar/Breakout-v1"),
+        ("minatar/ppo_freeway", "MinAtar/freeway"),
+        ("brax/ant/ppo", "Brax/ant"),
+        ("ppo_Isaac-Ant-v0", "Isaac-Ant-v0"),
+        ("Isaac-Humanoid-Direct-v0/ppo", "Isaac-Humanoid-Direct-v0"),
+        ("ppo_halfcheetah-medium-replay-v2", "halfcheetah-medium-replay-v2"),
+        ("hopper_medium_expert/ppo", "hopper_medium_expert"),
+        ("antmaze-large-diverse-v2/ppo", "antmaze-large-diverse-v2"),
+    ],
+)
+def test_a_task_that_borrows_a_known_name_is_not_that_task(tmp_path, path, task):
+    put(tmp_path / "runs" / path / "log.csv", csv("step,return", *CURVE))
+    (run,) = read(tmp_path / "runs")
+    assert (run.task, parse_task(run.task).suite) == (task, None)
+    assert "ppo" in run.algorithm
+
+
+def test_a_pattern_overrules_the_simulator_in_a_path(tmp_path):
+    put(tmp_path / "runs/brax/Ant-v4/log.csv", csv("step,return", *CURVE))
+    assert read(tmp_path / "runs", pattern="{algorithm}/{task}").tasks == ["Ant"]
