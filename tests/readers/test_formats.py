@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import pickle
 import random
 import re
 import tarfile
@@ -173,17 +174,34 @@ SAMPLES = [
     ("table", "a.tar", packed("tar")),
     ("table", "a.tgz", packed("tgz")),
 ]
-each_sample = pytest.mark.parametrize(
-    ("kind", "name", "content"), SAMPLES, ids=[s[0] for s in SAMPLES]
-)
+# Three points are too few to tell these by, so their values are tested elsewhere.
+LONGER = [
+    (
+        "rows of numbers",
+        "sac.txt",
+        logs.saved(np.savetxt, (np.arange(12) * 250, np.arange(12) % 5)),
+    ),
+    (
+        "printed lines",
+        "sac.log",
+        "".join(f"--\n| step | {n} |\n| reward | 1 |\n" for n in range(9)),
+    ),
+    ("pickle", "sac.pkl", pickle.dumps({("a", 1): {"step": X, "return": Y, "of": range(2)}})),
+]
+
+
+def each_of(samples):
+    return pytest.mark.parametrize(
+        ("kind", "name", "content"), samples, ids=[s[0] for s in samples]
+    )
 
 
 def test_every_general_format_has_a_sample():
     general = {name for name, kind in FORMATS.items() if ".formats." in kind.read.__module__}
-    assert {kind for kind, _, _ in SAMPLES} >= general
+    assert {kind for kind, _, _ in SAMPLES + LONGER} >= general
 
 
-@each_sample
+@each_of(SAMPLES)
 def test_format_is_recognised_and_read(tmp_path, kind, name, content):
     curves = read(put(tmp_path / name, content), episode_window=1)
     assert (curves.curves[0].origin.format, points(curves)) == (kind, [SERIES])
@@ -242,7 +260,7 @@ def ends_well(path):
     return len(curves) > 0 and all(np.isfinite(curve.score).all() for curve in curves)
 
 
-@each_sample
+@each_of(SAMPLES + LONGER)
 @pytest.mark.filterwarnings("error")
 def test_any_input_ends_in_curves_or_a_clear_error(tmp_path, kind, name, content, rounds=60):
     rng = random.Random(kind + name)

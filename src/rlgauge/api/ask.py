@@ -123,7 +123,7 @@ def ask(
             config=config,
             progress=progress,
         )
-    runs = without_unstarted(sides.ours, keeps_untrained=sides.settings.final)
+    runs = without_unstarted(sides.ours, is_final=sides.settings.final)
     ours = merge_curves([runs, Curves((), reference.diagnostics, reference.inputs)])
     given = {
         **{name: value for name, value in question.items() if value is not False},

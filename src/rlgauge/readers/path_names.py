@@ -280,7 +280,7 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
 def _among_seeds(segments: dict[str, Segment]) -> dict[str, Segment]:
     """td3_0, td3_1 and td3_2 are seeds, so a number above them, as in 10/td3_0, is a setting."""
     # PPO_1, PPO_2 and PPO_3 may be attempts, which Stable-Baselines3 counts from 1.
-    found = {}
+    found: dict[str, Segment] = {}
     ended = (name for name, segment in segments.items() if segment.seed and not segment.sureness)
     for names in grouped(ended, lambda name: (segments[name].task, segments[name].rest)).values():
         is_count = all(re.fullmatch(r"[A-Z][A-Za-z\d]+_[1-9]\d?", name) for name in names)

@@ -11,19 +11,19 @@ from rlgauge.model.text import counted
 _BARELY = 0.02  # of the longest run, both in samples and in points
 
 
-def without_unstarted(curves: Curves, *, keeps_untrained: bool) -> Curves:
+def without_unstarted(curves: Curves, *, is_final: bool) -> Curves:
     """Leave such runs out, with a warning.
 
     Args:
-        keeps_untrained: Keep an algorithm that has a score only at x = 0, as random play does.
+        is_final: Whether only final scores are wanted, which one point gives as well as many.
     """
     left_out: set[Curve] = set()
     said = []
     has_trained = any(run.x[-1] > 0 for run in curves)
     for (algorithm, task), runs in grouped(curves, lambda run: (run.algorithm, run.task)).items():
-        if has_trained and not keeps_untrained and all(run.x[-1] <= 0 for run in runs):
+        if has_trained and not is_final and all(run.x[-1] <= 0 for run in runs):
             found, text = runs, "left out: there is no score after x = 0"
-        elif found := _blocking(runs):
+        elif found := _blocking(runs, is_final):
             text = f"{counted(len(found), 'run')} of {len(runs)} left out that had barely begun"
         else:
             continue
@@ -33,7 +33,7 @@ def without_unstarted(curves: Curves, *, keeps_untrained: bool) -> Curves:
     return replace(curves, curves=kept, diagnostics=(*curves.diagnostics, *said))
 
 
-def _blocking(runs: Sequence[Curve]) -> list[Curve]:
+def _blocking(runs: Sequence[Curve], is_final: bool) -> list[Curve]:
     """Those with one point, and all short ones where they would end the curve at its start.
 
     A few short runs may be crashes, which are held.
@@ -46,4 +46,6 @@ def _blocking(runs: Sequence[Curve]) -> list[Curve]:
         for run in runs
         if run.x[-1] < _BARELY * longest.x[-1] and run.x.size <= _BARELY * longest.x.size + 1
     ]
-    return short if 2 * len(short) > len(runs) else [run for run in short if run.x.size == 1]
+    if 2 * len(short) > len(runs):
+        return short
+    return [run for run in short if run.x.size == 1 and not (is_final and run.x[0] > 0)]
