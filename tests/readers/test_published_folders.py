@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sample_logs import csv, events, names, points, put, said
 
-from rlgauge import RlgaugeError, read
+from rlgauge import RlgaugeError, measure, read
 from rlgauge.suites.tasks import parse_task
 
 STEPS = [1000 * i for i in range(1, 13)]
@@ -26,6 +26,19 @@ def test_steps_given_once_above_the_runs(tmp_path):
     value = {"steps": STEPS, "ppo": {"means": SCORES, "std": MORE}, "sac": {"means": MORE}}
     curves = read(put(tmp_path / "all.json", json.dumps(value)))
     assert (curves.algorithms, points(curves)) == (["ppo", "sac"], [CURVE, OTHER])
+
+
+def test_the_ends_of_a_band_are_no_runs(tmp_path):
+    value = {"mine": {"dog-run": {"values": SCORES, "steps": STEPS, "ucbs": MORE, "lcbs": MORE}}}
+    curves = read(put(tmp_path / "data.json", json.dumps(value)))
+    assert (curves.algorithms, points(curves)) == (["mine"], [CURVE])
+
+
+@pytest.mark.parametrize(("kind", "runs"), [("return", 0), ("eval_return", None)])
+def test_a_curve_with_a_band_and_no_seed_is_a_mean(tmp_path, kind, runs):
+    value = {"ppo": {"dog-run": {kind: SCORES, f"{kind}_std": MORE, "steps": STEPS}}}
+    (curve,) = read(put(tmp_path / "data.json", json.dumps(value)))
+    assert curve.summary_runs == runs
 
 
 def test_a_pickle_with_pairs_for_keys(tmp_path):
@@ -135,3 +148,37 @@ def test_a_task_that_borrows_a_known_name_is_not_that_task(tmp_path, path, task)
 def test_a_pattern_overrules_the_simulator_in_a_path(tmp_path):
     put(tmp_path / "runs/brax/Ant-v4/log.csv", csv("step,return", *CURVE))
     assert read(tmp_path / "runs", pattern="{algorithm}/{task}").tasks == ["Ant"]
+
+
+def test_curls_seeds_from_other_days_are_one_algorithm_in_frames(tmp_path):
+    for seed, day, rows in ((1, "03-18", CURVE), (2, "03-21", OTHER)):
+        run = tmp_path / f"cheetah-run-{day}-im84-b256-s{seed}-pixel"
+        args = {"domain_name": "cheetah", "task_name": "run", "num_train_steps": 12_000}
+        put(run / "args.json", json.dumps(args | {"action_repeat": 4, "seed": seed}))
+        lines = (json.dumps({"episode_reward": y, "step": x}) + "\n" for x, y in rows)
+        put(run / "eval.log", "".join(lines))
+    curves = read(tmp_path)
+    assert (len(curves.algorithms), curves.tasks) == (1, ["cheetah-run"])
+    assert points(curves) == [[(4 * x, y) for x, y in rows] for rows in (CURVE, OTHER)]
+
+
+def test_a_number_is_no_seed_where_the_columns_are(tmp_path):
+    for shift, name in enumerate(("ppo", "ppo_3", "ppo_4")):
+        rows = ((x, y + shift, y - shift - 1) for x, y in CURVE)
+        put(tmp_path / f"Hopper-v4_{name}.csv", csv("steps,trial_0,trial_1", *rows))
+    assert sorted(read(tmp_path).algorithms) == ["ppo", "ppo_3", "ppo_4"]
+
+
+def test_a_run_with_only_its_untrained_score_blocks_no_short_ones(tmp_path):
+    for seed, rows in enumerate(([(0, 1), *CURVE], [(0, 2)])):
+        put(tmp_path / f"ppo_seed{seed}.csv", csv("frames,eval_return", *rows))
+    result = measure(tmp_path, score=14, rule="first")
+    assert result.results[0]["samples"] == 3000
+    assert said(result.warnings, "1 run of 2 left out")
+
+
+def test_a_row_of_whole_numbers_and_one_with_decimal_commas(tmp_path):
+    path = put(tmp_path / "dqn.csv", ",".join(map(str, range(30, 18, -1))))
+    assert points(read(path, x_multiplier=10, warmup=10))[0][:2] == [(10, 30), (20, 29)]
+    with pytest.raises(RlgaugeError):
+        read(put(path, " ".join(f"{n},5" for n in range(12))))

@@ -116,7 +116,7 @@ ROLE_NAMES = {
     "length": _words("episodelength episodiclength episodesteps episodelen eplen length l"),
 }
 METRIC_NAMES = _words("metric tag key variable")
-VALUE_NAMES = _words("value y ys mean means")
+VALUE_NAMES = _words("value values y ys mean means")
 
 
 @lru_cache(maxsize=65536)
@@ -234,6 +234,7 @@ _EPISODIC = frozenset(_words("episode episodic episodes ep total sum"))
 _AVERAGE = frozenset(_words("mean avg avr ave average median"))
 _STATISTIC = frozenset(
     _words("std stdev stddev sd se sem stderr var variance min max low high lower upper ci err")
+    + _words("stds sems mins maxs lows highs lowers uppers errs lcb lcbs ucbs")  # UCB is a method
 )
 _NOT_A_RETURN = _STATISTIC | frozenset(
     _words("""
@@ -271,6 +272,11 @@ def is_other_quantity(name: str) -> bool:
     """Whether the name says that this is a loss, a length, a spread or the like."""
     words = set(tokens(name))
     return bool(words & _NOT_A_RETURN) or name.endswith(("__MIN", "__MAX"))
+
+
+def is_spread(name: str) -> bool:
+    """Whether the name is that of a deviation, or of an end of a band."""
+    return not _STATISTIC.isdisjoint(tokens(name))
 
 
 @lru_cache(maxsize=65536)

@@ -44,6 +44,7 @@ _STAMP = re.compile(
     rf"|\d\d[-_.]\d\d[-_.](?:20)?\d\d[-_T ]{{1,2}}{_TIME}"
     rf"|(?:\d{{4}}_\d{{4}}|\d{{6}})[-_]\d{{6}}|\d{{10}}\.\d+"
     r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
+    r"|[01]\d-[0-3]\d(?=-im\d)"  # the month and day in the folders of CURL and its forks
     rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
     rf"|[A-Z][a-z]{{2}}-?\d\d[-_]\d\d-\d\d-\d\d.*){_END}"
 )
@@ -208,6 +209,8 @@ def guess_names(traces: Sequence[Named]) -> dict[Named, Guess]:
         ]
         start = max(0, min(shared, trace.root, len(trace.place) - 1))
         own, parents = segments[start:], segments[max(0, start - _PARENTS) : start][::-1]
+        if trace.label and len(own) > 1 and own[-1].seed:
+            own[-2] = _with_its_number(own[-2])
         task = _task(own, parents)
         seed = _seed_index(own)
         rests = _rests(own, path[start:], trace.task or task, seed) or _parents_rest(own, parents)
@@ -217,6 +220,13 @@ def guess_names(traces: Sequence[Named]) -> dict[Named, Guess]:
             task, None if seed is None else own[seed].seed, rests, typed if is_plain else None
         )
     return guesses
+
+
+def _with_its_number(file: Segment) -> Segment:
+    """Where a file's columns are the seeds, the 3 of Hopper_ppo_3 is part of a name."""
+    if file.seed and file.rest and not file.sureness:
+        return replace(file, seed=None, rest=f"{file.rest}_{file.seed}")
+    return file
 
 
 def without_task_folders(guesses: dict[Named, Guess]) -> dict[Named, Guess]:

@@ -36,11 +36,11 @@ def without_unstarted(curves: Curves, *, is_final: bool) -> Curves:
 def _blocking(runs: Sequence[Curve], is_final: bool) -> list[Curve]:
     """Those with one point, and all short ones where they would end the curve at its start.
 
-    A few short runs may be crashes, which are held.
+    A few short runs may be crashes, which are held. Where runs have few points, only x = 0 counts.
     """
     longest = max(runs, key=lambda run: run.x[-1])
     if longest.x.size <= 1 / _BARELY:
-        return []
+        return [run for run in runs if run.x[-1] <= 0 < longest.x[-1]]
     short = [
         run
         for run in runs

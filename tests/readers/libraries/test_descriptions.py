@@ -61,6 +61,13 @@ TWINS = {
         STEPS,
         ("ppo_rnd", "Maze-v0", "7"),
     ),
+    "CURL": (
+        {
+            "eval.log": json_lines(step=X, episode_reward=RIGHT, best_episode_reward=DECOY),
+            "args.json": json.dumps({"domain_name": "maze", "num_train_steps": 3000}),
+        },
+        STEPS,
+    ),
     "RLlib": (
         {
             EVENTS: board(

@@ -33,8 +33,8 @@ from rlgauge.readers.unpack import ARCHIVE_ERRORS
 
 _MEAN = "mean(results, axis=1)"
 _PAIRED = choice("counter", "the first row or column was taken for x, since it is whole and rises")
-# Every number has a point, so that no comma can be a decimal one.
-_ROW_OF_NUMBERS = re.compile(rb"(-?\d+\.\d+([eE][-+]\d+)?[, \t]+){10}")
+# With one separator throughout, no comma can be a decimal one.
+_ROW_OF_NUMBERS = re.compile(rb"[-+\d.eE]+(, ?|[ \t]+)([-+\d.eE]+\1){10}")
 _NUMBERS = re.compile(r"[-+\d.eE,\snaif]+")
 _SHAPES = (
     "Give scores as checkpoints, runs x checkpoints, or runs x tasks x checkpoints with a list"

@@ -196,6 +196,19 @@ def _items(curve: _Found, settings: Settings, where: str) -> Sequence[Log | Trac
     return items
 
 
+def _has_spread(curve: _Found) -> bool:
+    """Whether a band lies beside the return. That of an evaluation is over its episodes."""
+    names = [name for name in curve.value if isinstance(name, str) and fields.is_spread(name)]
+    return bool(names) and fields.returns_of(" ".join((*names, *curve.keys))) != "evaluation"
+
+
+def _mark_as_mean(item: Log | Trace) -> None:
+    stated = item.facts.setdefault("stated", {}) if isinstance(item, Log) else item.stated
+    stated["summary_runs"] = 0
+    text = "curves with a band and no seed were taken for means over seeds, of an unknown number"
+    item.say(choice("summary", text))
+
+
 def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Trace]:
     """The runs in dictionaries and lists, whose keys name them."""
     if (array := _numbers(value)) is not None:
@@ -217,6 +230,8 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
                 name = "/".join(_SEED.sub(r"\1", key) if role == "seed" else key for _, key in keys)
                 if role != "task" or not item.task:
                     setattr(item, role, name)
+            if item.task and item.algorithm and not item.seed and _has_spread(best):
+                _mark_as_mean(item)
             if any(curve.keys != best.keys for curve in views):
                 text = f"of a run's lists, took {'/'.join(best.keys) or 'the outer ones'}"
                 item.say(choice("view", text, f"{option('y')} chooses another field."))

@@ -118,6 +118,13 @@ LIBRARIES = (
         counters=(Counter("frame", Unit.FRAMES), *agent_steps("step"), seconds("total_time")),
         hook=hooks.drqv2,
     ),
+    Library(
+        "CURL",
+        marks=("*episode_reward & config:domain_name & config:num_train_steps",),
+        returns=(Return("eval/mean_episode_reward", "evaluation"), Return("episode_reward")),
+        not_returns=("*best_episode_reward", "*batch_reward"),
+        counters=(Counter("frame", Unit.FRAMES), *agent_steps("step", STEP)),
+    ),
     # The Dreamers' loggers multiply steps by the action repeat.
     Library(
         "DreamerV3",
