@@ -19,9 +19,11 @@ CURVE, OTHER = (list(zip(STEPS, y, strict=True)) for y in (SCORES, MORE))
 
 
 def test_steps_given_once_above_the_runs(tmp_path):
-    value = {"steps": STEPS, "score": {"alien": [SCORES, MORE], "pong": [MORE, SCORES]}}
+    value = {"steps": STEPS, "score": {"alien": [SCORES, MORE], "time_pilot": [MORE, SCORES]}}
     curves = read(put(tmp_path / "mine.json", json.dumps(value)))
-    assert names(curves) == [("mine", task, seed) for task in ("alien", "pong") for seed in "01"]
+    assert names(curves) == [
+        ("mine", task, seed) for task in ("alien", "time_pilot") for seed in "01"
+    ]
     assert points(curves) == [CURVE, OTHER, OTHER, CURVE]
     value = {"steps": STEPS, "ppo": {"means": SCORES, "std": MORE}, "sac": {"means": MORE}}
     curves = read(put(tmp_path / "all.json", json.dumps(value)))
@@ -182,3 +184,32 @@ def test_a_row_of_whole_numbers_and_one_with_decimal_commas(tmp_path):
     assert points(read(path, x_multiplier=10, warmup=10))[0][:2] == [(10, 30), (20, 29)]
     with pytest.raises(RlgaugeError):
         read(put(path, " ".join(f"{n},5" for n in range(12))))
+
+
+def test_runs_of_unequal_length_beside_others(tmp_path):
+    ppo = {"steps": [STEPS, STEPS[:7]], "returns": [SCORES, MORE[:7]]}
+    value = {"ppo": ppo, "sac": {"steps": STEPS, "returns": MORE}}
+    curves = read(put(tmp_path / "all.json", json.dumps(value)))
+    assert [name[::2] for name in names(curves)] == [("ppo", "0"), ("ppo", "1"), ("sac", "#1")]
+    assert points(curves) == [CURVE, OTHER[:7], OTHER]
+
+
+def test_evaluations_of_unequal_size_are_averaged(tmp_path):
+    value = {"ppo": {"steps": [10, 20, 30], "returns": [[1, 3], [4], [5, 6, 7]]}}
+    assert points(read(put(tmp_path / "a.json", json.dumps(value)))) == [
+        [(10, 2), (20, 4), (30, 6)]
+    ]
+
+
+def test_a_pickle_whose_name_says_what_its_lists_are(tmp_path):
+    value = {"CQL": {"hopper-medium-v2": [SCORES, MORE]}}
+    path = put(tmp_path / "offline_scores.pkl", pickle.dumps(value))
+    with pytest.raises(RlgaugeError, match="x_multiplier"):
+        read(tmp_path)
+    assert points(read(path, x_multiplier=1000, warmup=1000)) == [CURVE, OTHER]
+
+
+def test_a_matrix_in_text_by_its_axis_or_by_two_columns(tmp_path):
+    np.savetxt(tmp_path / "sac.txt", np.array([STEPS, *[SCORES] * 11, MORE]).T)
+    assert points(read(tmp_path, x="rows"))[-1] == OTHER
+    assert points(read(tmp_path, x="column 1", y="column 13")) == [OTHER]

@@ -242,7 +242,7 @@ _NOT_A_RETURN = _STATISTIC | frozenset(
     scale scaled norm normed discounted best target count rate step steps time timestamp runtime
     grad gradient entropy ent kl lr alpha epsilon eps fps sps q qf acc accuracy success clip
     clipped coef weight weights hist threshold config f mse mae imag imagined replay buffer
-    explained advantage duration elapsed updates memory temperature beta gamma penalty cost
+    input explained advantage duration elapsed updates memory temperature beta gamma penalty cost
     """)
 )
 _SUCCESS = frozenset(_words("success successes win won wins"))

@@ -132,12 +132,14 @@ def _read_npy(file: Content, settings: Settings) -> Sequence[Log | Trace]:
 
 
 def is_rows_of_numbers(file: Content) -> bool:
-    """Whether a text is a few long rows of numbers, as `numpy.savetxt` writes a tuple of lists."""
+    """Whether a text is only long rows of numbers, as `numpy.savetxt` writes a matrix."""
     is_so = file.kind == "text" and _ROW_OF_NUMBERS.match(file.head)
-    return bool(is_so and _NUMBERS.fullmatch(file.text) and file.text.strip().count("\n") < 9)
+    return bool(is_so and _NUMBERS.fullmatch(file.text))
 
 
 def _read_rows_of_numbers(file: Content, settings: Settings) -> Sequence[Log | Trace]:
+    if "column " in f"{settings.x} {settings.y}".casefold():  # the names of a table with no header
+        return read_rows(file.table, settings, file.member.parts)
     require_returns(file.stem, settings, file.name)
     try:
         array = np.loadtxt(file.text.replace(",", " ").splitlines())

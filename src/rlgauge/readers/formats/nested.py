@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,7 +68,11 @@ def _curves(
     """Each object that holds a return as a list, and each list of records, under its keys."""
     stated = stated or {}
     if isinstance(value, dict):
-        value = _with_plain_keys(value)
+        value, *others = _evened(_with_plain_keys(value), settings)
+        if others:
+            for seed, run in enumerate((value, *others)):
+                yield from _curves(run, settings, (*keys, str(seed)), stated)
+            return
         stated = stated | {
             key: item
             for key, item in value.items()
@@ -98,6 +104,25 @@ def _curves(
                 yield from _curves(item, settings, (*keys, *own), stated)
 
 
+def _evened(value: dict[str, Any], settings: Settings) -> list[dict[str, Any]]:
+    """The object, or one for each run where the return is lists that differ in length."""
+    rows = {
+        key: item
+        for key, item in value.items()
+        if isinstance(item, list) and all(isinstance(row, list) for row in item)
+    }
+    uneven = [k for k, v in rows.items() if _merit(k, settings) and len(set(map(len, v))) > 1]
+    if not uneven:
+        return [value]
+    own = {key: item for key, item in rows.items() if len(item) == len(rows[uneven[0]])}
+    counters = (_numbers(value[key]) for key in fields.x_candidates(value) if key not in own)
+    if any(x is not None and len(x) == len(rows[uneven[0]]) for x in counters):
+        # A list for each x holds the episodes of one evaluation.
+        episodes = {key: [_numbers(row) for row in rows[key]] for key in uneven}
+        return [value | {k: [e if e is None else e.mean() for e in v] for k, v in episodes.items()}]
+    return [value | dict(zip(own, run, strict=True)) for run in zip(*own.values(), strict=True)]
+
+
 def _with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
     """A pickle's keys such as (task, algorithm) become levels."""
     if not all(isinstance(key, tuple) and len(key) > 1 for key in value):
@@ -111,7 +136,7 @@ def _with_plain_keys(value: dict[Any, Any]) -> dict[str, Any]:
 def _lists_by_name(key: str, value: dict[Any, Any], settings: Settings) -> bool:
     """Whether the return's name stands above those of its runs, as in `score: {alien: [...]}`."""
     inner = list(map(str, value))
-    is_field = any(fields.merit(n) or fields.is_other_quantity(n) for n in inner)
+    is_field = any(map(fields.merit, inner)) or all(map(fields.is_other_quantity, inner))
     is_return = _merit(key, settings) if settings.y else fields.is_return(key)
     return bool(is_return and not (is_field or fields.x_candidates(inner)))
 
@@ -145,7 +170,7 @@ def _claims(file: Content) -> bool:
 
 def _roles(paths: Sequence[Parts], settings: Settings) -> list[str]:
     """What each level of keys names. Beside the algorithms, unknown keys are tasks."""
-    levels = [set(keys) for keys in zip(*paths, strict=False)]
+    levels = [set(keys) - {None} for keys in zip_longest(*paths)]
     roles = [
         "seed"
         if all(map(_SEED.fullmatch, keys))
@@ -214,6 +239,8 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
     if (array := _numbers(value)) is not None:
         return read_array(array, settings, where)
     found = list(_curves(value, settings))
+    if not found and isinstance(value, dict) and fields.is_return(Path(where).stem):
+        found = list(_curves({"return": value}, settings))  # as its file's name says
     if settings.y and not found:
         curves = (curve.value for curve in _curves(value, Settings()))
         known = (key for own in curves for key in (own if isinstance(own, dict) else own[-1]))
@@ -222,9 +249,7 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
     items: list[Log | Trace] = []
     for views in grouped(found, lambda curve: (curve.names, str(curve.stated))).values():
         best = max(views, key=_preference) if len(views) > 1 else views[0]
-        by_role = grouped(
-            enumerate(best.names), lambda key: (*roles, "algorithm")[min(key[0], len(roles))]
-        )
+        by_role = grouped(enumerate(best.names), lambda key: roles[key[0]])
         for item in (i for c in views if c.keys == best.keys for i in _items(c, settings, where)):
             for role, keys in by_role.items():
                 name = "/".join(_SEED.sub(r"\1", key) if role == "seed" else key for _, key in keys)
