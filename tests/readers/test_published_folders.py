@@ -213,3 +213,10 @@ def test_a_matrix_in_text_by_its_axis_or_by_two_columns(tmp_path):
     np.savetxt(tmp_path / "sac.txt", np.array([STEPS, *[SCORES] * 11, MORE]).T)
     assert points(read(tmp_path, x="rows"))[-1] == OTHER
     assert points(read(tmp_path, x="column 1", y="column 13")) == [OTHER]
+
+
+def test_a_seed_that_a_path_gives_twice_is_no_setting(tmp_path):
+    for seed, rows in enumerate((CURVE, OTHER)):
+        run = tmp_path / f"CartPole-v1/dqn/{seed}/261231-06450{seed}/exp_seed={seed}"
+        put(run / "log.csv", csv("step,return", *rows))
+    assert names(read(tmp_path)) == [("dqn", "CartPole-v1", seed) for seed in "01"]

@@ -219,7 +219,15 @@ def guess_names(traces: Sequence[Named]) -> dict[Named, Guess]:
         guesses[trace] = Guess(
             task, None if seed is None else own[seed].seed, rests, typed if is_plain else None
         )
-    return guesses
+    return _without_echoed_seeds(guesses)
+
+
+def _without_echoed_seeds(guesses: dict[Named, Guess]) -> dict[Named, Guess]:
+    """A number that is always the run's own seed, as in 3/exp_seed=3, is no setting."""
+    numbered = [guess for guess in guesses.values() if any(map(str.isdigit, guess.rests))]
+    if len({g.seed for g in numbered}) < 2 or not all(g.seed in g.rests for g in numbered):
+        return guesses
+    return {t: replace(g, rests=[r for r in g.rests if r != g.seed]) for t, g in guesses.items()}
 
 
 def _with_its_number(file: Segment) -> Segment:
