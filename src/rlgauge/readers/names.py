@@ -19,15 +19,14 @@ from rlgauge.readers.fields import tokens
 from rlgauge.readers.library import recognise
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
-from rlgauge.readers.path_names import (
+from rlgauge.readers.path_guesses import (
     Guess,
     guess_names,
-    names_algorithm,
-    parse_segment,
     path_of,
     shared_start,
     without_task_folders,
 )
+from rlgauge.readers.path_names import names_algorithm, parse_segment
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import Pattern, place_of, without_kinds
 from rlgauge.readers.selection import called, is_same_name

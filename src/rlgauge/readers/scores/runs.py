@@ -18,7 +18,8 @@ from rlgauge.model.units import Unit
 from rlgauge.readers.fields import x_unit
 from rlgauge.readers.names import UNNAMED
 from rlgauge.readers.options import Settings
-from rlgauge.readers.path_names import parse_segment, shared_start
+from rlgauge.readers.path_guesses import shared_start
+from rlgauge.readers.path_names import parse_segment
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.selection import called
 from rlgauge.readers.trace import Named, Trace
