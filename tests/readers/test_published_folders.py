@@ -220,3 +220,26 @@ def test_a_seed_that_a_path_gives_twice_is_no_setting(tmp_path):
         run = tmp_path / f"CartPole-v1/dqn/{seed}/261231-06450{seed}/exp_seed={seed}"
         put(run / "log.csv", csv("step,return", *rows))
     assert names(read(tmp_path)) == [("dqn", "CartPole-v1", seed) for seed in "01"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "algorithms"),
+    [
+        ("4inctcpa 7gyqgf10 qu93n4cb", 1),
+        ("dqn3step ppo2head sac5crit", 3),
+        ("lr1e3bs8 lr3e4bs8 lr1e4bs8", 3),
+    ],
+)
+def test_folders_named_by_a_trackers_ids_are_seeds(tmp_path, folders, algorithms):
+    for shift, folder in enumerate(folders.split()):
+        log = events({"rollout/ep_rew_mean": [(x, y + shift) for x, y in CURVE]})
+        put(tmp_path / folder / "PPO_1/events.out.tfevents.1.h", log)
+    curves = read(tmp_path)
+    assert (len(curves), len(curves.algorithms)) == (3, algorithms)
+
+
+def test_a_pickle_that_was_appended_to_is_read_whole(tmp_path):
+    dumps = b"".join(pickle.dumps({"step": x, "avg_return": y}) for x, y in CURVE)
+    assert points(read(put(tmp_path / "eval_stats.pkl", dumps))) == [CURVE]
+    with pytest.raises(RlgaugeError):
+        read(put(tmp_path / "returns.pkl", pickle.dumps(SCORES) + pickle.dumps(MORE)))

@@ -8,7 +8,13 @@ from itertools import takewhile
 
 from rlgauge.model.groups import grouped
 from rlgauge.model.text import name_key
-from rlgauge.readers.path_names import Segment, is_compound, names_algorithm, parse_segment
+from rlgauge.readers.path_names import (
+    ALGORITHMS,
+    Segment,
+    is_compound,
+    names_algorithm,
+    parse_segment,
+)
 from rlgauge.readers.trace import Named, Parts
 from rlgauge.suites.tasks import parse_task
 
@@ -111,6 +117,9 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
     # 8m could be a budget, but beside 2s3z or 5m_vs_6m it is a map.
     has_maps = any(_SURE_MAP.fullmatch(name) for names in children.values() for name in names)
     for parent, segments in children.items():
+        if _are_run_ids(segments):
+            settled |= {(*parent, name): Segment() for name in segments}
+            continue
         maps = [name for name in segments if has_maps and _MAP.fullmatch(name)]
         settled |= {(*parent, name): Segment(task=name) for name in maps}
         segments = {name: segment for name, segment in segments.items() if name not in maps}
@@ -135,6 +144,16 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             if len(ordered) > 1 and (is_counted or 42 in ordered):  # nobody sets a size to 42
                 settled |= {(*parent, n): Segment(task, str(i), stem) for n, i in numbers.items()}
     return settled
+
+
+def _are_run_ids(segments: dict[str, Segment]) -> bool:
+    """Weights & Biases draws eight letters and digits, and its examples log to runs/ID/."""
+    if not all(re.fullmatch(r"[a-z\d]{8}", name) and not s.task for name, s in segments.items()):
+        return False
+    named = sum(name.startswith(tuple(ALGORITHMS)) for name in segments)
+    is_drawn = len({name[:2] for name in segments}) - named > 0.8 * len(segments)
+    mixed = sum(bool(re.search(r"\d[a-z]", name)) for name in segments)
+    return len(segments) > 2 and is_drawn and 2 * mixed > len(segments)
 
 
 def _among_seeds(segments: dict[str, Segment]) -> dict[str, Segment]:

@@ -89,16 +89,22 @@ def refusal(asked: str, where: str) -> InputError:
 def load_plain(data: bytes, where: str, foreign: set[str] | None = None) -> Any:
     """The value in a pickle, with NumPy's numbers and arrays as floats and lists.
 
+    Values that were dumped one after another come as a list.
+
     Args:
         foreign: If given, other objects become `Foreign`, and their names are added to it.
     """
     stream = io.BytesIO(data)
     try:
-        # The unpickler would allocate whatever a damaged length or index asks for.
-        for opcode, argument, _ in pickletools.genops(stream):
-            if opcode.name.endswith(("PUT", "FRAME")) and (argument or 0) > len(data):
-                raise ValueError(opcode.name)
-        return _Unpickler(data, foreign).load()
+        values: list[Any] = []
+        while not values or stream.tell() < len(data):
+            start = stream.tell()
+            # The unpickler would allocate whatever a damaged length or index asks for.
+            for opcode, argument, _ in pickletools.genops(stream):
+                if opcode.name.endswith(("PUT", "FRAME")) and (argument or 0) > len(data):
+                    raise ValueError(opcode.name)
+            values.append(_Unpickler(data[start : stream.tell()], foreign).load())
+        return values if values[1:] else values[0]
     except _RefusedError as error:
         raise refusal(min(foreign or [str(error)]), where) from error
     except (*_DAMAGE, EOFError, RecursionError, MemoryError) as error:
