@@ -15,7 +15,7 @@ from rlgauge.figures.recipe import PanelFix
 from rlgauge.figures.rulers import Ruler
 from rlgauge.figures.scene import Placement, RefusalError, Scene
 from rlgauge.figures.stated import x_axis_stated
-from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.options import option
 from rlgauge.model.text import format_count
 from rlgauge.model.units import Unit
@@ -59,7 +59,7 @@ def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
         raise RefusalError(cause)
     doubt = f"the {name} axis was taken from a neighbour, and no marks confirm that they share it"
     remedy = f"If they do not, give {option(f'{name}_ticks')}."
-    return scale.remarked(warning("figure-shared-axis", doubt, remedy))
+    return scale.remarked(serious("figure-shared-axis", doubt, remedy))
 
 
 def _is_cut(scene: Scene, label: Text) -> bool:
@@ -99,9 +99,10 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
     name, label = NAMES[axis], captions.labels[axis]
     key = f"{name}_multiplier"
 
-    def doubted(doubt: str) -> Scale:
+    def doubted(doubt: str, withholds: bool = False) -> Scale:
         remedy = f"If that is wrong, give {option(key)}."
-        return scale.remarked(warning("figure-multiplier", doubt, remedy))
+        said = serious if withholds else warning
+        return scale.remarked(said("figure-multiplier", doubt, remedy))
 
     if captions.unread[axis]:
         cause = f"{captions.unread[axis]!r} by the {name} axis may be a multiplier, but is unclear"
@@ -130,7 +131,7 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
         said = f"{name} was multiplied by {format_count(written)}, as {label!r} says"
         scale = replace(scale, multiplier=written).remarked(choice("figure-multiplier", said))
         if captions.borrowed[axis] and largest >= 1000:
-            return doubted(f"{said} at a neighbour")
+            return doubted(f"{said} at a neighbour", withholds=True)
     end = scale.value(panel.frame.right)
     counted = not label or (labels.names_x_axis(label) and "normali" not in label.lower())
     if axis == X and end < _FEW_STEPS and counted and labels.x_unit(label) != Unit.TIME:
@@ -139,9 +140,10 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
             raise RefusalError(cause, key)
         whole = label and all(value.is_integer() for _, value in scale.ticks)
         if labels.counts_samples(label) or (end < _FEWEST_STEPS and not whole):
-            return doubted(f"x ends at {end:.3g}, and no multiplier was found")
+            said = f"x ends at {end:.3g}, and no multiplier was found"
+            return doubted(said, withholds=end < _FEWEST_STEPS)
     if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
-        return doubted(f"no multiplier was taken from {label!r}")
+        return doubted(f"no multiplier was taken from {label!r}", withholds=True)
     return scale
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rlgauge.figures.page import Box, Mask, Text, X, Y, around
 from rlgauge.figures.scene import RefusalError, Scene
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import Diagnostic, note, warning
+from rlgauge.model.diagnostics import Diagnostic, Severity, note, warning
 from rlgauge.model.text import listing
 
 NAMES = "xy"
@@ -46,6 +46,11 @@ class Scale:
     multiplier: float = 1.0
     shift: float = 0.0
     remarks: tuple[Diagnostic, ...] = ()
+
+    @property
+    def faults(self) -> list[Diagnostic]:
+        """The remarks that withhold every line on this axis."""
+        return [said for said in self.remarks if said.severity == Severity.SERIOUS]
 
     def remarked(self, remark: Diagnostic) -> "Scale":
         return replace(self, remarks=(*self.remarks, remark))

@@ -152,9 +152,9 @@ def _in_column(text: Text, own: Text) -> bool:
     return flush and near and 0.7 < text.size / own.size < 1.4
 
 
-def _in_row(text: Text, own: Text) -> bool:
+def _in_row(text: Text, own: Text, reach: float = 9) -> bool:
     level = abs(text.box.middle(Y) - own.box.middle(Y)) < 0.3 * text.size
-    near = 2 * own.size < text.box.gap(own.box, X) < 9 * own.size
+    near = 2 * own.size < text.box.gap(own.box, X) < reach * own.size
     return level and near and 0.7 < text.size / own.size < 1.4 and text.length > 1.3 * text.size
 
 
@@ -178,15 +178,21 @@ def _is_tidy(legend: Sequence[LegendKey]) -> bool:
 
 
 def without_sample(scene: Scene, legend: Sequence[LegendKey], texts: Sequence[Text]) -> list[str]:
-    """Names in a column of a legend whose samples were not made out. Its title has none."""
-
-    def in_column(text: Text, key: LegendKey) -> bool:
-        own, box = key.text, text.box
-        before = box._replace(left=key.box.left, right=box.left - text.size / 2)
-        return own is not None and _in_column(text, own) and not scene.is_blank(before)
-
-    near = (text for text in texts if text.level and any(in_column(text, key) for key in legend))
-    return [t.string for t in near if t.confidence > 0.7 and re.match(r"\w\w", t.string)]
+    """Names in a legend's columns and rows whose samples were not made out. Its title has none."""
+    known = [(key.text, key.text.box.left - key.box.left) for key in legend if key.text]
+    free = [t for t in texts if t.level and t.confidence > 0.7 and re.match(r"\w\w", t.string)]
+    names = []
+    for own, indent in known:  # which grows, so that a whole column follows from one name
+        for text in free[:]:
+            box = text.box
+            before = box._replace(left=box.left - indent, right=box.left - text.size / 2)
+            if not (_in_column(text, own) or _in_row(text, own, reach=20)) or before.width <= 0:
+                continue
+            if not scene.is_blank(before if scene.is_bitmap else before.grown(0.4 * text.size)):
+                free.remove(text)
+                known.append((text, indent))
+                names.append(text.string)
+    return names
 
 
 def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:

@@ -14,16 +14,20 @@ from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Style, Text, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.stated import names_by_colour, shows_each_run
-from rlgauge.model.diagnostics import warning
+from rlgauge.model.diagnostics import serious, warning
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 
-UNNAMED, MISSPELT = "figure-unnamed", "figure-misspelt"
+UNNAMED, MISSPELT, AMBIGUOUS = "figure-unnamed", "figure-misspelt", "figure-ambiguous"
+OFF_COLOUR, OTHER_DASH = "figure-off-colour", "figure-name"
+# The doubts that end once the user names the line.
+NAME_DOUBTS = (UNNAMED, MISSPELT, AMBIGUOUS, OFF_COLOUR, OTHER_DASH)
 
 
-def _doubt(trace: TracedLine, text: str, code: str = "figure-name") -> None:
-    trace.doubts.append(warning(code, text, f"Name it with {option('rename')}."))
+def _doubt(trace: TracedLine, text: str, code: str = AMBIGUOUS) -> None:
+    doubt = serious if code == AMBIGUOUS else warning
+    trace.doubts.append(doubt(code, text, f"Name it with {option('rename')}."))
 
 
 def _rhythm(style: Style) -> list[float]:
@@ -110,7 +114,14 @@ def _name_by_near_colour(
             and (rivals > (1.3 if hue else 1.8) * gap).all()
         ):
             trace.name = legend[column].name
-            _doubt(trace, "has a colour that is close to the legend's, but not equal")
+            said = "has a colour that is close to the legend's, but not equal"
+            _doubt(trace, said, OFF_COLOUR if hue else AMBIGUOUS)
+
+
+def _may_be_another(key: LegendKey, legend: Sequence[LegendKey]) -> bool:
+    """A slip leaves a long name recognisable, but not `A2C`, nor `lr=0.1` beside `lr=0.7`."""
+    others = (o.name for o in legend if o is not key and len(o.name) == len(key.name))
+    return len(key.name) < 5 or any(sum(map(str.__ne__, key.name, name)) < 2 for name in others)
 
 
 def _from_legend(
@@ -125,9 +136,11 @@ def _from_legend(
     if np.isinf(least):
         return []
     if taken and not trace.flat:
-        _doubt(trace, "has the colour of a legend entry, but another dash")
+        _doubt(trace, "has the colour of a legend entry, but another dash", OTHER_DASH)
         return [f"{best.name} ({'dashed' if trace.styles[0].dash else 'solid'})"]
-    if best.unsure and not any(doubt.code == MISSPELT for doubt in trace.doubts):
+    if best.unsure and _may_be_another(best, legend):
+        _doubt(trace, "was hard to read, and one wrong letter would make it another name")
+    elif best.unsure and not any(doubt.code == MISSPELT for doubt in trace.doubts):
         _doubt(trace, "was hard to read, and may be misspelt", MISSPELT)
     return list(dict.fromkeys(key.name for key, cost in costs.items() if cost < least + 0.02))
 

@@ -1,5 +1,6 @@
 """Hold the lines that were read from paths against the page as it is rendered."""
 
+import colorsys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
-from rlgauge.figures.page import Box, Mask, Page, Pixels, Text, X, around
-from rlgauge.figures.scene import LegendKey, Placement, TracedLine
+from rlgauge.figures.page import Box, Mask, Page, Pixels, Text, X, Y, around
+from rlgauge.figures.scene import UNREAD_LINE, LegendKey, Placement, TracedLine
 from rlgauge.model.diagnostics import serious
 
 _PANEL_PIXELS = 900
@@ -53,11 +54,15 @@ class PagePicture:
         ground = np.percentile(pixels[::4, ::4], 75, axis=(0, 1))
         inked = np.abs(pixels - ground.astype(np.int16)).max(axis=2) > 6
         inked = cv2.dilate(inked.view(np.uint8), np.ones((5, 5), np.uint8))
-        known = np.zeros(pixels.shape[:2], np.uint8)
+        known, banded = np.zeros((2, *pixels.shape[:2]), np.uint8)
         for trace in traces:
             points = (trace.points - place.corner) * place.density - corner
             width = round(trace.styles[0].width * place.density) + 4
             cv2.polylines(known, [points.astype(np.int32)], False, (1,), width)
+            if trace.band is not None:
+                upper, lower = (trace.band - place.corner[Y]) * place.density - corner[Y]
+                outline = np.r_[np.c_[points[:, X], upper], np.c_[points[:, X], lower][::-1]]
+                cv2.fillPoly(banded, [outline.astype(np.int32)], (1,))
             x = np.linspace(points[0, X], points[-1, X], 100)
             at = np.clip([np.interp(x, *points.T), x], 0, np.array([known.shape]).T - 1).astype(int)
             stands_out = np.abs(trace.styles[0].seen - ground).max() > 40
@@ -71,6 +76,9 @@ class PagePicture:
         for trace in self._traced(frame, keys, hidden) if lacking else ():
             if any(colour_gap(trace.styles[0], key.styles[0]) < 5 for key in lacking):
                 traces.append(trace)
+        curves = [trace for trace in traces if not trace.flat]
+        if _has_stray_line(traces, pixels, known > 0, banded > 0):
+            curves[0].doubts.append(UNREAD_LINE)
 
     def _traced(
         self, frame: Box, keys: Sequence[LegendKey], hidden: Sequence[Box]
@@ -96,6 +104,23 @@ class PagePicture:
             trace.band = None if trace.band is None else trace.band / density + frame.top
             trace.error = max(trace.error / density, 1 / min(inside, default=density))
         return traces
+
+
+def _has_stray_line(traces: Sequence[TracedLine], pixels: Pixels, known: Mask, banded: Mask) -> bool:
+    """Whether a long, thin stretch of ink has a hue that no line has, as a band or a run would."""
+    import cv2
+
+    hue, saturation, value = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV_FULL))
+    # Where bands overlap they mix new hues, though pale ones.
+    ink = (saturation > np.where(banded, 150, 70)) & (value > 90)
+    for style in {style for trace in traces for style in trace.styles if np.ptp(style.colour) > 20}:
+        own = 256 * colorsys.rgb_to_hsv(*style.colour)[0]
+        ink &= np.abs((hue - own + 128) % 256 - 128) > 8
+    areas = cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+    ink &= ~known & (cv2.dilate(areas, np.ones((9, 9), np.uint8)) == 0)
+    joined = cv2.dilate(ink.view(np.uint8), np.ones((5, 9), np.uint8))
+    _, _, width, height, _ = cv2.connectedComponentsWithStats(joined)[2][1:].T
+    return bool(((width > 0.3 * ink.shape[1]) & (height > 12)).any())
 
 
 def _is_left_over(

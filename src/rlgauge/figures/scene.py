@@ -9,7 +9,9 @@ import numpy as np
 from rlgauge.figures.page import Box, Mask, Style, Text, X, Y
 from rlgauge.figures.prose import Paragraph
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import Diagnostic
+from rlgauge.model.diagnostics import Diagnostic, warning
+
+UNREAD_LINE = warning("figure-unread-line", "a coloured line in it was not read")
 
 
 class RefusalError(Exception):

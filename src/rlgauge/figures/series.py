@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.figures.axes import describe_axes, scale_of
-from rlgauge.figures.calibrate import Scale
+from rlgauge.figures.calibrate import NAMES, Scale
 from rlgauge.figures.colours import colour_gap, hex_colour, parse_colour
 from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
 from rlgauge.figures.legend import keys_for, legends_for
 from rlgauge.figures.missing import doubt_covered, listed_names
-from rlgauge.figures.naming import MISSPELT, UNNAMED, name_traces
+from rlgauge.figures.naming import NAME_DOUBTS, OFF_COLOUR, UNNAMED, name_traces
 from rlgauge.figures.page import Style, X, Y, around
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
 from rlgauge.figures.rendered import PagePicture
-from rlgauge.figures.scene import LegendKey, RefusalError, TracedLine
+from rlgauge.figures.scene import UNREAD_LINE, LegendKey, RefusalError, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.figures.stated import BandKind, band_stated, is_selection, seeds_stated
 from rlgauge.model.diagnostics import Diagnostic, Severity, choice, note, serious, warning
@@ -71,13 +71,25 @@ def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]
             trace.flat = False
 
 
+def _axis_mend(fault: Diagnostic, read: DigitizedPanel, axis: int) -> dict[str, object]:
+    if fault.code == "figure-multiplier":
+        return {f"{NAMES[axis]}_multiplier": 1}
+    ends = min(read.ticks[axis]), max(read.ticks[axis])
+    return {f"{NAMES[axis]}_ticks": [[round(at, 1), float(f"{value:.6g}")] for at, value in ends]}
+
+
 def _withhold(series: DigitizedSeries, fault: Diagnostic, read: DigitizedPanel) -> None:
     """State the fault, with the lines of a recipe that would mend it."""
     middle = len(series.x) // 2
     place = [float(f"{value:.3g}") for value in (series.x[middle], series.y[middle])]
     mend: dict[str, object] = {"through": {series.name: [place]}}
     wanted = " with values that it does pass"
-    if read.source == "vector":
+    axis = next((axis for axis, s in enumerate(read.scales or ()) if fault in s.faults), None)
+    if axis is not None:
+        mend, wanted = _axis_mend(fault, read, axis), " with the right values"
+    elif fault.code in NAME_DOUBTS and (fault.code != UNNAMED or read.source == "vector"):
+        mend, wanted = {"rename": {series.name: "NAME"}}, " with its name"
+    elif read.source == "vector":
         mend, wanted = {"exclude": [series.name]}, ""
     elif series.name not in read.listed:
         mend = {"series": {"NAME": hex_colour(series.colour)}, "through": {"NAME": [place]}}
@@ -87,7 +99,7 @@ def _withhold(series: DigitizedSeries, fault: Diagnostic, read: DigitizedPanel) 
         f"If the overlay shows it right, give panel {read.number} of a recipe the line"
         f" {series.mends[0]}; if not, {' and '.join(series.mends[1:])}{wanted}."
     )
-    said = f"{series.name} is withheld: it {fault.text}"
+    said = f"{series.name} is withheld: {'it ' * (axis is None)}{fault.text}"
     series.failure = serious("figure-withheld", said, remedy)
 
 
@@ -131,7 +143,7 @@ def read_panel(
         ]
         for axis, scale in enumerate(read.scales)
     )
-    read.remarks += [*across.remarks, *up.remarks]
+    read.remarks += map(_as_warning, (*across.remarks, *up.remarks))
     describe_axes(read, panel, captions, fix)
     keys = _keys(sheets, sheet, panel, fix, read.scales)
     legend = [key for key in (legends_for(frame, keys) or [[]])[0] if key.text]
@@ -146,9 +158,12 @@ def read_panel(
     caption = panel.figure.text if panel.figure else ""
     name_traces(traces, frame, keys, sheet.labels_inside(), caption)
     read.legend = [place.box_to_page(key.box.grown(panel.size)) for key in legend]
-    read.listed = listed_names(sheet, legend)
+    read.listed = listed_names(sheet, legend, keys, traces)
     if read.source == "bitmap" and legend:
         doubt_covered(traces, around(key.box for key in legend).grown(1.5 * panel.size))
+    # This doubt is the panel's, and must outlast a line that is withheld or excluded.
+    if any(UNREAD_LINE in trace.doubts for trace in traces):
+        read.remarks.append(UNREAD_LINE)
     for trace in traces:
         if trace.flat:
             read.levels.append((trace.name, level_of(trace, up)))
@@ -173,24 +188,24 @@ def _keep_or_withhold(
 ) -> None:
     """With `strict` there is a legend, so pixels that it does not list may be no line at all."""
     name = fix.rename.get(series.name, series.name)
-    doubts = [
-        doubt for doubt in doubts if doubt.code not in (UNNAMED, MISSPELT) or name == series.name
-    ]
+    doubts = [d for d in doubts if d.code not in NAME_DOUBTS or series.name not in fix.rename]
+    doubts = [doubt for doubt in doubts if doubt != UNREAD_LINE]
     faults = [
         doubt
         for doubt in doubts
         if doubt.severity == Severity.SERIOUS
-        or (doubt.code == UNNAMED and strict and read.source == "bitmap")
+        or (doubt.code in (UNNAMED, OFF_COLOUR) and strict and read.source == "bitmap")
     ]
+    faults += [doubt for scale in read.scales or () for doubt in scale.faults]
     if faults and series.name not in fix.accept:
         _withhold(series, faults[0], read)
         read.withheld.append(series)
         return
     read.series.append(series)
     if series.name not in fix.exclude:
-        read.remarks += [
-            replace(
-                doubt, text=f"{name} {doubt.text}", severity=min(doubt.severity, Severity.WARNING)
-            )
-            for doubt in doubts
-        ]
+        read.remarks += [_as_warning(replace(d, text=f"{name} {d.text}")) for d in doubts]
+
+
+def _as_warning(doubt: Diagnostic) -> Diagnostic:
+    """What withholds a series still goes with it once it is accepted."""
+    return replace(doubt, severity=min(doubt.severity, Severity.WARNING))

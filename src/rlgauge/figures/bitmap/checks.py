@@ -11,7 +11,7 @@ from rlgauge.figures.bitmap.canvas import Scores
 from rlgauge.figures.bitmap.following import runs_of
 from rlgauge.figures.colours import colour_gap
 from rlgauge.figures.page import Mask, Style, X, Y
-from rlgauge.figures.scene import TracedLine
+from rlgauge.figures.scene import UNREAD_LINE, TracedLine
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import serious, warning
 
@@ -20,6 +20,9 @@ from rlgauge.model.diagnostics import serious, warning
 _LONGEST_BLANK = 0.05
 _MOST_BEYOND = 0.08
 _NEAR_COLOUR = 60
+_MOST_HIDDEN = 0.15
+# The height of a plateau, as a share of the panel's.
+_PLATEAU = 0.03
 
 
 def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> TracedLine | None:
@@ -50,7 +53,7 @@ def _ends_on_top(trace: TracedLine, others: Sequence[TracedLine]) -> bool:
     return bool(trace.blunt and before - last < trace.error + 1)
 
 
-def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
+def complete_lines(traces: Sequence[TracedLine], rows: int, columns: int) -> None:
     """A line that goes under another runs along it: through a gap, and to either end."""
     least = 0.02 * columns
     for trace in sorted(traces, key=lambda trace: trace.bridged.mean()):
@@ -79,7 +82,9 @@ def complete_lines(traces: Sequence[TracedLine], columns: int) -> None:
             trace.bridged = np.r_[trace.bridged, np.ones(len(after), bool)]
             if len(after) > 0.1 * columns:
                 said = "goes under another line, and was taken to follow it to the end"
-                trace.doubts.append(warning("figure-hidden", said))
+                # On a plateau the guess reaches no score that the line was not seen at.
+                moves = np.ptp(np.percentile(after[:, Y], [2, 98])) > _PLATEAU * rows
+                trace.doubts.append((serious if moves else warning)("figure-hidden", said))
 
 
 def _along(trace: TracedLine, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -115,15 +120,15 @@ def _share_ink(one: TracedLine, other: TracedLine) -> bool:
     return bool((np.abs(y[ours] - other_y[theirs]) < 0.7).sum() > 0.6 * min(len(x), len(other_x)))
 
 
-def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> float:
-    """The share of a line that is neither seen, nor a short gap, nor under one other line."""
+def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> Mask:
+    """Where a line is neither seen, nor in a short gap, nor under one other line."""
     x, y = trace.points.T
     unknown = np.zeros(len(x), bool)
     for start, end in runs_of(trace.bridged):
         unknown[start:end] = end - start > max(0.04 * len(x), 6 * trace.error)
     for other in (other for other in others if other is not trace):
         unknown &= np.abs(other.y_at(x, np.inf) - y) > other.error + 1
-    return float(unknown.mean())
+    return unknown
 
 
 def doubt_names(traces: Sequence[TracedLine], listed: Sequence[Style]) -> None:
@@ -146,8 +151,7 @@ def doubt_unread(traces: Sequence[TracedLine], coloured: Mask, hidden: Mask) -> 
     _, _, width, height, area = cv2.connectedComponentsWithStats(cv2.dilate(ink, reach))[2][1:].T
     curves = [trace for trace in traces if not trace.flat]
     if curves and ((width > 0.3 * columns) & (height > 12) & (area < 0.3 * width * height)).any():
-        said = "shares its panel with a coloured line that was not read"
-        curves[0].doubts.append(warning("figure-unread-line", said))
+        curves[0].doubts.append(UNREAD_LINE)
 
 
 def _drawn(traces: Sequence[TracedLine], hidden: Mask) -> Mask:
@@ -182,8 +186,11 @@ def check_lines(
         if _clearance(trace, traces, columns) < 0.04 * len(inked):
             doubt = warning if _ends_on_top(trace, traces) else serious
             trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))
-        if (share := _unplaced(trace, curves)) > 0.15:
-            doubt = serious if share > 0.3 and not (trace.cut_top or trace.cut_bottom) else warning
+        unknown, y = _unplaced(trace, curves), trace.points[:, Y]
+        if (share := unknown.mean()) > _MOST_HIDDEN:
+            # Along the plot's edge it is known to be beyond that score.
+            within = np.minimum(y, len(inked) - y) > 4 * trace.error + 3
+            doubt = serious if (unknown & within).mean() > _MOST_HIDDEN else warning
             trace.doubts.append(doubt("figure-hidden", f"is hidden for {share:.0%} of its length"))
     for pair in combinations(curves, 2):
         for trace in pair if _share_ink(*pair) else ():

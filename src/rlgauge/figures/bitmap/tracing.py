@@ -35,6 +35,16 @@ def _is_dashed(line: Mask) -> bool:
     )
 
 
+def _unbroken(line: Mask) -> Mask:
+    """Where the gaps of a dashed line are filled, by a curve of its colour that runs along it."""
+    runs = runs_of(line)
+    longest = 3 * np.percentile([end - start for start, end in runs], 75)
+    filled = np.zeros(len(line), bool)
+    for start, end in runs:
+        filled[start:end] = end - start > max(longest, 0.1 * len(line))
+    return filled
+
+
 def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
     """Erase what runs straight through the panel: grid lines, spines and dashed final scores."""
     rows, columns = score.shape
@@ -54,9 +64,10 @@ def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
         # A curve that levels off has risen first.
         rose = first > 0.02 * columns and (used < first - 1).sum() > 0.4 * (first - used[0]) > 0
         if (grey or dashed) and not rose:
-            y = float(score[start:end].sum(axis=1) @ np.arange(start + 0.5, end))
-            y /= float(score[start:end].sum())
-            score[max(start - 1, 0) : end + 1] = 0
+            own = np.ones(columns, bool) if grey else ~_unbroken(line)
+            weights = score[start:end, own].sum(axis=1)
+            y = float(weights @ np.arange(start + 0.5, end) / weights.sum())
+            score[max(start - 1, 0) : end + 1, own] = 0
             if dashed and (style.dash or not grey):
                 points = np.array([(0, y), (columns, y)], float)
                 levels.append(TracedLine(points, (style,), np.zeros(2, bool), flat=True))
@@ -65,6 +76,12 @@ def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
 
 def _is_long(trace: TracedLine, inked: float, columns: int) -> bool:
     return inked >= 0.45 and len(trace.points) > 0.5 * columns
+
+
+def _follows_grid(trace: TracedLine) -> bool:
+    """Whether a grey line is level nearly all along, but for steps from one rule to the next."""
+    y = trace.points[:, Y]
+    return bool(np.ptp(trace.styles[0].colour) < 30 and np.mean(np.abs(y[8:] - y[:-8]) < 0.5) > 0.7)
 
 
 def _erase(score: Scores, trace: TracedLine) -> None:
@@ -102,8 +119,9 @@ def _unguided(
     wanted = list(styles)
     if traces and len(styles) > 1 and traces[0].styles[0] in wanted:
         wanted.remove(traces[0].styles[0])
-    elif traces and styles[0].dash and found and not _is_long(*found[0], score.shape[1]):
-        return traces  # the entry is the level line; the rest is a stray likeness
+    elif traces and styles[0].dash and found:
+        if not _is_long(*found[0], score.shape[1]) or _follows_grid(found[0][0]):
+            return traces  # the entry is the level line; the rest is a stray likeness
     lines, extra = found[: len(wanted)], found[len(wanted) :]
     if extra and len(extra[0][0].points) > 0.3 * score.shape[1] and extra[0][1] > 0.3:
         (first, inked), (twin, twin_inked) = lines[0], extra[0]
@@ -119,7 +137,11 @@ def _unguided(
         if not style.dash and sum(not other.dash for other in wanted) > 1:
             trace.doubts.append(serious("figure-twin", "looks just like another line"))
         elif len(wanted) > 1:
-            trace.doubts.append(warning("figure-twin", "was told from its twin by dashes alone"))
+            # Ink can show that a line is dashed, but hardly which of two dashes it has.
+            alone = sum(bool(other.dash) == bool(style.dash) for other in wanted) == 1
+            shown = alone and _is_dashed(~trace.bridged) == bool(style.dash)
+            doubt = warning if shown else serious
+            trace.doubts.append(doubt("figure-twin", "was told from its twin by dashes alone"))
         traces.append(trace)
     return traces
 
@@ -187,7 +209,7 @@ def trace_panel(
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
     doubt_names(traces, [style for group in groups[:listed] for style in group])
-    complete_lines(curves, pixels.shape[1])
+    complete_lines(curves, *pixels.shape[:2])
     check_lines(traces, maps, covered | (canvas.faint > 0), mask)
     doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)
     add_bands(curves, pixels, mask)

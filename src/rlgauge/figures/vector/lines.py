@@ -10,7 +10,7 @@ from rlgauge.figures.colours import colour_gap, is_tint
 from rlgauge.figures.legend import legends_for
 from rlgauge.figures.page import Box, Shape, Style, X, Y, bounds
 from rlgauge.figures.scene import LegendKey, RefusalError, TracedLine
-from rlgauge.figures.vector.bands import add_bands
+from rlgauge.figures.vector.bands import add_bands, colour_by_bands
 from rlgauge.model.curves import Floats
 
 _TOUCH = 0.02
@@ -174,6 +174,17 @@ def _goes_alone(pale: TracedLine, traces: Sequence[TracedLine], frame: Box) -> b
     return all(np.median(np.abs(other.y_at(x) - y)) > 0.15 * frame.height for other in deeper)
 
 
+def _is_stub(trace: TracedLine, traces: Sequence[TracedLine], frame: Box) -> bool:
+    """Whether a speck of a path lies on a long line of its colour and dash, left by an editor."""
+    style, (x, y) = trace.styles[0], trace.points.T
+    return bool(np.ptp(x) < 0.02 * frame.width) and any(
+        (other.styles[0].colour, other.styles[0].dash) == (style.colour, style.dash)
+        and np.ptp(other.points[:, X]) > 0.2 * frame.width
+        and np.abs(other.y_at(x) - y).max() < style.width
+        for other in traces[:_MOST_LINES]
+    )
+
+
 def find_traces(
     shapes: Sequence[Shape], frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
 ) -> list[TracedLine]:
@@ -233,6 +244,7 @@ def find_traces(
         if any(_is_faint_beside(style, other, keys, ladder) for other in bold)
     }
     traces = [t for t in traces if t.styles[0] not in faint or _goes_alone(t, traces, frame)]
+    traces = [trace for trace in traces if not _is_stub(trace, traces, frame)]
     if len(traces) > _MOST_LINES:
         raise RefusalError(f"it has {len(traces):,} lines, more than the limit of {_MOST_LINES}")
     add_bands(traces, near, frame)
@@ -240,13 +252,18 @@ def find_traces(
         for trace in traces:
             marker = _marker_on(trace, near, frame)
             trace.styles = tuple(replace(style, marker=marker) for style in trace.styles)
+    colour_by_bands(traces, near, frame, legend)
     return traces
 
 
 def _is_copy(one: TracedLine, other: TracedLine) -> bool:
-    if one.styles[0] not in other.styles or one.points.shape != other.points.shape:
+    """Whether a line repeats another, or a stretch of it, as one that carries its markers may."""
+    count = len(one.points)
+    if one.styles[0] not in other.styles or (count < 4 and count != len(other.points)):
         return False
-    return bool(np.abs(one.points - other.points).max() < _TOUCH)
+    start = int(np.abs(other.points - one.points[0]).max(axis=1).argmin())
+    stretch = other.points[start : start + count]
+    return len(stretch) == count and bool(np.abs(one.points - stretch).max() < _TOUCH)
 
 
 def _same_course(one: TracedLine, other: TracedLine) -> bool:
