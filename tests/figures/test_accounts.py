@@ -90,3 +90,69 @@ def test_a_legends_column_far_from_the_others_is_reported(drawn, digitize):
 def test_a_coloured_path_that_is_no_curve_is_reported(drawn, digitize):
     figure = drawn(lambda axes: axes.plot([*X, 8e5], [*X / 500, 2400], color="C2"))
     assert "a coloured line in it was not read" in " ".join(digitize(figure).warnings)
+
+
+def test_black_lines_drawn_twice_are_read_once_and_named_by_their_bands(drawn, digitize):
+    def black(axes):
+        for line, colour in zip(axes.lines[:], ("C0", "C1"), strict=True):
+            y = line.get_ydata() + 200 * np.sin(X / 5e4)
+            line.set(color="k", ydata=y)
+            axes.plot(X[3:], y[3:], color="k")
+            axes.fill_between(X, y - 150, y + 150, color=colour, alpha=0.6, lw=0)
+
+    ends = {row["series"]: row["last"][1] for row in digitize(drawn(black)).results}
+    assert ends == pytest.approx({"fast": 4183, "slow": 1183}, abs=3)
+
+
+def test_a_speck_on_a_line_is_no_second_line(drawn, digitize):
+    x = np.linspace(0, 1e4, 12)
+    figure = drawn(lambda axes: axes.plot(x, x / 250 + 5 * np.sin(x), color="C0", lw=1))
+    assert kept(digitize(figure)) == ["fast", "slow"]
+
+
+def test_a_number_in_a_lines_colour_names_it(drawn, digitize):
+    def numbered(axes):
+        axes.get_legend().remove()
+        axes.text(3e5, 3000, "128", color="C0", size=14)
+        axes.text(8e5, 1300, "64", color="C1", size=14)
+
+    assert kept(digitize(drawn(numbered, "png"))) == ["128", "64"]
+
+
+def test_the_fringe_of_a_deeper_line_does_not_continue_a_paler_one(digitize):
+    from rlgauge.figures.bitmap.checks import drop_borrowed_ends
+    from rlgauge.figures.page import Style
+    from rlgauge.figures.scene import TracedLine
+
+    x = np.arange(200.0)
+    points, hidden = np.column_stack([x, 0 * x + 50]), (x >= 80) & (x < 190)
+    red = TracedLine(points, (Style((204, 51, 17)),), x < 0, 1)
+    orange, blue = (
+        TracedLine(points, (Style(c),), hidden, 1) for c in [(255, 112, 67), (0, 0, 255)]
+    )
+    drop_borrowed_ends([red, orange, blue], 200)
+    assert [len(line.points) for line in (red, orange, blue)] == [200, 80, 200]
+
+
+def test_the_grid_is_no_curve_of_a_grey_level_line(digitize):
+    from rlgauge.figures.bitmap.tracing import trace_panel
+    from rlgauge.figures.page import Box, Style
+    from rlgauge.figures.scene import LegendKey
+
+    pixels = np.full((150, 300, 3), 255, np.uint8)
+    pixels[10:12, np.arange(300) % 12 < 8] = 128
+    pixels[60:62, :100] = pixels[60:102, 100:102] = pixels[100:102, 100:] = 128
+    key = LegendKey("final", (Style((128, 128, 128), width=2, dash=(8, 4)),), Box(0, 0, 1, 1))
+    assert [line.flat for line in trace_panel(pixels, [key], [])] == [True]
+
+
+def test_a_short_name_that_was_hard_to_read_withholds_its_line(digitize):
+    from rlgauge.figures.naming import name_traces
+    from rlgauge.figures.page import Box, Style
+    from rlgauge.figures.scene import LegendKey, TracedLine
+
+    box, style = Box(0, 0, 9, 9), (Style((255, 0, 0), width=1),)
+    lines = [TracedLine(np.array([(0.0, 0), (9, 9)]), style, np.zeros(2, bool)) for _ in range(2)]
+    for line, name in zip(lines, ("A3C", "Rainbaw"), strict=True):
+        name_traces([line], box, [LegendKey(name, style, box, unsure=True)], [], "")
+    assert [line.doubts[0].severity.name for line in lines] == ["SERIOUS", "WARNING"]

@@ -65,8 +65,8 @@ def test_a_neighbours_multiplier_on_large_ticks_is_doubted(pair, digitize):
         hopper.set_xlabel("Frames (thousands)")
         ant.set_xlabel("")
 
-    (warning,) = digitize(pair(labelled_once)).warnings
-    assert warning.startswith("Ant: x was multiplied by 1k")
+    first, *_ = digitize(pair(labelled_once)).warnings
+    assert first.startswith("Ant: ours is withheld: x was multiplied by 1k")
 
 
 def test_a_budget_in_the_y_label_is_no_multiplier(drawn, digitize):
@@ -80,7 +80,9 @@ def test_a_number_in_the_x_label_that_is_not_understood_is_doubted(drawn, digiti
         axes.set_xticks([0, 5e5, 1e6], ["0", "1000", "2000"])
         axes.set_xlabel("Frames (per 1000)")
 
-    assert "no multiplier was taken" in " ".join(digitize(drawn(per_thousand)).warnings)
+    result = digitize(drawn(per_thousand), accept="fast")
+    assert [row["series"] for row in result.withheld] == ["slow"]
+    assert "Hopper: no multiplier was taken" in " ".join(result.warnings)
 
 
 def test_the_exponent_in_a_label_of_svg_text(drawn, digitize):

@@ -31,7 +31,9 @@ def test_a_bands_edge_does_not_take_the_plain_name(drawn, digitize):
     def edged(axes):
         axes.plot(X, X / 200, color="C0", zorder=1)
 
-    assert names(digitize(drawn(edged))) == ["fast (1)", "fast (2)", "slow"]
+    result = digitize(drawn(edged))
+    assert names(result) == ["slow"]
+    assert [row["series"] for row in result.withheld] == ["fast (1)", "fast (2)"]
 
 
 def test_black_text_does_not_name_a_dull_line(drawn, digitize):

@@ -60,9 +60,10 @@ def _cost(trace: TracedLine, key: LegendKey) -> float:
 
 
 def _is_worded(text: Text) -> bool:
-    """Markers and dashes read as digits, or as a doubtful letter or two."""
+    """Markers and dashes read as one digit over and over, or as a doubtful letter or two."""
     letters = len(re.findall("[A-Za-z]", text.string))
-    return letters > 2 or (letters > 0 and text.confidence > 0.95)
+    number = len(set(re.findall(r"\d", text.string))) > 1
+    return letters > 2 or ((letters > 0 or number) and text.confidence > 0.95)
 
 
 def _written_beside(trace: TracedLine, texts: Sequence[Text]) -> Text | None:

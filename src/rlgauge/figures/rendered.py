@@ -106,7 +106,9 @@ class PagePicture:
         return traces
 
 
-def _has_stray_line(traces: Sequence[TracedLine], pixels: Pixels, known: Mask, banded: Mask) -> bool:
+def _has_stray_line(
+    traces: Sequence[TracedLine], pixels: Pixels, known: Mask, banded: Mask
+) -> bool:
     """Whether a long, thin stretch of ink has a hue that no line has, as a band or a run would."""
     import cv2
 

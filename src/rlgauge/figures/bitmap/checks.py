@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rlgauge.figures.bitmap.canvas import Scores
 from rlgauge.figures.bitmap.following import runs_of
-from rlgauge.figures.colours import colour_gap
+from rlgauge.figures.colours import colour_gap, is_tint
 from rlgauge.figures.page import Mask, Style, X, Y
 from rlgauge.figures.scene import UNREAD_LINE, TracedLine
 from rlgauge.model.curves import Floats
@@ -51,6 +51,21 @@ def _ends_on_top(trace: TracedLine, others: Sequence[TracedLine]) -> bool:
     gaps = (np.abs(other.y_at(x) - y) for other in others if other.points[-1, X] > x[1] + 2)
     before, last = min(gaps, key=lambda gap: float(gap[1]), default=np.zeros(2))
     return bool(trace.blunt and before - last < trace.error + 1)
+
+
+def drop_borrowed_ends(traces: Sequence[TracedLine], columns: int) -> None:
+    """After a long gap, specks along a deeper line of the same hue are that line's fringe."""
+    for trace in traces:
+        gaps = [start for start, end in runs_of(trace.bridged) if end - start > 0.1 * columns]
+        if not gaps or trace.styles[0].dash or trace.bridged[gaps[-1] :].mean() < 0.7:
+            continue
+        x, y = trace.points[gaps[-1] :][~trace.bridged[gaps[-1] :]].T
+        for other in (o for o in traces if is_tint(trace.styles[0], o.styles[0], 0.9, 50)):
+            seen = np.interp(x, other.points[:, X], other.bridged) < 0.5
+            if np.mean(seen & (np.abs(other.y_at(x, np.inf) - y) < other.error + 1.5)) > 0.8:
+                trace.points, trace.bridged = trace.points[: gaps[-1]], trace.bridged[: gaps[-1]]
+                trace.blunt = not trace.bridged[-round(6 * trace.error + 2) :].any()
+                break
 
 
 def complete_lines(traces: Sequence[TracedLine], rows: int, columns: int) -> None:

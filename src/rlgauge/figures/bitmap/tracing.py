@@ -10,7 +10,13 @@ from scipy import ndimage
 
 from rlgauge.figures.bitmap.bands import add_bands
 from rlgauge.figures.bitmap.canvas import Canvas, Scores
-from rlgauge.figures.bitmap.checks import check_lines, complete_lines, doubt_names, doubt_unread
+from rlgauge.figures.bitmap.checks import (
+    check_lines,
+    complete_lines,
+    doubt_names,
+    doubt_unread,
+    drop_borrowed_ends,
+)
 from rlgauge.figures.bitmap.following import follow, runs_of
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends
@@ -38,10 +44,11 @@ def _is_dashed(line: Mask) -> bool:
 def _unbroken(line: Mask) -> Mask:
     """Where the gaps of a dashed line are filled, by a curve of its colour that runs along it."""
     runs = runs_of(line)
-    longest = 3 * np.percentile([end - start for start, end in runs], 75)
+    dash = round(np.percentile([end - start for start, end in runs], 75))
     filled = np.zeros(len(line), bool)
     for start, end in runs:
-        filled[start:end] = end - start > max(longest, 0.1 * len(line))
+        # The last dash may stick out beyond the curve's end.
+        filled[start : max(end - dash // 2, 0)] = end - start > max(3 * dash, 0.1 * len(line))
     return filled
 
 
@@ -209,6 +216,7 @@ def trace_panel(
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
     doubt_names(traces, [style for group in groups[:listed] for style in group])
+    drop_borrowed_ends(curves, pixels.shape[1])
     complete_lines(curves, *pixels.shape[:2])
     check_lines(traces, maps, covered | (canvas.faint > 0), mask)
     doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)
