@@ -203,3 +203,17 @@ def test_every_spot_on_the_published_pages(data, digitize, index):
             if line["x"].min() - 0.02 * line["x"].max() <= spot["x"] <= 1.001 * line["x"].max()
         ]
         assert any(abs(y - spot["y"]) <= spot["tol"] for y in read), spot
+
+
+def test_samples_in_a_caption_name_the_lines(drawn, digitize):
+    def sampled(axes):
+        axes.get_legend().remove()
+        figure, left = axes.figure, 0.02
+        for words, colour in (("Figure 1: Returns of PPO (", "C1"), (") and Soft Q (", "C0")):
+            right = figure.text(left, 0.03, words, size=8).get_window_extent().x1 / 500
+            figure.add_artist(Line2D([right + 0.005, right + 0.04], [0.04] * 2, color=colour))
+            left = right + 0.045
+        figure.text(left, 0.03, ").", size=8)
+        figure.get_layout_engine().set(rect=(0, 0.15, 1, 0.85))
+
+    assert ends(digitize(drawn(sampled))) == {"Soft Q": 4000, "PPO": 1000}

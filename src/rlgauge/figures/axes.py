@@ -1,20 +1,23 @@
 """What a panel's axes mean: their scales with any multiplier, the unit and the aggregate."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rlgauge.figures import labels
-from rlgauge.figures.calibrate import NAMES, Scale, calibrate, from_given
+from rlgauge.figures.calibrate import NAMES, calibrate, from_given
 from rlgauge.figures.captions import Captions
 from rlgauge.figures.digitized import DigitizedPanel
 from rlgauge.figures.page import Box, Text, X, Y
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix
 from rlgauge.figures.rulers import Ruler
+from rlgauge.figures.scale import Scale, best_line
 from rlgauge.figures.scene import Placement, RefusalError, Scene
 from rlgauge.figures.stated import x_axis_stated
+from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import choice, note, serious, warning
 from rlgauge.model.options import option
 from rlgauge.model.text import format_count
@@ -39,11 +42,25 @@ def _own_frame(panel: Panel, axis: int) -> Box:
     return frame._replace(left=ruler.edge, right=ruler.edge + frame.width)
 
 
+def _refitted(scale: Scale, sets: Sequence[Floats], give: float) -> Scale:
+    """Panels that were set side by side as separate files share their ticks, but not exactly."""
+    at, values = np.array(sorted(scale.ticks)).T
+    for marks in (np.unique(marks.round(2)) for marks in sets):
+        marks = marks[(marks > at[0] - give) & (marks < at[-1] + give)]
+        if len(marks) == len(at) > 2 and 0.1 * give < np.abs(marks - at).max() < give:
+            fit = best_line(marks, values, scale.log)
+            if fit and fit.error < 0.1 * give:
+                return replace(fit, error=scale.error + fit.error, remarks=scale.remarks)
+    return scale
+
+
 def _confirmed(scene: Scene, panel: Panel, ruler: Ruler, scale: Scale) -> Scale:
     """A neighbour's scale, if the panel's own marks stand where the neighbour's ticks do."""
     axis, frame, name = ruler.axis, panel.frame, NAMES[ruler.axis]
     moved = np.subtract(frame, _own_frame(panel, axis))
     sets = scene.marks(frame, axis, Box(*(ruler.box + moved).tolist()))
+    if not scene.is_bitmap and not scale.steps:
+        scale = _refitted(scale, sets[:2], 0.02 * frame.length(axis))
     give, (low, high) = max(4 * scene.grain, 0.008 * frame.length(axis)), frame.span(axis)
     ticks, *sets = (
         at[(at > low + 2 * give) & (at < high - 2 * give)]

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from rlgauge.figures.page import Box, Mask, Text, X, Y, around
+from rlgauge.figures.scale import Scale, best_line, stepped
 from rlgauge.figures.scene import RefusalError, Scene
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import Diagnostic, Severity, note, warning
+from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.text import listing
 
 NAMES = "xy"
@@ -28,66 +29,6 @@ class Tick:
     value: float
 
 
-@dataclass(frozen=True)
-class Scale:
-    """A calibrated axis: position = origin + slope * (value, or its logarithm).
-
-    Attributes:
-        error: How far a position may be off, anywhere on the axis, in page units.
-        ticks: The position and printed value of each tick that was used.
-        multiplier: What printed values are multiplied by, before `shift` is added.
-    """
-
-    origin: float
-    slope: float
-    log: bool
-    error: float
-    ticks: tuple[tuple[float, float], ...]
-    multiplier: float = 1.0
-    shift: float = 0.0
-    remarks: tuple[Diagnostic, ...] = ()
-
-    @property
-    def faults(self) -> list[Diagnostic]:
-        """The remarks that withhold every line on this axis."""
-        return [said for said in self.remarks if said.severity == Severity.SERIOUS]
-
-    def remarked(self, remark: Diagnostic) -> "Scale":
-        return replace(self, remarks=(*self.remarks, remark))
-
-    def values(self, positions: ArrayLike) -> Floats:
-        along = (np.asarray(positions, float) - self.origin) / self.slope
-        return np.asarray((10**along if self.log else along) * self.multiplier + self.shift)
-
-    def value(self, position: float) -> float:
-        return float(self.values(position))
-
-    def positions(self, values: ArrayLike) -> Floats:
-        printed = (np.asarray(values, float) - self.shift) / self.multiplier
-        return np.asarray(self.origin + self.slope * (np.log10(printed) if self.log else printed))
-
-
-def _line(positions: Floats, values: Floats, log: bool) -> Scale | None:
-    if (log and values.min() <= 0) or not np.ptp(values) or not np.ptp(positions):
-        return None
-    along = np.log10(values) if log else values
-    centred = along - along.mean()
-    slope = float(centred @ positions / (centred @ centred))
-    origin = float(positions.mean() - slope * along.mean())
-    residual = float(np.abs(origin + slope * along - positions).max())
-    ticks = tuple(zip(positions.tolist(), values.tolist(), strict=True))
-    return Scale(origin, slope, log, residual, ticks) if slope else None
-
-
-def best_line(positions: Floats, values: Floats, log: bool | None = None) -> Scale | None:
-    """The linear or log axis that fits best; its `error` is the largest residual."""
-    kinds = (False, True) if log is None else (log,)
-    fits = [fit for kind in kinds if (fit := _line(positions, values, kind))]
-    # Over a narrow range both fit, and linear is by far the more common.
-    slack = 0.002 * np.ptp(positions) if values.max() >= 2 * values.min() else np.inf
-    return min(fits, key=lambda fit: fit.error + (slack if fit.log else 0), default=None)
-
-
 def line_through(ticks: Sequence[Tick], axis: int) -> Scale | None:
     """The axis that fits the centres of labels best."""
     at = np.array([tick.text.box.middle(axis) for tick in ticks])
@@ -97,7 +38,7 @@ def line_through(ticks: Sequence[Tick], axis: int) -> Scale | None:
 def _misfit(axis: int, positions: Floats, values: Floats, log: bool | None) -> RefusalError:
     shown = f"the {NAMES[axis]} ticks ({listing((f'{v:g}' for v in values), most=12)})"
     above = values > 0
-    rest = _line(positions[above], values[above], True) if above.sum() >= 3 else None
+    rest = best_line(positions[above], values[above], True) if above.sum() >= 3 else None
     if not above.all() and (log or (rest and rest.error < 0.01 * np.ptp(positions))):
         return RefusalError(f"{shown} put zero or less on a log axis, which has no place for it")
     fit = best_line(positions, values, log)
@@ -122,7 +63,7 @@ def from_given(
     fit = best_line(positions, values, log)
     if fit is None or fit.error > max(3 * grain, _TOLERANCE * np.ptp(positions)):
         raise _misfit(axis, positions, values, log)
-    if (fit.slope > 0) != (axis == X):
+    if fit.rises != (axis == X):
         cause = f"the {NAMES[axis]} ticks given run backwards; positions count from the top left"
         raise RefusalError(cause)
     return replace(fit, error=_over(frame, axis, fit, fit.error + grain))
@@ -205,8 +146,10 @@ def _with_points(ticks: Sequence[Tick]) -> Floats:
 def _two_ticks_are_log(ticks: Sequence[Tick], at: Floats, sets: Sequence[Floats]) -> bool | None:
     """Two ticks fit any axis, so look at how they are written and at the marks between them."""
     low, high = sorted(tick.value for tick in ticks)
+    if high < 0:
+        low, high, at = -high, -low, at[::-1]
     if low <= 0:
-        return None if low <= 10 * high < 0 else False
+        return False
     if all("^" in tick.text.string for tick in ticks):
         return True
     marks = np.unique(np.round(np.concatenate([at, *sets]), 1))
@@ -292,7 +235,7 @@ def _fitted(
         firm = kept[marked[kept]] if marked[kept].sum() >= 2 else kept
         for kind in (False, True) if log is None and len(firm) == 2 else (log,):
             fit = best_line(positions[firm], values[firm], kind)
-            if fit is None or (fit.log and values[kept].min() <= 0):
+            if fit is None or not fit.holds(values[kept]):
                 continue
             if (np.abs(fit.positions(values[kept]) - positions[kept]) <= slack[kept]).all():
                 return fit
@@ -303,7 +246,7 @@ def _fitted(
     # Some tools push the outermost labels inward, so that they end at their ticks.
     for dropped in ([0], [-1], [0, -1]) if fit is None and len(ticks) > 4 else ():
         inner = attempt(np.delete(everything, dropped))
-        if inner and (values[dropped].min() > 0 or not inner.log):
+        if inner and inner.holds(values[dropped]):
             ends = zip(inner.positions(values[dropped]), (ticks[i] for i in dropped), strict=True)
             spans = ((at, *tick.text.box.grown(0.3 * size).span(axis)) for at, tick in ends)
             if all(low < at < high for at, low, high in spans):
@@ -319,8 +262,12 @@ def _fitted(
                 break
             fit = None
     if fit is None:
-        raise _misfit(axis, positions, values, log)
-    if (fit.slope > 0) != (axis == X):
+        misfit = _misfit(axis, positions, values, log)
+        if axis == X and log is None and not scene.is_bitmap:
+            fit = stepped(positions, values, float(slack.max()), str(misfit))
+        if fit is None:
+            raise misfit
+    if fit.rises != (axis == X):
         raise RefusalError(f"the {name} axis runs backwards, or its minus signs are missing")
     error = fit.error + grain
     if marked.sum() < 2:

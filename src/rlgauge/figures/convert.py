@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rlgauge.figures.calibrate import Scale
 from rlgauge.figures.digitized import DigitizedSeries
 from rlgauge.figures.page import Box, X, Y
+from rlgauge.figures.scale import Scale
 from rlgauge.figures.scene import Placement, TracedLine
 from rlgauge.model.curves import Precision
 
@@ -47,7 +47,7 @@ def to_series(
     precision = Precision(
         x=0.0 if across.log else _half_width(across, frame.left, x_error),
         x_fraction=10 ** (x_error / across.slope) - 1 if across.log else 0.0,
-        score=_half_width(up, float(points[:, Y].min()), y_error),
+        score=max(_half_width(up, float(end(points[:, Y])), y_error) for end in (np.min, np.max)),
         score_floor=up.value(float(points[:, Y].max())) if trace.cut_bottom else None,
         score_ceiling=up.value(float(points[:, Y].min())) if trace.cut_top else None,
     )

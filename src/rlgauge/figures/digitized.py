@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rlgauge.figures.calibrate import Scale
 from rlgauge.figures.page import Box, Colour, Mask, Page
 from rlgauge.figures.prose import Paragraph
+from rlgauge.figures.scale import Scale
 from rlgauge.figures.stated import BandKind
 from rlgauge.model.curves import Curve, Floats, Origin, Precision
 from rlgauge.model.diagnostics import Diagnostic, serious

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.labels import tick_value
-from rlgauge.figures.page import Box, Style, Text, X, Y, around, clusters
+from rlgauge.figures.page import Box, Style, Text, X, Y, around, bounds, clusters
+from rlgauge.figures.prose import Paragraph
 from rlgauge.figures.scene import LegendKey, Scene
+from rlgauge.figures.stated import names_before_samples
 
 
 def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> list[LegendKey]:
@@ -46,6 +49,21 @@ def find_keys(scene: Scene, texts: Sequence[Text], frames: Sequence[Box]) -> lis
         if key := entry(text, under):
             keys.append(key)
     return [key for key in keys if len(keys) > 1 and _is_credible(key, keys)]
+
+
+def keys_in_caption(scene: Scene, caption: Paragraph) -> list[LegendKey]:
+    """The entries of a caption that draws each sample in brackets, after its name."""
+    brackets = [
+        (bounds(first.points), bounds(second.points))
+        for first, second in pairwise(caption.letters)
+        if first.char + second.char == "()"
+    ]
+    names, keys = names_before_samples(caption.text), []
+    for name, (left, right) in zip(names, brackets, strict=False):
+        text = Text(right, 0.75 * right.height, right.width, 0, (0, 0, 0), True, lambda: (")", 1.0))
+        if sample := scene.sample(right._replace(left=left.right, right=right.left), text):
+            keys.append(LegendKey(name, sample[0], around([left, right]), text, sample[1], caption))
+    return keys if len(names) == len(brackets) else []
 
 
 def _zone(text: Text, texts: Sequence[Text], after: bool) -> Box:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlgauge.figures.calibrate import Tick, line_through
 from rlgauge.figures.labels import corner_offset, tick_value
-from rlgauge.figures.page import Box, Text, X, Y, clusters
+from rlgauge.figures.page import Box, Text, X, Y, around, clusters
 from rlgauge.figures.prose import Paragraph
 from rlgauge.figures.rulers import (
     REACH,
@@ -153,7 +153,7 @@ def find_panels(scene: Scene) -> list[Panel]:
     used = {tick.text for p in panels for ruler in p.rulers if ruler for tick in ruler.ticks}
     spare = [text for text in scene.texts if text not in used]
     for panel in outer:
-        panel.doubled = (_is_doubled(panel, X, spare), _is_doubled(panel, Y, spare))
+        panel.doubled = (_is_doubled(scene, panel, X, spare), _is_doubled(scene, panel, Y, spare))
     return outer
 
 
@@ -201,7 +201,16 @@ def _is_inset(inner: Panel, outer: Panel) -> bool:
     return a.area < b.area and a.cut(b).area > 0.6 * a.area
 
 
-def _is_doubled(panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
+def _labels_the_next(scene: Scene, labels: Sequence[Text], frame: Box) -> bool:
+    """Whether numbers at a panel's right end flush at another plot, such as one of bars."""
+    box, (at, top, bottom) = around(text.box for text in labels), scene.rules(Y).T
+    flush = all(box.right - text.box.right < 0.3 * text.size for text in labels)
+    along = np.minimum(bottom, box.bottom) - np.maximum(top, box.top) > 0.8 * box.height
+    nearer = (at > box.right) & (at - box.right < box.left - frame.right)
+    return flush and bool((along & nearer).any())
+
+
+def _is_doubled(scene: Scene, panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
     """Whether numbers on another scale stand along the top, or along the right side."""
     frame, size, own = panel.frame, panel.size, panel.rulers[axis]
     wide = frame.grown(size)
@@ -214,6 +223,8 @@ def _is_doubled(panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
     for run in runs_one_way(find_ticks(beside), axis):
         fit = line_through(run, axis) if len(run) >= 2 else None
         if not (scale and fit) or fit.error > 0.35 * size:
+            continue
+        if axis == Y and _labels_the_next(scene, [tick.text for tick in run], frame):
             continue
         at, values = np.array(fit.ticks).T
         if len(run) == 2 and np.ptp(at) < 0.4 * frame.length(axis):
@@ -265,7 +276,7 @@ def _with_all_labels(panel: Panel, ticks: Sequence[Tick]) -> None:
         ruler.ticks += [
             tick
             for tick in (along.ticks if along and fit else ())
-            if tick not in ruler.ticks and fit and (tick.value > 0 or not fit.log)
+            if tick not in ruler.ticks and fit and fit.holds(tick.value)
             if abs(fit.positions(tick.value) - tick.text.box.middle(ruler.axis)) < 0.5 * ruler.size
         ]
 

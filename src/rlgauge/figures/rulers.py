@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlgauge.figures.calibrate import Tick, best_line
+from rlgauge.figures.calibrate import Tick
 from rlgauge.figures.labels import tick_value
 from rlgauge.figures.page import Box, Text, X, Y, around
+from rlgauge.figures.scale import best_line
 from rlgauge.figures.scene import Scene
 from rlgauge.model.curves import Floats
 
@@ -128,7 +129,7 @@ def _rulers_of(scene: Scene, run: list[Tick], axis: int) -> Iterator[Ruler]:
         own = covers[index] & free
         # Curves hide parts of a bitmap's edges; labels that go on at the same scale bridge that.
         fit = best_line(at[own], values[own])
-        if fit and scene.is_bitmap and not (fit.log and values.min() <= 0):
+        if fit and scene.is_bitmap and fit.holds(values):
             own |= free & (np.abs(fit.positions(values) - at) < 0.5 * size)
             step = float(np.abs(np.diff(at[own])).max())
             low, high = at[own].min(), at[own].max()

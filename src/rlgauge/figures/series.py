@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.figures.axes import describe_axes, scale_of
-from rlgauge.figures.calibrate import NAMES, Scale
+from rlgauge.figures.calibrate import NAMES
 from rlgauge.figures.colours import colour_gap, hex_colour, parse_colour
 from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
@@ -17,6 +17,7 @@ from rlgauge.figures.page import Style, X, Y, around
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
 from rlgauge.figures.rendered import PagePicture
+from rlgauge.figures.scale import Scale
 from rlgauge.figures.scene import UNREAD_LINE, LegendKey, RefusalError, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.figures.stated import BandKind, band_stated, is_selection, seeds_stated
@@ -155,6 +156,10 @@ def read_panel(
     if _is_borrowed_wrongly(sheet, panel, legend, traces):
         keys, legend = [key for key in keys if not key.text], []
     _count_flat_failures(traces, keys)
+    for trace in (trace for trace in traces if across.steps and not trace.flat):
+        if (x := across.on_steps(trace.points[:, X])) is None:
+            raise RefusalError(across.misfit, "x_ticks")
+        trace.points[:, X] = x
     caption = panel.figure.text if panel.figure else ""
     name_traces(traces, frame, keys, sheet.labels_inside(), caption)
     read.legend = [place.box_to_page(key.box.grown(panel.size)) for key in legend]

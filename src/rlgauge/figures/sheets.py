@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rlgauge.figures.captions import Captions, read_captions
-from rlgauge.figures.legend import explains_band, find_keys, find_legends
+from rlgauge.figures.legend import explains_band, find_keys, find_legends, keys_in_caption
 from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around, bounds
 from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
 from rlgauge.figures.prose import Paragraph, caption_of, find_paragraphs
@@ -122,6 +122,9 @@ class Sheet:
             panel.figure = self.figure_at(panel.frame)
         for key in self.keys:
             key.figure = self.figure_at(key.box)
+        bare = captions - {key.figure for key in self.keys}
+        for caption in (p for p in self.paragraphs if p in bare and not self.scene.is_bitmap):
+            self.keys += keys_in_caption(self.scene, caption)
         entries = {key.text for key in self.keys}
         self.keys = [key for key in self.keys if not explains_band(key, self.keys)]
         free = [text for text in free if text not in entries]

@@ -130,6 +130,16 @@ def shows_each_run(caption: str) -> bool:
     )
 
 
+def names_before_samples(caption: str) -> list[str]:
+    """The name before each of the brackets in `PPO ( ) and SAC ( )`; none if one is unclear."""
+    *before, last = re.split(r" ?\( ?\)", caption)
+    joints = r"[,;:)]|\.\s|\b(?:and|or|of|for|vs|versus|against|to|the|by|between|compares?)\b"
+    names = [re.split(joints, words)[-1].strip() for words in before]
+    # Where a name follows its sample, the words before are the last one's.
+    follows = re.match(r" ?[A-Z]", last)
+    return [] if follows or not all(0 < len(name.split()) < 5 for name in names) else names
+
+
 def names_by_colour(caption: str) -> dict[str, str]:
     """`PPO (blue) and SAC (orange)` gives a name for each colour that is used once."""
     pairs = re.findall(rf"({_NAME}) (?:\((?:in )?|(?:is )?(?:shown )?in )({_COLOURS})\b", caption)

@@ -201,7 +201,7 @@ def check_lines(
         if _clearance(trace, traces, columns) < 0.04 * len(inked):
             doubt = warning if _ends_on_top(trace, traces) else serious
             trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))
-        unknown, y = _unplaced(trace, curves), trace.points[:, Y]
+        unknown, y = _unplaced(trace, traces), trace.points[:, Y]
         if (share := unknown.mean()) > _MOST_HIDDEN:
             # Along the plot's edge it is known to be beyond that score.
             within = np.minimum(y, len(inked) - y) > 4 * trace.error + 3

@@ -81,8 +81,8 @@ def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
     return levels
 
 
-def _is_long(trace: TracedLine, inked: float, columns: int) -> bool:
-    return inked >= 0.45 and len(trace.points) > 0.5 * columns
+def _is_curve(trace: TracedLine, inked: float, columns: int) -> bool:
+    return inked >= 0.45 and len(trace.points) > 0.5 * columns and not _follows_grid(trace)
 
 
 def _follows_grid(trace: TracedLine) -> bool:
@@ -126,9 +126,8 @@ def _unguided(
     wanted = list(styles)
     if traces and len(styles) > 1 and traces[0].styles[0] in wanted:
         wanted.remove(traces[0].styles[0])
-    elif traces and styles[0].dash and found:
-        if not _is_long(*found[0], score.shape[1]) or _follows_grid(found[0][0]):
-            return traces  # the entry is the level line; the rest is a stray likeness
+    elif traces and styles[0].dash and found and not _is_curve(*found[0], score.shape[1]):
+        return traces  # the entry is the level line; the rest is a stray likeness
     lines, extra = found[: len(wanted)], found[len(wanted) :]
     if extra and len(extra[0][0].points) > 0.3 * score.shape[1] and extra[0][1] > 0.3:
         (first, inked), (twin, twin_inked) = lines[0], extra[0]
