@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 X = np.linspace(0, 1e6, 21)
 
@@ -89,7 +90,7 @@ def test_a_legends_column_far_from_the_others_is_reported(drawn, digitize):
 
 def test_a_coloured_path_that_is_no_curve_is_reported(drawn, digitize):
     figure = drawn(lambda axes: axes.plot([*X, 8e5], [*X / 500, 2400], color="C2"))
-    assert "a coloured line in it was not read" in " ".join(digitize(figure).warnings)
+    assert "a line in it was not read" in " ".join(digitize(figure).warnings)
 
 
 def test_black_lines_drawn_twice_are_read_once_and_named_by_their_bands(drawn, digitize):
@@ -156,3 +157,49 @@ def test_a_short_name_that_was_hard_to_read_withholds_its_line(digitize):
     for line, name in zip(lines, ("A3C", "Rainbaw"), strict=True):
         name_traces([line], box, [LegendKey(name, style, box, unsure=True)], [], "")
     assert [line.doubts[0].severity.name for line in lines] == ["SERIOUS", "WARNING"]
+
+
+@pytest.mark.parametrize("style", ["-", ":"])
+def test_a_grey_line_that_no_entry_lists_is_reported(drawn, digitize, style):
+    def grey(axes):
+        axes.grid(ls=":", color="0.8")
+        axes.plot(X, X / 400, style, color="0.55", lw=1)
+
+    assert "a line in it was not read" in " ".join(digitize(drawn(grey, "png", dpi=130)).warnings)
+
+
+def test_a_line_that_falls_back_to_one_that_never_learns_follows_it(drawn, digitize):
+    def collapse(axes):
+        axes.lines[0].set_ydata(np.interp(X, [0, 2e5, 4e5], [0, 3000, 0]))
+        axes.lines[1].set_ydata(0 * X)
+        axes.legend(loc="upper right")
+
+    ends = {row["series"]: row["last"] for row in digitize(drawn(collapse, "png")).results}
+    assert ends["fast"] == pytest.approx((1e6, 0), rel=0.01, abs=30)
+
+
+def test_phases_that_are_drawn_one_by_one_are_one_line(drawn, digitize):
+    def phases(axes):
+        axes.lines[0].set_data(X / 2, X / 500)
+        axes.plot(5e5 + X / 2, 1500 + X / 500, color="C0")
+
+    ends = {row["series"]: row["last"][1] for row in digitize(drawn(phases)).results}
+    assert ends == pytest.approx({"fast": 3500, "slow": 1000}, abs=2)
+
+
+def test_a_legend_of_level_lines_does_not_withhold_the_only_curve(drawn, digitize):
+    def levels(axes):
+        axes.lines[1].remove()
+        handles = [axes.axhline(y, color=c, ls="--") for y, c in ((900, "C2"), (1900, "C3"))]
+        axes.legend(handles, ["random", "expert"], loc="upper left")
+
+    assert kept(digitize(drawn(levels, "png"))) == ["blue"]
+
+
+def test_a_patch_names_a_grey_level_line(drawn, digitize):
+    def patches(axes):
+        axes.axhline(3000, color="0.5", ls="--")
+        handles = [Patch(color=colour) for colour in ("C0", "C1", "0.5")]
+        axes.legend(handles, ["fast", "slow", "expert"], loc="lower right")
+
+    assert "expert at 3,000" in " ".join(digitize(drawn(patches)).notes)

@@ -2,6 +2,9 @@
 
 import matplotlib
 import pytest
+from matplotlib.patches import PathPatch
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 
 
 def last_point(result, panel="Hopper"):
@@ -140,3 +143,43 @@ def test_a_dotted_grid_does_not_cost_large_labels_their_decimal_points(drawn, di
         axes.grid(ls=":", color="0.3", lw=1)
 
     assert last_point(digitize(drawn(gridded, "png", dpi=150)))[1] == pytest.approx(0.8, rel=0.02)
+
+
+def test_a_corner_that_runs_into_the_last_x_tick(drawn, digitize):
+    def crowded(axes):
+        axes.set(xlim=(0, 1.12e6), xticks=[0, 5e5, 1e6])
+        axes.xaxis.OFFSETTEXTPAD = 0
+
+    assert last_point(digitize(drawn(crowded)))[0] == pytest.approx(1e6, rel=1e-3)
+
+
+def test_a_large_number_in_the_label_withholds_a_short_axis_too(drawn, digitize):
+    def blocks(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "25", "50"])
+        axes.set_xlabel("Steps (50 000)")
+
+    assert [row["series"] for row in digitize(drawn(blocks), accept="fast").withheld] == ["slow"]
+
+
+def test_an_exponent_that_is_drawn_as_a_path_in_a_stated_label(drawn, digitize):
+    def fallback(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "0.5", "1"])
+        label = axes.set_xlabel("Frames (x10  )")
+        axes.figure.draw_without_rendering()
+        axes.figure.set_layout_engine("none")
+        box = label.get_window_extent()
+        inches = axes.figure.dpi_scale_trans
+        place = Affine2D().scale(1 / 72).translate((box.x1 - 13) / 100, (box.y0 + 8) / 100)
+        six = PathPatch(TextPath((0, 0), "6", size=7), fc="k", lw=0, transform=place + inches)
+        axes.figure.add_artist(six)
+
+    assert last_point(digitize(drawn(fallback)))[0] == pytest.approx(1e6, rel=1e-3)
+
+
+@pytest.mark.parametrize("label", ["λ", "Planning steps"])
+def test_a_short_axis_that_counts_no_samples_needs_no_multiplier(drawn, digitize, label):
+    def short(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "4", "8"])
+        axes.set_xlabel(label)
+
+    assert last_point(digitize(drawn(short)))[0] == pytest.approx(8, rel=1e-3)

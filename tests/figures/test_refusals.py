@@ -40,6 +40,7 @@ def uneven(axes):
 
 
 def zero_on_log(axes):
+    axes.plot([0, 400, 1e4, 1e6], [0, 900, 1200, 2000])
     axes.set_xscale("symlog", linthresh=1e3)
     axes.set_xlim(0, 1e6)
 
@@ -56,6 +57,13 @@ def second_axis_with_two_ticks(axes):
 def second_axis_in_colour(axes):
     second_axis(axes)
     axes.figure.axes[1].tick_params(labelcolor="C3")
+
+
+def second_axis_beside_a_log_axis(axes):
+    axes.set(yscale="log", ylim=(1, 1e14), yticks=[1e2, 1e7, 1e12])
+    axes.tick_params(labelsize=20)
+    second_axis(axes)
+    axes.figure.axes[1].tick_params(labelsize=20)
 
 
 def top_axis(axes):
@@ -89,6 +97,7 @@ def no_multiplier(axes):
         (second_axis, "pdf", "second y axis"),
         (second_axis_with_two_ticks, "pdf", "second y axis"),
         (second_axis_in_colour, "svg", "second y axis"),
+        (second_axis_beside_a_log_axis, "pdf", "second y axis"),
         (top_axis, "pdf", "second x axis, and nothing shows which lines use which"),
         (thousandths, "pdf", "thousandths or millions. Correct that with --y-ticks."),
         (lambda axes: axes.set_ylabel("Return (×10)"), "pdf", "an exponent that was not seen"),

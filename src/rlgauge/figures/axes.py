@@ -149,6 +149,8 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
         scale = replace(scale, multiplier=written).remarked(choice("figure-multiplier", said))
         if captions.borrowed[axis] and largest >= 1000:
             return doubted(f"{said} at a neighbour", withholds=True)
+    if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
+        return doubted(f"no multiplier was taken from {label!r}", withholds=True)
     end = scale.value(panel.frame.right)
     counted = not label or (labels.names_x_axis(label) and "normali" not in label.lower())
     if axis == X and end < _FEW_STEPS and counted and labels.x_unit(label) != Unit.TIME:
@@ -159,8 +161,6 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
         if labels.counts_samples(label) or (end < _FEWEST_STEPS and not whole):
             said = f"x ends at {end:.3g}, and no multiplier was found"
             return doubted(said, withholds=end < _FEWEST_STEPS)
-    if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
-        return doubted(f"no multiplier was taken from {label!r}", withholds=True)
     return scale
 
 

@@ -92,7 +92,8 @@ def _below(box: Box, size: float, free: Sequence[Text], depth: float) -> list[Te
 def _x_label(panel: Panel, panels: Sequence[Panel], free: Sequence[Text]) -> list[Text]:
     frame = panel.frame
     for text in _below(frame._replace(bottom=_outer(panel).bottom), panel.size, free, 3.5):
-        if not frame.left < text.box.middle(X) < frame.right or not _is_words(text):
+        symbol = text.exact and text.string.isalpha()
+        if not frame.left < text.box.middle(X) < frame.right or not (symbol or _is_words(text)):
             continue
         heads_next = any(
             other.frame.top > text.box.top and other.frame.distance(text.box) < 2.5 * text.size
@@ -228,7 +229,9 @@ def _name_panels(
             box = _outer(panel)
             near = [t for t in _below(box, panel.size, free, 3.5) if _is_words(t)]
             under[panel] = below.get(panel) or next(iter(near), None)
-            found[panel].labels[X] = "" if panel in below else found[panel].labels[X]
+            # A task's name has a capital; other words say what x is as well.
+            if panel in below and not re.match("[a-z]+ [a-z]", below[panel].string):
+                found[panel].labels[X] = ""
     elif not under and not _title(highest, free):
         under = _under_labels(group, found, free)
     free[:] = [text for text in free if text not in under.values()]

@@ -106,7 +106,7 @@ def may_be_budget(label: str) -> bool:
 
 def has_large_number(label: str) -> bool:
     """Whether a label holds a number that could be meant as a multiplier."""
-    return bool(re.search(r"\b1[, ]?000|\d ?[kKM]\b", label))
+    return bool(re.search(r"\b\d+[, ]?000|\d ?[kKM]\b", label))
 
 
 def names_x_axis(label: str) -> bool:
@@ -133,7 +133,8 @@ def x_unit(label: str) -> Unit:
 def counts_samples(label: str) -> bool:
     """Whether x is a count of steps or frames, as opposed to epochs, updates or time."""
     counted = re.search("step|frame|sample|interact|transition", label, re.IGNORECASE)
-    return bool(counted) and not re.search("gradient|update|epoch|iterat", label, re.IGNORECASE)
+    other = "gradient|update|epoch|iterat|horizon|look-?ahead|planning|predict|denois|rollout step"
+    return bool(counted) and not re.search(other, label, re.IGNORECASE)
 
 
 def aggregate_named(label: str) -> str | None:

@@ -149,6 +149,7 @@ def find_panels(scene: Scene) -> list[Panel]:
     for panel in outer:
         panel.insets = [other.frame for other in panels if _is_inset(other, panel)]
         panel.frame = scene.plot_area(panel.frame)
+        panel.insets += scene.insets(panel.frame)
         _with_all_labels(panel, ticks)
     used = {tick.text for p in panels for ruler in p.rulers if ruler for tick in ruler.ticks}
     spare = [text for text in scene.texts if text not in used]
@@ -207,7 +208,8 @@ def _labels_the_next(scene: Scene, labels: Sequence[Text], frame: Box) -> bool:
     flush = all(box.right - text.box.right < 0.3 * text.size for text in labels)
     along = np.minimum(bottom, box.bottom) - np.maximum(top, box.top) > 0.8 * box.height
     nearer = (at > box.right) & (at - box.right < box.left - frame.right)
-    return flush and bool((along & nearer).any())
+    begins = (np.abs(at[:, None] - scene.rules(X)[:, 1]) < labels[0].size / 2).any(axis=1)
+    return flush and bool((along & nearer & begins).any())
 
 
 def _is_doubled(scene: Scene, panel: Panel, axis: int, spare: Sequence[Text]) -> bool:
@@ -230,8 +232,7 @@ def _is_doubled(scene: Scene, panel: Panel, axis: int, spare: Sequence[Text]) ->
         if len(run) == 2 and np.ptp(at) < 0.4 * frame.length(axis):
             continue
         # The same axis once more, or final scores written beside their lines, agree with it.
-        margin = np.abs(scale.values(at + size) - scale.values(at - size)) / 2
-        if (np.abs(scale.values(at) - values) > margin).any():
+        if not scale.holds(values) or (np.abs(scale.positions(values) - at) > size).any():
             return True
     return False
 

@@ -52,7 +52,8 @@ class Scale:
         return replace(self, remarks=(*self.remarks, remark))
 
     def values(self, positions: ArrayLike) -> Floats:
-        along = (np.asarray(positions, float) - self.origin) / self.slope
+        positions = np.asarray(positions, float)
+        along = (positions - self.origin) / self.slope
         printed = self.sign * 10**along if self.log else along
         if self.steps:
             at, own = np.array(self.ticks[: self.steps]).T

@@ -11,7 +11,7 @@ from rlgauge.figures.prose import Paragraph
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, warning
 
-UNREAD_LINE = warning("figure-unread-line", "a coloured line in it was not read")
+UNREAD_LINE = warning("figure-unread-line", "a line in it was not read")
 
 
 class RefusalError(Exception):
@@ -57,6 +57,7 @@ class TracedLine:
         cut_top: The line leaves the plot at the top; likewise `cut_bottom`.
         flat: A level line, which marks a score and is no learning curve.
         blunt: In a bitmap, its ink keeps its full width to the end.
+        girth: In a bitmap, how wide its markers make it.
         band: The upper and the lower edge of its band at each point.
         run_of: The method, if the line is one of several runs of it.
         doubts: A serious one withholds the line.
@@ -70,6 +71,7 @@ class TracedLine:
     cut_bottom: bool = False
     flat: bool = False
     blunt: bool = False
+    girth: float = 0.0
     name: str = ""
     band: Floats | None = None
     run_of: str = ""
@@ -99,6 +101,9 @@ class Scene(Protocol):
 
     def plot_area(self, frame: Box) -> Box:
         """The area that lines are drawn in, given the extent of the axes."""
+
+    def insets(self, frame: Box) -> list[Box]:
+        """Small plots within a frame that show by a ground of their own, if not by numbers."""
 
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
         """The legend sample in a zone beside a text, and its box."""

@@ -12,7 +12,7 @@ from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
 from rlgauge.figures.legend import keys_for, legends_for
 from rlgauge.figures.missing import doubt_covered, listed_names
-from rlgauge.figures.naming import NAME_DOUBTS, OFF_COLOUR, UNNAMED, name_traces
+from rlgauge.figures.naming import NAME_DOUBTS, OFF_COLOUR, UNNAMED, is_named_after, name_traces
 from rlgauge.figures.page import Style, X, Y, around
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
@@ -57,7 +57,7 @@ def _is_borrowed_wrongly(
     home = sheet.home_of(legend[0]) if len(legend) > 1 else None
     if home in (panel, None) or sum(not trace.flat for trace in traces) != 1:
         return False
-    return len({sheet.captions[own].labels[Y] for own in (panel, home) if own}) > 1
+    return len({tuple(sheet.captions[own].labels) for own in (panel, home) if own}) > 1
 
 
 def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]) -> None:
@@ -169,11 +169,15 @@ def read_panel(
     # This doubt is the panel's, and must outlast a line that is withheld or excluded.
     if any(UNREAD_LINE in trace.doubts for trace in traces):
         read.remarks.append(UNREAD_LINE)
+    # A legend that names none of the curves says nothing of which ink is one.
+    strict = len(legend) > 1 and any(
+        is_named_after(t.name, entry) for t in traces if not t.flat for entry in read.listed
+    )
     for trace in traces:
         if trace.flat:
             read.levels.append((trace.name, level_of(trace, up)))
         elif series := to_series(trace, read.scales, frame, place):
-            _keep_or_withhold(series, trace.doubts, fix, read, strict=len(legend) > 1)
+            _keep_or_withhold(series, trace.doubts, fix, read, strict)
     if not read.series + read.withheld:
         raise RefusalError("no curve was found in it", *["series"] * scene.is_bitmap)
     _describe_bands(read, fix)

@@ -83,14 +83,14 @@ def _with_exponents_joined(lines: list[list[Glyph]]) -> list[list[Glyph]]:
 
 
 def _without_corner(line: Sequence[Glyph]) -> list[Sequence[Glyph]]:
-    """Part an axis's top tick from the `1e4` or the title that stands a little higher."""
+    """Part an axis's last tick from the `1e4` or the title that stands a little off its line."""
     written = "".join(glyph.char for glyph in line)
     found = re.match(r"([-−]?[\d.]*?%?)(1e[-−]?\d|(?=[A-Z][a-z]{2}))(?=[A-Za-z]|$)", written)
     if not found or found.start(2) == len(line):
         return [line]
     start, end = found.span(2)
     first, second = (bounds(line[index].points) for index in (max(start - 1, 0), start))
-    if start and first.bottom - second.bottom < 0.2 * second.height:
+    if start and abs(first.bottom - second.bottom) < 0.2 * second.height:
         return [line]
     return [piece for piece in (line[:start], line[start:end], line[end:]) if piece]
 
@@ -116,7 +116,7 @@ def _is_garbled(glyphs: Sequence[Glyph], boxes: Sequence[Box]) -> bool:
 
 
 def with_drawn_letters(stated: list[Text], inked: Sequence[Text], page: Page) -> list[Text]:
-    """All the texts, with an outlined Greek letter joined to the `= 0.1` that the file states."""
+    """All the texts, with outlines joined to what the file states: σ to `= 0.1`, 6 to `×10`."""
     rest = list(inked)
     for index, text in enumerate(stated):
         before = (t for t in rest if 0 < text.box.left - t.box.right < text.size > t.length / 1.5)
@@ -126,6 +126,13 @@ def with_drawn_letters(stated: list[Text], inked: Sequence[Text], page: Page) ->
             read = partial(lambda box: (_as_rendered(page, box), 1.0), box)
             stated[index] = replace(text, box=box, length=box.width, reader=read)
             rest.remove(letter)
+        elif text.level and (base := re.search(r"10 ?(?=[)\]]?$)", text.string)):
+            end = text.box._replace(left=text.box.right - 2 * text.size).grown(text.size)
+            raised = (t for t in rest if text.box.bottom - t.box.bottom > 0.3 * text.size)
+            if power := next((t for t in raised if end.holds(t.box) and t.string.isdigit()), None):
+                said = f"{text.string[: base.start()]}10^{power.string}{text.string[base.end() :]}"
+                stated[index] = replace(text, reader=partial(lambda said: (said, 1.0), said))
+                rest.remove(power)
     return stated + rest
 
 

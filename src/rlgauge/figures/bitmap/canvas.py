@@ -14,6 +14,16 @@ Scores = NDArray[np.float32]
 _CLOSE = 30.0
 
 
+def runs_of(mask: Mask, join: int = 0) -> list[tuple[int, int]]:
+    """The start and end of each run of True, across gaps of up to `join`."""
+    at = np.flatnonzero(mask)
+    if not len(at):
+        return []
+    breaks = np.flatnonzero(np.diff(at) > join + 1)
+    starts, ends = at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]] + 1
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
 def _norm(vectors: Scores) -> Scores:
     return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 

@@ -6,11 +6,11 @@ from itertools import combinations
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
-from rlgauge.figures.bitmap.canvas import Scores
-from rlgauge.figures.bitmap.following import runs_of
+from rlgauge.figures.bitmap.canvas import Scores, runs_of
 from rlgauge.figures.colours import colour_gap, is_tint
-from rlgauge.figures.page import Mask, Style, X, Y
+from rlgauge.figures.page import Mask, Pixels, Style, X, Y
 from rlgauge.figures.scene import UNREAD_LINE, TracedLine
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import serious, warning
@@ -71,10 +71,13 @@ def drop_borrowed_ends(traces: Sequence[TracedLine], columns: int) -> None:
 def complete_lines(traces: Sequence[TracedLine], rows: int, columns: int) -> None:
     """A line that goes under another runs along it: through a gap, and to either end."""
     least = 0.02 * columns
+    # A method that never learns is level, and hides those that fall back to it.
+    covers = [t for t in traces if not t.flat or (len(t.points) > 2 and t.bridged.mean() < 0.2)]
+    traces = [trace for trace in traces if not trace.flat]
     for trace in sorted(traces, key=lambda trace: trace.bridged.mean()):
         for start, end in runs_of(trace.bridged):
             ends = trace.points[[start - 1, end]]
-            if end - start > least and (cover := _cover(trace, traces, ends)):
+            if end - start > least and (cover := _cover(trace, covers, ends)):
                 trace.points[start:end, Y] = cover.y_at(trace.points[start:end, X])
     for trace in sorted(traces, key=lambda trace: trace.points[0, X]):
         earlier = [other for other in traces if other.points[0, X] < trace.points[0, X] - 2]
@@ -86,12 +89,12 @@ def complete_lines(traces: Sequence[TracedLine], rows: int, columns: int) -> Non
     # Where a line visibly stops early, the runs differ in length, and a hidden end may be one.
     last = max((trace.points[-1, X] for trace in traces), default=0.0)
     early = (trace for trace in traces if trace.points[-1, X] < last - 0.1 * columns)
-    if any(_ends_on_top(t, traces) or _clearance(t, traces, columns) > 2 * least for t in early):
+    if any(_ends_on_top(t, covers) or _clearance(t, covers, columns) > 2 * least for t in early):
         return
     for trace in sorted(traces, key=lambda trace: -trace.points[-1, X]):
         end = trace.points[-1, X]
-        later = [other for other in traces if other.points[-1, X] > end + least]
-        if not _ends_on_top(trace, traces) and (cover := _cover(trace, later, trace.points[-1:])):
+        later = [other for other in covers if other.points[-1, X] > end + least]
+        if not _ends_on_top(trace, covers) and (cover := _cover(trace, later, trace.points[-1:])):
             after = cover.points[cover.points[:, X] > end + 0.5]
             trace.points = np.vstack([trace.points, after])
             trace.bridged = np.r_[trace.bridged, np.ones(len(after), bool)]
@@ -128,6 +131,17 @@ def _ink_beyond(trace: TracedLine, left_over: Scores, known: Mask) -> int:
     return int(((x < trace.points[0, X]) | (x > trace.points[-1, X])).sum())
 
 
+def _skirts_an_area(trace: TracedLine, pixels: Pixels) -> bool:
+    """Whether it often keeps to one side of solid ink in its colour, where no line shows."""
+    x, y = trace.points.astype(int).T
+    colour = np.median(pixels[y.clip(0, len(pixels) - 1), x][~trace.bridged], axis=0)
+    own = cv2.inRange(pixels, colour - 24, colour + 24)
+    tall = max(round(0.06 * len(own)), 12)
+    area = cv2.morphologyEx(own, cv2.MORPH_OPEN, np.ones((tall, tall // 2), "u1"))
+    above, below = (area[(y + way * (tall * 2 // 3)).clip(0, len(own) - 1), x] for way in (-1, 1))
+    return bool(np.mean(above != below) > _MOST_HIDDEN)
+
+
 def _share_ink(one: TracedLine, other: TracedLine) -> bool:
     """Whether both were seen in the same pixels; of two real lines, one would hide the other."""
     (x, y), (other_x, other_y) = (line.points[~line.bridged].T for line in (one, other))
@@ -135,14 +149,19 @@ def _share_ink(one: TracedLine, other: TracedLine) -> bool:
     return bool((np.abs(y[ours] - other_y[theirs]) < 0.7).sum() > 0.6 * min(len(x), len(other_x)))
 
 
-def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> Mask:
-    """Where a line is neither seen, nor in a short gap, nor under one other line."""
-    x, y = trace.points.T
-    unknown = np.zeros(len(x), bool)
+def _long_gaps(trace: TracedLine) -> Mask:
+    gaps = np.zeros(len(trace.bridged), bool)
     for start, end in runs_of(trace.bridged):
-        unknown[start:end] = end - start > max(0.04 * len(x), 6 * trace.error)
+        gaps[start:end] = end - start > max(0.04 * len(gaps), 6 * trace.error)
+    return gaps
+
+
+def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> Mask:
+    """Where a line is neither seen, nor in a short gap, nor under one other line that is."""
+    (x, y), unknown = trace.points.T, _long_gaps(trace)
     for other in (other for other in others if other is not trace):
-        unknown &= np.abs(other.y_at(x, np.inf) - y) > other.error + 1
+        unseen = np.interp(x, other.points[:, X], _long_gaps(other)) > 0.5
+        unknown &= unseen | (np.abs(other.y_at(x, np.inf) - y) > other.error + 1)
     return unknown
 
 
@@ -158,27 +177,42 @@ def doubt_names(traces: Sequence[TracedLine], listed: Sequence[Style]) -> None:
             trace.doubts.append(serious("figure-twin", said))
 
 
-def doubt_unread(traces: Sequence[TracedLine], coloured: Mask, hidden: Mask) -> None:
-    """Every long stretch of coloured line must belong to one of the traces, or be spoken of."""
-    columns = coloured.shape[1]
-    ink = (coloured & ~_drawn(traces, hidden)).view(np.uint8)
-    reach = np.ones((3, max(5, round(0.015 * columns))), np.uint8)
-    _, _, width, height, area = cv2.connectedComponentsWithStats(cv2.dilate(ink, reach))[2][1:].T
+def _has_line(ink: Mask, rows: int) -> bool:
+    """Whether ink, joined across small gaps, is long and thin, and not level."""
+    columns = ink.shape[1]
+    reach = np.ones((rows, max(5, round(0.015 * columns))), np.uint8)
+    stats = cv2.connectedComponentsWithStats(cv2.dilate(ink.view(np.uint8), reach))[2]
+    _, _, width, height, area = stats[1:].T
+    return bool(
+        ((width > 0.3 * columns) & (height > 4 * rows) & (area < 0.3 * width * height)).any()
+    )
+
+
+def doubt_unread(traces: Sequence[TracedLine], pixels: Pixels, inked: Mask, hidden: Mask) -> None:
+    """Every long stretch of line must belong to one of the traces, or be spoken of."""
+    ink, chroma = inked & ~_drawn(traces, hidden), np.ptp(pixels, axis=2)
+    grey = ink & (chroma < 20)
+    for axis in (0, 1):  # without grids and frames
+        grey &= ~ndimage.binary_dilation(grey.mean(axis=axis, keepdims=True) > 0.15)
     curves = [trace for trace in traces if not trace.flat]
-    if curves and ((width > 0.3 * columns) & (height > 12) & (area < 0.3 * width * height)).any():
+    if curves and (_has_line(ink & (chroma > 70), 3) or _has_line(grey, 7)):
         curves[0].doubts.append(UNREAD_LINE)
 
 
 def _drawn(traces: Sequence[TracedLine], hidden: Mask) -> Mask:
     drawn = hidden.astype(np.uint8)
     for trace in traces:
-        width = round(2 * trace.error + 5)
+        width = round(max(2 * trace.error, trace.girth) + 5)
         cv2.polylines(drawn, [trace.points.astype(np.int32)], False, (1,), width)
     return drawn > 0
 
 
 def check_lines(
-    traces: Sequence[TracedLine], left_over: Mapping[TracedLine, Scores], inked: Mask, hidden: Mask
+    traces: Sequence[TracedLine],
+    left_over: Mapping[TracedLine, Scores],
+    pixels: Pixels,
+    inked: Mask,
+    hidden: Mask,
 ) -> None:
     """Add a doubt to each line that the ink does not bear out.
 
@@ -194,6 +228,8 @@ def check_lines(
     curves = [trace for trace in traces if not trace.flat]
     for trace in curves:
         gap = max(trace.styles[0].dash, default=0)
+        if not trace.girth and _skirts_an_area(trace, pixels):
+            trace.doubts.append(serious("figure-noisy", "is so noisy that it fills an area"))
         if _longest_blank(trace, inked) > max(_LONGEST_BLANK * columns, 2 * gap, 10):
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:

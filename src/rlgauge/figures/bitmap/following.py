@@ -6,21 +6,12 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from rlgauge.figures.bitmap.canvas import Scores
+from rlgauge.figures.bitmap.ornaments import error_bars, markers, unbent
 from rlgauge.figures.page import Mask, Style
 from rlgauge.figures.scene import TracedLine
 from rlgauge.model.curves import Floats
 
 _SEEN = 0.38
-
-
-def runs_of(mask: Mask, join: int = 0) -> list[tuple[int, int]]:
-    """The start and end of each run of True, across gaps of up to `join`."""
-    at = np.flatnonzero(mask)
-    if not len(at):
-        return []
-    breaks = np.flatnonzero(np.diff(at) > join + 1)
-    starts, ends = at[np.r_[0, breaks + 1]], at[np.r_[breaks, -1]] + 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def _favouring_solid(score: Scores) -> Scores:
@@ -85,28 +76,10 @@ def _with_peaks(top: Floats, bottom: Floats, centre: Floats, width: float) -> Fl
     return np.where(peak, top + width / 2, np.where(dip, bottom - width / 2, centre))
 
 
-def _error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Mask:
-    """The columns of evenly spaced upright strokes, if many cross the line, as no dip does."""
-    bars, crossing = np.zeros(len(top), bool), 0
-    runs = runs_of(ndimage.binary_dilation(bottom - top > 2.5 * width + 1))
-    for start, end in runs:
-        sides = [at for at in (start - 2, end + 1) if 0 <= at < len(top)]
-        beside, heights = centre[sides], bottom - top
-        # A steep stretch is tall too, but grows so gradually.
-        abrupt = sides and heights[start:end].max() > 1.5 * heights[sides].max()
-        if abrupt and end - start < 2 * width + 5:
-            bars[start:end] = True
-            reach = beside.min() - top[start:end].min(), bottom[start:end].max() - beside.max()
-            crossing += min(reach) > width + 1
-    gaps = np.diff([(start + end) / 2 for start, end in runs_of(bars)])
-    even = len(gaps) > 1 and np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.1) > 0.65
-    return bars & (even and crossing >= max(2, 0.3 * len(runs)))
-
-
-def _connected(seen: Mask, y: Floats, covered: Mask, width: float) -> Mask:
+def _connected(seen: Mask, y: Floats, covered: Mask, width: float, gap: float) -> Mask:
     """The columns that form one line: its longest stretch, and what plausibly continues it."""
     rows, columns = covered.shape
-    dash = round(max(4 * width, 0.02 * columns))
+    dash = round(max(4 * width, 0.02 * columns, 1.3 * gap))
     at = np.flatnonzero(seen)
     breaks = (np.diff(at) > dash) | ((np.diff(at) > 1) & (np.abs(np.diff(y[at])) > 0.15 * rows))
     pieces = np.split(at, np.flatnonzero(breaks) + 1)
@@ -142,14 +115,18 @@ def follow(
     width = max(float(np.percentile((bottom - top)[seen], 30)), 1.0)
     if width > max(0.07 * rows, 8):
         return None
-    seen = _connected(seen, centre, covered, width)
+    seen = _connected(seen, centre, covered, width, min(style.dash[1:], default=0))
     at = np.flatnonzero(seen)
     share = len(at) / (at[-1] - at[0] + 1)
     if len(at) < 0.06 * columns or share < 0.15 or np.percentile(strength[at], 75) < 0.55:
         return None
     y = _with_peaks(top[at], bottom[at], centre[at], width)
-    bars = _error_bars(top[at], bottom[at], centre[at], width)
-    y[bars] = np.interp(at[bars], at[~bars], y[~bars])
+    middles = at.astype(np.float64) + 0.5
+    blots = markers(score, middles, y, width)
+    kept, y = unbent(middles, y, error_bars(top[at], bottom[at], centre[at], width), blots, width)
+    at, y = at[kept], y[kept]
+    for box in blots:
+        score[box.grown(width).window()] = 0  # or their rims would pass for a second line
     if np.ptp(style.colour) < 30 and np.ptp(np.percentile(y, [5, 95])) < 1.5:
         return None  # what is left of a grid line or a level line
     x = np.arange(at[0], at[-1] + 1)
@@ -165,5 +142,6 @@ def follow(
         cut_bottom=bool((breaks & (bottom[at] >= rows - width - 2))[1:].any()),
         flat=bool(np.ptp(np.percentile(y, [1, 99])) < 0.6 and len(x) > 0.7 * columns),
         blunt=bool(seen[tail].all() and np.median((bottom - top)[tail]) > 0.7 * width),
+        girth=max((1.5 * box.height for box in blots), default=0.0),
     )
     return trace, float(strength[at].sum() / len(x))

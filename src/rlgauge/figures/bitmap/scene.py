@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from rlgauge.figures.bitmap.areas import find_grounds, with_whole_curves
-from rlgauge.figures.bitmap.following import runs_of
+from rlgauge.figures.bitmap.canvas import runs_of
 from rlgauge.figures.bitmap.ink import Ink, find_text
 from rlgauge.figures.bitmap.tracing import trace_panel
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
@@ -124,6 +124,9 @@ class BitmapScene:
             return ground
         return with_whole_curves(self.pixels, frame, self._size)
 
+    def insets(self, frame: Box) -> list[Box]:
+        return []  # the checks of the lines find their ink
+
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
         size, beside, after = text.size, zone.top < text.box.middle(Y), zone.left >= text.box.right
         if size < 0.45 * self._size or text.length < 0.5 * size:
@@ -142,7 +145,10 @@ class BitmapScene:
                 continue
             near = contrast[row, -round(4 * size) :] if beside else contrast[row]
             inked = contrast[row] > max(28, 0.45 * np.percentile(near, 85))
-            for start, end in runs_of(inked, join=round(0.85 * size))[-2:]:
+            runs = runs_of(inked, join=round(0.85 * size))[-2:]
+            if len(runs) == 2 and _are_loose_dashes(runs[0], runs[1], size):
+                runs = [(runs[0][0], runs[1][1])]
+            for start, end in runs:
                 close = not beside or len(inked) - end < 3 * size
                 apart = start > 0 or (zone.width < 9 * size and end - start < 5 * size)
                 if close and apart and end - start > 0.6 * size and inked[start:end].mean() > 0.22:
@@ -245,6 +251,11 @@ class BitmapScene:
             )
             for trace in trace_panel(crop, keys, hidden)
         ]
+
+
+def _are_loose_dashes(one: tuple[int, int], other: tuple[int, int], size: float) -> bool:
+    lengths = sorted((one[1] - one[0], other[1] - other[0]))
+    return 0.3 * size < lengths[0] > 0.7 * lengths[1] < size and other[0] - one[1] < 1.5 * size
 
 
 def _is_other_hue(whole: Style, part: Style) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from rlgauge.figures.bitmap.bands import add_bands
-from rlgauge.figures.bitmap.canvas import Canvas, Scores
+from rlgauge.figures.bitmap.canvas import Canvas, Scores, runs_of
 from rlgauge.figures.bitmap.checks import (
     check_lines,
     complete_lines,
@@ -17,7 +17,7 @@ from rlgauge.figures.bitmap.checks import (
     doubt_unread,
     drop_borrowed_ends,
 )
-from rlgauge.figures.bitmap.following import follow, runs_of
+from rlgauge.figures.bitmap.following import follow
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Y
@@ -131,7 +131,9 @@ def _unguided(
     lines, extra = found[: len(wanted)], found[len(wanted) :]
     if extra and len(extra[0][0].points) > 0.3 * score.shape[1] and extra[0][1] > 0.3:
         (first, inked), (twin, twin_inked) = lines[0], extra[0]
-        if twin_inked > 0.85 * inked and twin.error > 0.7 * first.error:
+        # With no line for a sample, more ink as strong as its own is a cloud of points.
+        cloud = not styles[0].width and twin_inked > max(0.45, 0.85 * (1 - twin.bridged.mean()))
+        if (cloud or twin_inked > 0.85 * inked) and twin.error > 0.7 * first.error:
             first.doubts.append(serious("figure-twin", "looks just like another line"))
         elif twin_inked > 0.45:
             said = "has a fainter line in its colour beside it, which was not read"
@@ -216,9 +218,9 @@ def trace_panel(
     curves = [trace for trace in traces if not trace.flat]
     doubt_names(traces, [style for group in groups[:listed] for style in group])
     drop_borrowed_ends(curves, pixels.shape[1])
-    complete_lines(curves, *pixels.shape[:2])
-    check_lines(traces, maps, covered | (canvas.faint > 0), mask)
-    doubt_unread(traces, canvas.strong & (np.ptp(pixels, axis=2) > 70), mask)
+    complete_lines(traces, *pixels.shape[:2])
+    check_lines(traces, maps, pixels, covered | (canvas.faint > 0), mask)
+    doubt_unread(traces, pixels, canvas.strong, mask)
     add_bands(curves, pixels, mask)
     return traces
 

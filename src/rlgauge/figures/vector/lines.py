@@ -50,6 +50,14 @@ def _rightward(part: Floats, width: float) -> Floats | None:
     return part if back.max() <= min(0.01 * width, 0.2 * np.ptp(part[:, X])) + _TOUCH else None
 
 
+def _is_cross(shape: Shape, frame: Box) -> bool:
+    """Whether it is a marker of strokes, such as x, whose pieces would pass for dashes."""
+    if not 1 < len(shape.parts) < 5 or shape.box.width > 0.1 * frame.width:
+        return False
+    middles = [(part[0] + part[-1]) / 2 for part in shape.parts]
+    return bool(np.ptp(middles, axis=0).max() < 0.1 * shape.box.width)
+
+
 def _is_next_dash(line: _Line, part: Floats, style: Style) -> bool:
     """An editor may cut a dashed line into solid corners, and stretches with fitted dashes."""
     last, own = line.pieces[-1], line.style
@@ -70,6 +78,8 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
             continue
         if shape.fill and any(len(part) > 2 for part in shape.parts):
             continue
+        if _is_cross(shape, frame):
+            continue
         parts = [_rightward(part, frame.width) for part in shape.parts]
         for part in (part for part in parts if part is not None):
             if latest and _is_next_dash(latest, part, style):
@@ -87,7 +97,9 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
                 # Dashes that a converter has turned into separate strokes.
                 dashes = step[X] >= 0 and np.hypot(*step) < 0.02 * frame.width and slanted
                 # A converter clips only those pieces of a long line that need it.
-                goes_on = touches and len(part) > 8 and len(last) > 8
+                # And the phases of a training may be drawn one by one.
+                goes_on = abs(step[X]) < 0.01 * frame.width and min(len(part), len(last)) > 8
+                goes_on &= touches or line.clip == shape.clip
                 if goes_on or (line.clip == shape.clip and (touches or resumes or dashes)):
                     line.pieces.append(part)
                     line.shape, line.clip = shape, line.clip and line.clip.cut(shape.clip)
@@ -213,7 +225,7 @@ def find_traces(
             same = not style.dash and any(
                 not s.dash and abs(s.width - style.width) < 0.02 * s.width for s in own
             )
-            named = same or (style.dash and any(s.dash for s in own))
+            named = same or (style.dash and any(s.dash or not s.width for s in own))
             if (grey and (at_edge or not named)) or box.width < (
                 0.1 if same else 0.5
             ) * frame.width:

@@ -170,6 +170,20 @@ class VectorScene:
         )
         return frame if labelled else clip
 
+    def insets(self, frame: Box) -> list[Box]:
+        shapes = self.within(frame.grown(1))
+        return [
+            ground.box
+            for index, ground in enumerate(shapes)
+            if all(0.12 < ground.box.length(a) / frame.length(a) < 0.8 for a in (X, Y))
+            if ground.is_rectangle and ground.fill and ground.fill.seen.min() > 225
+            if any(
+                line.stroke and len(line.parts[0]) > 9 and np.diff(line.parts[0][:, X]).min() >= 0
+                for line in shapes[index + 1 :]
+                if ground.box.grown(0.1).holds(line.box) and line.box.width > 0.6 * ground.box.width
+            )
+        ]
+
     def sample(self, zone: Box, text: Text) -> tuple[tuple[Style, ...], Box] | None:
         size, beside = text.size, zone.top < text.box.middle(Y)
         shapes = [
@@ -195,7 +209,9 @@ class VectorScene:
             if shape.stroke and shape.box.height < 0.05 * size and shape.box.width > 0.7 * size
         ]
         if strokes:
-            marker = next(filter(None, map(marker_of, shapes)), 0)
+            # The plot's own markers may lie under the legend, which is drawn after them.
+            first = next(i for i, shape in enumerate(shapes) if shape.stroke is strokes[0])
+            marker = next(filter(None, map(marker_of, shapes[first:] + shapes[:first])), 0)
             return tuple(replace(stroke, marker=marker) for stroke in strokes), box
         patches = [
             shape.fill
