@@ -203,3 +203,22 @@ def test_a_patch_names_a_grey_level_line(drawn, digitize):
         axes.legend(handles, ["fast", "slow", "expert"], loc="lower right")
 
     assert "expert at 3,000" in " ".join(digitize(drawn(patches)).notes)
+
+
+def test_the_part_of_a_line_left_of_zero_is_not_dropped_in_silence(drawn, digitize):
+    def early(axes):
+        axes.lines[0].set_xdata(X - 3e5)
+        axes.set_xlim(-3e5, 1e6)
+
+    assert "fast is left out where x is negative" in " ".join(digitize(drawn(early)).warnings)
+
+
+def test_a_sliver_beside_another_line_is_no_visible_end(drawn, digitize):
+    def peeping(axes):
+        axes.lines[0].set(ydata=np.where(X < 5e5, 3030, 3000), lw=4)
+        axes.lines[1].set(ydata=np.minimum(X / 30, 3000), lw=4)
+        axes.set_ylim(-200, 4200)
+        axes.legend(loc="lower right")
+
+    ends = {row["series"]: row["last"] for row in digitize(drawn(peeping, "png", dpi=150)).results}
+    assert ends["fast"] == pytest.approx((1e6, 3000), rel=0.02)

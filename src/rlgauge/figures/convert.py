@@ -7,6 +7,7 @@ from rlgauge.figures.page import Box, X, Y
 from rlgauge.figures.scale import Scale
 from rlgauge.figures.scene import Placement, TracedLine
 from rlgauge.model.curves import Precision
+from rlgauge.model.diagnostics import warning
 
 
 def _half_width(scale: Scale, position: float, error: float) -> float:
@@ -30,6 +31,8 @@ def to_series(
     if not across.log:
         zero = float(across.positions(0.0))
         kept = points[:, X] >= zero - x_error
+        if zero - points[0, X] > 0.05 * frame.width:
+            trace.doubts.append(warning("figure-negative-x", "is left out where x is negative"))
         points, bridged = points[kept], bridged[kept]
         # What starts within the calibration's own error of zero starts at zero.
         points[points[:, X] < zero + min(across.error, 0.002 * frame.width), X] = zero

@@ -285,13 +285,6 @@ def _in_line_with(seeds: Sequence[Glyph], others: Sequence[Glyph], angle: float)
             word.bottom + size / 3,
         )
         near |= strip.inside(edges[:, :2]) & strip.inside(edges[:, 2:])
-    # A tick's first digit may reach into the strip, and stays with its others.
-    level = np.array(boxes_of(others, 0)).reshape(-1, 4)
-    rest = level[~near]
-    for index in np.flatnonzero(near):
-        _, top, right, bottom = level[index]
-        in_row = np.abs(rest[:, 1::2] - (top, bottom)).max(axis=1) < 0.08 * (bottom - top)
-        near[index] = not (in_row & (np.abs(rest[:, 0] - right) < 0.45 * (bottom - top))).any()
     return [glyph for glyph, taken in zip(others, near, strict=True) if taken]
 
 

@@ -50,7 +50,9 @@ def _ends_on_top(trace: TracedLine, others: Sequence[TracedLine]) -> bool:
     x, y = trace.points[[max(-round(6 * trace.error + 3), -len(trace.points)), -1]].T
     gaps = (np.abs(other.y_at(x) - y) for other in others if other.points[-1, X] > x[1] + 2)
     before, last = min(gaps, key=lambda gap: float(gap[1]), default=np.zeros(2))
-    return bool(trace.blunt and before - last < trace.error + 1)
+    # Much thinner than the rest, it is only the edge of a line that lies under one of them.
+    sliver = trace.error < 0.45 * max((other.error for other in others), default=0)
+    return bool(trace.blunt and not sliver and before - last < trace.error + 1)
 
 
 def drop_borrowed_ends(traces: Sequence[TracedLine], columns: int) -> None:
@@ -135,9 +137,12 @@ def _skirts_an_area(trace: TracedLine, pixels: Pixels) -> bool:
     """Whether it often keeps to one side of solid ink in its colour, where no line shows."""
     x, y = trace.points.astype(int).T
     colour = np.median(pixels[y.clip(0, len(pixels) - 1), x][~trace.bridged], axis=0)
+    if np.abs(colour - np.median(pixels[::8, ::8], axis=(0, 1))).max() < 48:
+        return False  # that area would be the ground
     own = cv2.inRange(pixels, colour - 24, colour + 24)
     tall = max(round(0.06 * len(own)), 12)
-    area = cv2.morphologyEx(own, cv2.MORPH_OPEN, np.ones((tall, tall // 2), "u1"))
+    block = np.ones((tall, max(tall // 2, round(4 * trace.error))), np.uint8)
+    area = cv2.morphologyEx(own, cv2.MORPH_OPEN, block, borderValue=0)
     above, below = (area[(y + way * (tall * 2 // 3)).clip(0, len(own) - 1), x] for way in (-1, 1))
     return bool(np.mean(above != below) > _MOST_HIDDEN)
 

@@ -225,7 +225,10 @@ def find_traces(
             same = not style.dash and any(
                 not s.dash and abs(s.width - style.width) < 0.02 * s.width for s in own
             )
-            named = same or (style.dash and any(s.dash or not s.width for s in own))
+            named = same or (
+                style.dash
+                and any((s.dash or not s.width) and s.alpha < 2 * style.alpha for s in own)
+            )
             if (grey and (at_edge or not named)) or box.width < (
                 0.1 if same else 0.5
             ) * frame.width:

@@ -171,16 +171,22 @@ class VectorScene:
         return frame if labelled else clip
 
     def insets(self, frame: Box) -> list[Box]:
-        shapes = self.within(frame.grown(1))
+        grounds = [
+            ground
+            for ground in self.within(frame.grown(1))
+            if all(0.12 < ground.box.length(axis) / frame.length(axis) < 0.8 for axis in (X, Y))
+            if ground.is_rectangle and ground.fill and ground.fill.seen.min() > 225
+        ]
         return [
             ground.box
-            for index, ground in enumerate(shapes)
-            if all(0.12 < ground.box.length(a) / frame.length(a) < 0.8 for a in (X, Y))
-            if ground.is_rectangle and ground.fill and ground.fill.seen.min() > 225
+            for ground in grounds
             if any(
-                line.stroke and len(line.parts[0]) > 9 and np.diff(line.parts[0][:, X]).min() >= 0
-                for line in shapes[index + 1 :]
-                if ground.box.grown(0.1).holds(line.box) and line.box.width > 0.6 * ground.box.width
+                ground.box.grown(0.1).holds(seen) and seen.width > 0.6 * ground.box.width
+                for line in self.shapes[self.shapes.index(ground) + 1 :]
+                if line.stroke
+                and len(line.parts[0]) > 9
+                and np.diff(line.parts[0][:, X]).min() >= 0
+                for seen in [line.box.cut(line.clip)]
             )
         ]
 
