@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 X = np.linspace(0, 1e6, 21)
 
@@ -222,3 +223,37 @@ def test_a_sliver_beside_another_line_is_no_visible_end(drawn, digitize):
 
     ends = {row["series"]: row["last"] for row in digitize(drawn(peeping, "png", dpi=150)).results}
     assert ends["fast"] == pytest.approx((1e6, 3000), rel=0.02)
+
+
+def test_peaks_that_the_legend_cuts_off_withhold_their_line(drawn, digitize):
+    def shaved(axes):
+        x = np.linspace(0, 1e6, 400)
+        axes.lines[0].set_data(x, 3100 + 450 * np.sin(x / 1.1e4))
+        axes.set_ylim(0, 4400)
+        axes.legend(["fast and noisy", "slow"], loc="upper right", framealpha=1, borderpad=0.8)
+
+    assert "under the legend" in " ".join(digitize(drawn(shaved, "png", dpi=130)).warnings)
+
+
+def test_plots_over_categories_in_another_figure_are_reported(digitize, tmp_path):
+    figure = Figure(figsize=(8, 9))
+    figure.add_artist(Rectangle((0.03, 0.6), 0.95, 0.35, color="white", lw=0, zorder=-1))
+    for left in (0.1, 0.6):
+        figure.add_axes((left, 0.66, 0.33, 0.24)).plot(list("ABCDE"), [1, 3, 2, 5, 4])
+    figure.add_axes((0.15, 0.15, 0.5, 0.3), xlabel="Frames").plot(X, X / 250)
+    for number, bottom in ((1, 0.56), (2, 0.05)):
+        figure.text(0.1, bottom, f"Figure {number}: Results of the experiment, over five seeds.")
+    figure.savefig(tmp_path / "two.pdf")
+    said = " ".join(digitize(tmp_path / "two.pdf").warnings)
+    assert said.count("has no two readable numbers") == 2
+
+
+def test_a_legend_in_a_panel_belongs_to_that_panels_figure(digitize, tmp_path):
+    figure = Figure(figsize=(9, 7))
+    axes = figure.add_axes((0.07, 0.62, 0.88, 0.33), xlabel="Frames")
+    axes.plot(X, X / 250, X, X / 1000)
+    axes.legend(["fast", "slow"], loc="upper left")
+    figure.text(0.42, 0.5, "Figure 1: Results.")
+    figure.text(0.05, 0.1, "Figure 2: Something else.")
+    figure.savefig(tmp_path / "two.pdf")
+    assert kept(digitize(tmp_path / "two.pdf")) == ["fast", "slow"]

@@ -183,3 +183,21 @@ def test_a_short_axis_that_counts_no_samples_needs_no_multiplier(drawn, digitize
         axes.set_xlabel(label)
 
     assert last_point(digitize(drawn(short)))[0] == pytest.approx(8, rel=1e-3)
+
+
+def test_a_multiplier_with_a_space_after_its_comma(drawn, digitize):
+    def spaced(axes):
+        axes.set_xticks([0, 5e5, 1e6], ["0", "5", "10"])
+        axes.set_xlabel(r"Frames ($\times 100,000$)")
+
+    assert last_point(digitize(drawn(spaced)))[0] == pytest.approx(1e6, rel=1e-3)
+
+
+def test_a_corner_that_runs_into_the_title(drawn, digitize):
+    def joined(axes):
+        axes.set_yticks([0, 2000, 4000], ["0", "2", "4"])
+        axes.set_title(r"$\times 10^3$ Hopper", loc="left")
+        axes.set_title("")
+
+    (row, _) = digitize(drawn(joined)).results
+    assert (row["panel"], row["last"][1]) == ("Hopper", pytest.approx(4000, rel=1e-3))

@@ -96,3 +96,21 @@ def test_loose_dashes_are_followed_to_the_end(drawn, digitize):
 
     (fast,) = (c for c in digitize(drawn(loose, "png", dpi=130)).curves if c.algorithm == "fast")
     assert (fast.x[0], fast.x[-1]) == pytest.approx((0, 1e6), abs=4e4)
+
+
+def test_the_peaks_of_a_wave_are_no_dashed_level_line(drawn, digitize):
+    x = np.linspace(0, 1e6, 400)
+    y = 2300 + 450 * np.sin(x / 1.1e4)
+    result = digitize(drawn(lambda axes: axes.lines[0].set_data(x, y), "png", dpi=130))
+    (fast,) = (curve for curve in result.curves if curve.algorithm == "fast")
+    assert np.median(np.abs(np.interp(x, fast.x, fast.score) - y)) < 40
+
+
+def test_a_dip_that_was_bridged_is_reported(drawn, digitize):
+    def dipped(axes):
+        axes.lines[0].set_data(
+            [0, 7.9e5, 7.9e5, 8e5, 8.1e5, 8.1e5, 1e6], [0, 3160, 2900, 1400, 2900, 3240, 4000]
+        )
+        axes.plot([7.8e5, 8.2e5], [2950, 2950], color="C1", lw=30, solid_capstyle="butt")
+
+    assert "fast was bridged across a narrow" in " ".join(digitize(drawn(dipped, "png")).warnings)

@@ -70,6 +70,10 @@ def top_axis(axes):
     axes.twiny().plot([0, 50, 100, 200], [0, 900, 2000, 2500], color="C2")
 
 
+def named_stages(axes):
+    axes.set_xticks([0, 5e5, 1e6], [f"fine-tune:\n{share}%" for share in (30, 65, 100)])
+
+
 def thousandths(axes):
     axes.set_yticks([0, 2000, 4000], ["0", "200 m", "400 m"])
 
@@ -99,6 +103,8 @@ def no_multiplier(axes):
         (second_axis_in_colour, "svg", "second y axis"),
         (second_axis_beside_a_log_axis, "pdf", "second y axis"),
         (top_axis, "pdf", "second x axis, and nothing shows which lines use which"),
+        (named_stages, "pdf", "parts of names"),
+        (named_stages, "png", "parts of names"),
         (thousandths, "pdf", "thousandths or millions. Correct that with --y-ticks."),
         (lambda axes: axes.set_ylabel("Return (×10)"), "pdf", "an exponent that was not seen"),
         (axis_line_as_a_digit, "png", "may be the axis line"),

@@ -93,6 +93,17 @@ def _is_cut(scene: Scene, label: Text) -> bool:
     )
 
 
+def _ends_a_name(scene: Scene, label: Text, frame: Box) -> bool:
+    """Whether a word stands between an x label and its axis, as in a category on two lines."""
+    over = label.box._replace(top=label.box.top - label.size, bottom=label.box.top)
+    return any(
+        text.box.meets(over)
+        and text.box.top > frame.bottom
+        and re.search(r"[A-Za-z]{3}", text.string)
+        for text in scene.texts
+    )
+
+
 def _from_labels(
     scene: Scene, place: Placement, panel: Panel, axis: int, log: bool | None
 ) -> Scale:
@@ -107,7 +118,10 @@ def _from_labels(
         raise RefusalError("the m in its y ticks may mean thousandths or millions")
     if sum(_is_cut(scene, tick.text) for tick in ruler.ticks) > len(ruler.ticks) / 2:
         raise RefusalError(f"the {name} labels have digits or signs that could not be read")
-    scale = calibrate(scene, ruler.ticks, _own_frame(panel, axis), axis, log)
+    frame = _own_frame(panel, axis)
+    if axis == X and all(_ends_a_name(scene, tick.text, frame) for tick in ruler.ticks):
+        raise RefusalError("the numbers along x are parts of names")
+    scale = calibrate(scene, ruler.ticks, frame, axis, log)
     return scale if panel.owns(axis) else _confirmed(scene, panel, ruler, scale)
 
 

@@ -10,6 +10,8 @@ from rlgauge.figures.panels import Panel, figures_of
 from rlgauge.suites.tasks import parse_task
 
 _SUBCAPTION = re.compile(r"\(([a-z]|[ivx]+)\) ?(?=\S)|[a-z]\) (?=\S)")
+# The y axis's multiplier, where it has run into the title.
+_CORNER_FIRST = re.compile(r"^([×·]10\^-?\d+|1e-?\d+) (?=\w)")
 _X_WORDS = r"(total|training|env\w*|time)? ?(env)? ?(steps|frames|episodes|interact\w+|iterations)"
 
 
@@ -52,6 +54,9 @@ def _corner(panel: Panel, axis: int, free: Sequence[Text], found: Captions) -> N
         zone = zone._replace(bottom=bottom + 2.8 * size)
     else:
         zone = Box(frame.left - 2 * size, frame.top - 2 * size, frame.left + 2.5 * size, frame.top)
+    for text in (t for t in free if axis == Y and zone.meets(t.box)):
+        if joined := _CORNER_FIRST.match(text.string):
+            found.offsets[Y] = corner_offset(joined[1])
     short = [t for t in free if t.level and zone.meets(t.box) and t.length < 12 * t.size]
     corner = Box(*([frame.right, frame.bottom] if axis == X else [frame.left, frame.top]) * 2)
     ruler = panel.rulers[axis]
@@ -240,6 +245,7 @@ def _name_panels(
         if title:
             found[panel].texts.append(title)
             found[panel].title = _SUBCAPTION.sub("", title.string, count=1).strip()
+            found[panel].title = _CORNER_FIRST.sub("", found[panel].title)
             free[:] = [text for text in free if text is not title]
     headed = [panel for panel in group if found[panel].title]
     if all(panel.frame.gap(headed[0].frame, Y) < 0 for panel in headed):

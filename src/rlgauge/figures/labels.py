@@ -67,7 +67,7 @@ def corner_offset(label: str, exact: bool = True) -> tuple[float, float] | None:
 
 def label_multiplier(label: str) -> float | None:
     """The multiplier in `Time steps (1e6)`, `Millions of frames` or `Return (1k)`."""
-    label = _tidy(label)
+    label = re.sub(r"(?<=\d)(?:, | )(?=000\b)", ",", _tidy(label))
     # "Return at 1M steps" or "mean of 100 episodes" state no multiplier.
     label = re.sub(r"\b(at|after|over|last|@)\s*\S*\d\S*( million)?", "", label, flags=re.I)
     # Nor does "10 seeds x 100 episodes".

@@ -55,14 +55,17 @@ def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
     for line in traces:
         end = line.points[-1:]
         if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
-            line.doubts.append(
-                warning("figure-covered", "ends at the legend, which may hide the rest")
-            )
+            doubt = "ends at the legend, which may hide the rest"
+            line.doubts.append(warning("figure-covered", doubt))
         begins = line.points[0, X] - min(other.points[0, X] for other in traces)
         if legend.inside(line.points[:1]).all() and begins > 0.25 * legend.width:
             doubt = "begins at the legend, which may hide its start"
             line.doubts.append(warning("figure-covered", doubt))
-        if np.mean(legend.inside(line.points) & line.bridged) > 0.12 and not line.styles[0].dash:
+        under = legend.inside(line.points) & line.bridged
+        # Peaks that the legend cuts off leave gap after gap at the height of its edge.
+        gaps = line.points[1:][under[1:] & ~under[:-1], Y]
+        shaved = len(gaps) > 3 and np.ptp(gaps) < 2 * line.error + 1
+        if (under.mean() > 0.12 or shaved) and not line.styles[0].dash:
             doubt = "passes under the legend, where it was bridged"
             line.doubts.append(serious("figure-covered", doubt))
         x, y = line.points[legend.inside(line.points)].T

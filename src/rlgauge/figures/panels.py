@@ -303,11 +303,17 @@ def find_unnumbered(scene: Scene, taken: Sequence[Box], least: float) -> list[Pa
         for (_, top, bottom), gap in zip(up[gaps < give].tolist(), gaps[gaps < give], strict=True):
             spans.append((gap > 1 + 2 * scene.grain, Box(left, top, right, bottom)))
     panels: list[Panel] = []
-    filled, empty = list(taken), list[Box]()
+    filled, empty, ticks = list(taken), list[Box](), find_ticks(in_black(scene.texts))
     for _, frame in sorted(spans, key=lambda span: (span[0], -span[1].area)):
         if any(frame.cut(other).area > 0.1 * min(frame.area, other.area) for other in filled):
             continue
-        if any(frame.cut(other).area > 0.9 * frame.area for other in empty):
+        around_it = [other for other in empty if frame.cut(other).area > 0.9 * frame.area]
+        # A figure's ground holds no one curve, but may hold plots with numbers along y.
+        if around_it and not (
+            all(frame.area < 0.5 * other.area for other in around_it)
+            and (ruler := _ruler_along(frame, ticks, Y))
+            and len(ruler.ticks) > 2
+        ):
             continue
         try:
             seen = [line.points[~line.bridged] for line in scene.traces(frame, [], [])]

@@ -121,7 +121,8 @@ class Sheet:
         for panel in self.panels:
             panel.figure = self.figure_at(panel.frame)
         for key in self.keys:
-            key.figure = self.figure_at(key.box)
+            home = self.home_of(key)
+            key.figure = home.figure if home else self.figure_at(key.box)
         bare = captions - {key.figure for key in self.keys}
         for caption in (p for p in self.paragraphs if p in bare and not self.scene.is_bitmap):
             self.keys += keys_in_caption(self.scene, caption)
@@ -220,7 +221,7 @@ def _unread_drawings(page: Page, paragraphs: Sequence[Paragraph], read: Sequence
 
 def _is_numbered(panel: Panel) -> bool:
     counts = [len(ruler.ticks) if ruler else 0 for ruler in panel.rulers]
-    return min(counts) > 1 or counts[X] > 2
+    return min(counts) > 1 or max(counts) > 2
 
 
 def find_sheets(page: Page) -> list[Sheet]:

@@ -147,6 +147,13 @@ def _skirts_an_area(trace: TracedLine, pixels: Pixels) -> bool:
     return bool(np.mean(above != below) > _MOST_HIDDEN)
 
 
+def _skips_a_spike(trace: TracedLine, left_over: Scores, known: Mask) -> bool:
+    """Whether an upright stroke of its colour was left where the line was bridged."""
+    columns = trace.points[trace.bridged, X].astype(int)
+    heights = ((left_over[:, columns] > 0.6) & ~known[:, columns]).sum(axis=0)
+    return not trace.styles[0].dash and bool((heights > 0.08 * len(known)).any())
+
+
 def _share_ink(one: TracedLine, other: TracedLine) -> bool:
     """Whether both were seen in the same pixels; of two real lines, one would hide the other."""
     (x, y), (other_x, other_y) = (line.points[~line.bridged].T for line in (one, other))
@@ -239,6 +246,8 @@ def check_lines(
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
+        if _skips_a_spike(trace, left_over[trace], drawn):
+            trace.doubts.append(warning("figure-spike", "was bridged across a narrow peak or dip"))
         if _clearance(trace, traces, columns) < 0.04 * len(inked):
             doubt = warning if _ends_on_top(trace, traces) else serious
             trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))

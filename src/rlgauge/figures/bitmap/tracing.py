@@ -52,6 +52,14 @@ def _unbroken(line: Mask) -> Mask:
     return filled
 
 
+def _are_turns(inked: Mask, start: int, end: int) -> bool:
+    """Whether every dash in these rows goes on up or down, as the peaks of a wave do."""
+    beside = inked[[max(start - 2, 0), min(end + 1, len(inked) - 1)]].any(axis=0)
+    dashes = runs_of(np.asarray(inked[start:end].any(axis=0)))
+    going = [beside[max(left - 2, 0) : right + 2].any() for left, right in dashes]
+    return bool(np.mean(going) > 0.9 and beside.mean() < 0.6)
+
+
 def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
     """Erase what runs straight through the panel: grid lines, spines and dashed final scores."""
     rows, columns = score.shape
@@ -70,7 +78,7 @@ def _take_levels(score: Scores, style: Style) -> list[TracedLine]:
         first, dashed = int(line.argmax()), _is_dashed(line)
         # A curve that levels off has risen first.
         rose = first > 0.02 * columns and (used < first - 1).sum() > 0.4 * (first - used[0]) > 0
-        if (grey or dashed) and not rose:
+        if (grey or (dashed and not _are_turns(inked, start, end))) and not rose:
             own = np.ones(columns, bool) if grey else ~_unbroken(line)
             weights = score[start:end, own].sum(axis=1)
             y = float(weights @ np.arange(start + 0.5, end) / weights.sum())
