@@ -54,7 +54,7 @@ def _unbroken(line: Mask) -> Mask:
 
 def _are_turns(inked: Mask, start: int, end: int) -> bool:
     """Whether every dash in these rows goes on up or down, as the peaks of a wave do."""
-    beside = inked[[max(start - 2, 0), min(end + 1, len(inked) - 1)]].any(axis=0)
+    beside = inked[max(start - 2, 0)] | inked[min(end + 1, len(inked) - 1)]
     dashes = runs_of(np.asarray(inked[start:end].any(axis=0)))
     going = [beside[max(left - 2, 0) : right + 2].any() for left, right in dashes]
     return bool(np.mean(going) > 0.9 and beside.mean() < 0.6)
