@@ -202,7 +202,8 @@ def _has_line(ink: Mask, rows: int) -> bool:
 
 def doubt_unread(traces: Sequence[TracedLine], pixels: Pixels, inked: Mask, hidden: Mask) -> None:
     """Every long stretch of line must belong to one of the traces, or be spoken of."""
-    ink, chroma = inked & ~_drawn(traces, hidden), np.ptp(pixels, axis=2)
+    ink, chroma = inked & ~_drawn(traces, hidden), np.zeros(inked.shape, np.uint8)
+    chroma[ink] = np.ptp(pixels[ink], axis=1)
     grey = ink & (chroma < 20)
     for axis in (0, 1):  # without grids and frames
         grey &= ~ndimage.binary_dilation(grey.mean(axis=axis, keepdims=True) > 0.15)

@@ -31,12 +31,14 @@ def error_bars(top: Floats, bottom: Floats, centre: Floats, width: float) -> Mas
 
 def markers(score: Scores, x: Floats, y: Floats, width: float) -> list[Box]:
     """Evenly spaced blots of one size on a line, be they filled or hollow, from left to right."""
-    ink, largest = (score > 0.3).view(np.uint8), 0.08 * max(score.shape)
+    largest = 0.08 * max(score.shape)
+    first = max(round(y.min() - largest), 0)
+    ink = (score[first : round(y.max() + largest)] > 0.3).view(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - ink, connectivity=4)
     filled = ink | (stats[:, 2:4].max(axis=1) < largest)[labels]
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(1.5 * width + 2) | 1,) * 2)
     stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(filled, cv2.MORPH_OPEN, disc))[2]
-    left, top, wide, tall = stats[1:, :4].T
+    left, top, wide, tall = (stats[1:, :4] + np.array([0, first, 0, 0])).T
     on_line = np.abs(np.interp(left + wide / 2, x, y, np.inf, np.inf) - top - tall / 2) < tall
     on_line &= (wide < largest) & (tall < 1.5 * wide) & (wide < 1.5 * tall)
     if on_line.sum() < 4:
