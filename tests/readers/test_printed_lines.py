@@ -4,6 +4,7 @@ import pytest
 from sample_logs import csv, names, points, put, said
 
 from rlgauge import RlgaugeError, read
+from rlgauge.readers.formats import printed_lines
 
 CURVE = [(1000 * i, y) for i, y in enumerate([-3.5, 1, 14, 15, 92, 65], 1)]
 
@@ -77,3 +78,10 @@ def test_the_boxes_of_stable_baselines3(tmp_path, need):
 def test_lines_from_before_the_first_loss_are_kept(tmp_path):
     lines = (f"step: {x}, reward: {y}{', loss: 1' * (x > 1000)}\n" for x, y in CURVE)
     assert points(read(put(tmp_path / "a.log", "".join(lines)))) == [CURVE]
+
+
+def test_a_refused_table_is_not_searched_whole(tmp_path, monkeypatch):
+    assert points(read(put(tmp_path / "nohup", printed("step: {x}, reward: {y}")))) == [CURVE]
+    monkeypatch.setattr(printed_lines, "_joined", lambda *_: pytest.fail("it was searched"))
+    with pytest.raises(RlgaugeError, match="no return"):
+        read(put(tmp_path / "a.csv", csv("step,loss", *CURVE)))

@@ -10,6 +10,7 @@ import pytest
 from sample_logs import csv, events, names, points, put, said
 
 from rlgauge import RlgaugeError, measure, read
+from rlgauge.readers import limits
 from rlgauge.suites.tasks import parse_task
 
 STEPS = [1000 * i for i in range(1, 13)]
@@ -243,3 +244,11 @@ def test_a_pickle_that_was_appended_to_is_read_whole(tmp_path):
     assert points(read(put(tmp_path / "eval_stats.pkl", dumps))) == [CURVE]
     with pytest.raises(RlgaugeError):
         read(put(tmp_path / "returns.pkl", pickle.dumps(SCORES) + pickle.dumps(MORE)))
+
+
+def test_a_matrix_past_the_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    np.savetxt(tmp_path / "sac.csv", (STEPS, SCORES, MORE), delimiter=",")
+    monkeypatch.setattr(limits, "CELLS", 35)
+    monkeypatch.setattr(np, "loadtxt", lambda *_: pytest.fail("it was parsed"))
+    with pytest.raises(RlgaugeError, match="more than 35 cells"):
+        read(tmp_path, x="columns")

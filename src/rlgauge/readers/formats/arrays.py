@@ -35,7 +35,7 @@ _MEAN = "mean(results, axis=1)"
 _PAIRED = choice("counter", "the first row or column was taken for x, since it is whole and rises")
 # With one separator throughout, no comma can be a decimal one.
 _ROW_OF_NUMBERS = re.compile(rb"[-+\d.eE]+(, ?|[ \t]+)([-+\d.eE]+\1){10}")
-_NUMBERS = re.compile(r"[-+\d.eE,\snaif]+")
+_NUMBERS = re.compile(rb"[-+\d.eE,\snaif]+")
 _SHAPES = (
     "Give scores as checkpoints, runs x checkpoints, or runs x tasks x checkpoints with a list"
     " under 'task'; for runs of unequal length, give a list of mappings."
@@ -133,8 +133,12 @@ def _read_npy(file: Content, settings: Settings) -> Sequence[Log | Trace]:
 
 def is_rows_of_numbers(file: Content) -> bool:
     """Whether a text is only long rows of numbers, as `numpy.savetxt` writes a matrix."""
-    is_so = file.kind == "text" and _ROW_OF_NUMBERS.match(file.head)
-    return bool(is_so and _NUMBERS.fullmatch(file.text))
+    if not (file.kind == "text" and _ROW_OF_NUMBERS.match(file.head)):
+        return False
+    data = file.read_bytes()
+    shape = data.count(b"\n"), len(io.BytesIO(data).readline().replace(b",", b" ").split())
+    limits.check_shape(max(shape), min(shape), file.name)
+    return bool(_NUMBERS.fullmatch(data))
 
 
 def _read_rows_of_numbers(file: Content, settings: Settings) -> Sequence[Log | Trace]:

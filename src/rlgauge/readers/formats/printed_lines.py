@@ -16,12 +16,15 @@ from rlgauge.readers.formats.long_table import read_rows
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import numbered_table
+from rlgauge.readers.text import decode
 from rlgauge.readers.trace import Trace
+from rlgauge.readers.unpack import read_head
 
 NAME = "printed lines"
 SUFFIXES = (".log", ".txt", ".out")
 _FEWEST_LINES = 5
 _LONGEST_LINE = 500
+_OPENING_BYTES = 2**20
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BETWEEN = re.compile(r"[|;\t\[\]]|,(?!\d)| - ")
 _NUMBER = r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?|nan)(?: ?/ ?[\d,]+)?(?=\s|\.?$)"
@@ -115,6 +118,11 @@ def read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     """The commonest kind of line that has a counter and a return; evaluations, if it has any."""
     if file.kind != "text" or b"\0" in file.head:
         return []
+    # A table that was refused comes here too, and must not be searched whole.
+    if not file.member.parts[-1].endswith(SUFFIXES):
+        opening = decode(read_head(file.member, _OPENING_BYTES), file.name)
+        if not any(_lines(opening)):
+            return []
     kinds = grouped(_lines(file.text), lambda line: (*line[2], _is_evaluation(line))).values()
     joined = _joined([lines for lines in kinds if _is_curve(lines, settings)], settings)
     if not (curves := [lines for lines in joined if len(lines) >= _FEWEST_LINES]):
