@@ -265,6 +265,11 @@ class Page:
     prose: Callable[[], str] = str
 
 
+def space_glyph(colour: Colour) -> Glyph:
+    """A space has no ink, so it stands far off the page."""
+    return Glyph(np.full((1, 2), -1e9), colour, " ")
+
+
 def uncovered(items: Sequence[Shape | Glyph]) -> list[Shape | Glyph]:
     """Drop what a later opaque rectangle hides, as when an author pastes over a label."""
     boxes = np.array([i.box if isinstance(i, Shape) else bounds(i.points) for i in items])

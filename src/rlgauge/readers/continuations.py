@@ -12,7 +12,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.readers.configs import Config
 from rlgauge.readers.order import is_telling, keeps_its_skill, split_runs, starts_afresh
-from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.path_names import states_a_seed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
@@ -32,7 +32,7 @@ def _is_numbered(trace: Trace) -> bool:
     """Whether only a date or a count, as in PPO_2, tells the run from the others."""
     if not trace.is_view or Config(trace.config).get("seed"):
         return False
-    return all(parse_segment(name).sureness < 3 for name in trace.place[trace.root :])
+    return not states_a_seed(*trace.place[trace.root :])
 
 
 def _kind(trace: Trace) -> Hashable:

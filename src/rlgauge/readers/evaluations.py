@@ -27,8 +27,7 @@ def where_evaluated(trace: Trace) -> Trace:
 
 def after_training(trace: Trace, log: Log) -> Trace:
     """Against the steps of the training episodes so far, if the log has every one's length."""
-    names = (n for n in log.series if fields.is_length(n) and fields.returns_of(n) != "evaluation")
-    name = log.length or next(names, "")
+    name = log.length or next(filter(fields.is_training_length, log.series), "")
     episodes, lengths = log.series.get(trace.x_field), log.series.get(name)
     if not (isinstance(episodes, Series) and isinstance(lengths, Series)):
         return trace

@@ -161,6 +161,11 @@ def is_length(name: str) -> bool:
     return key in ROLE_NAMES["length"] or key.endswith(("episodestep", *ROLE_NAMES["length"][:5]))
 
 
+def is_training_length(name: str) -> bool:
+    """Whether the name is that of a length whose sum counts samples."""
+    return is_length(name) and returns_of(name) != "evaluation"
+
+
 @lru_cache(maxsize=65536)
 def is_companion(name: str) -> bool:
     """Whether the field is a counter, a length or a band, which a return may need beside it."""

@@ -165,3 +165,8 @@ def parse_segment(name: str, known_task: str | None = None) -> Segment:
         if p and not _GENERIC.fullmatch(p) and p.lower() not in ("atari100k", "task", "env")
     ]
     return Segment(task, seed, "_".join(kept), number, sureness)
+
+
+def states_a_seed(*names: str) -> bool:
+    """Whether any of these names says outright that a number is the seed, as `seed3` does."""
+    return any(parse_segment(name).sureness == 3 for name in names)

@@ -18,7 +18,7 @@ from rlgauge.readers.configs import Config
 from rlgauge.readers.continuations import begins
 from rlgauge.readers.formats import long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
-from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.path_names import states_a_seed
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
@@ -200,7 +200,7 @@ def _only_numbers_points(trace: Trace) -> bool:
 
 
 def _has_plain_seed(run: Trace) -> bool:
-    return any(parse_segment(name).sureness == 3 for name in run.place[run.root :])
+    return states_a_seed(*run.place[run.root :])
 
 
 def _is_counted(run: Trace) -> bool:

@@ -11,7 +11,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.readers import fields
 from rlgauge.readers.formats import native, tensorboard
 from rlgauge.readers.log import EMPTY, Log, Series
-from rlgauge.readers.path_names import parse_segment
+from rlgauge.readers.path_names import parse_segment, states_a_seed
 from rlgauge.readers.run_paths import without_kinds
 from rlgauge.readers.trace import Named, Parts, Trace
 
@@ -87,7 +87,7 @@ def _adopt_attempts(items: Sequence[Named]) -> None:
 
     def seed_folder(item: Named) -> Parts:
         ends = range(item.root + 1, len(item.parts))
-        return next((item.parts[:n] for n in ends if _is_a_seed(item.parts[n - 1])), ())
+        return next((item.parts[:n] for n in ends if states_a_seed(item.parts[n - 1])), ())
 
     for folder, own in grouped(items, seed_folder).items():
         events = [item for item in own if item.format == _EVENTS]
@@ -106,12 +106,12 @@ def _part_counts_from_seeds(items: Sequence[Named]) -> None:
     for item in events:
         *above, name = item.place
         found = _COUNTED.fullmatch(name)
-        if found and _is_a_seed(found[1]) and {(*above, f"{found[1]}_{n}") for n in "12"} <= places:
+        if (
+            found
+            and states_a_seed(found[1])
+            and {(*above, f"{found[1]}_{n}") for n in "12"} <= places
+        ):
             item.place = (*above, found[1], found[2])
-
-
-def _is_a_seed(name: str) -> bool:
-    return parse_segment(name).sureness == 3
 
 
 def _gather_namesakes(items: Sequence[Named]) -> None:

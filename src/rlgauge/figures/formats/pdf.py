@@ -22,6 +22,7 @@ from rlgauge.figures.page import (
     Style,
     bezier,
     bounds,
+    space_glyph,
     uncovered,
 )
 from rlgauge.model.curves import Floats
@@ -293,7 +294,7 @@ class _PageReader:
             if index in unmapped:
                 char = ""
             elif char.isspace():
-                self.drawn.append((order, Glyph(np.full((1, 2), -1e9), colour, " ")))
+                self.drawn.append((order, space_glyph(colour)))
                 continue
             address = _address(raw.FPDFText_GetTextObject(text, index))
             if address not in self.text_objects:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rlgauge.figures.page import Box, Glyph, Mask, Page, Shape, X, Y, bounds, turned
+from rlgauge.figures.page import Box, Glyph, Mask, Page, Shape, X, Y, bounds, space_glyph, turned
 from rlgauge.model.curves import Floats
 
 _SIGNS = "αβγδεϵζηθκλμξπρστφϕχψωΓΔΘΛΠΣΦΨΩ∞≤≥≈→∈∇ℓ"
@@ -98,7 +98,7 @@ def _insert(letters: list[Glyph], sign: Glyph, beside: Glyph) -> None:
         start -= 1
     while end < len(letters) and letters[end].char == " ":
         end += 1
-    space = [Glyph(np.full((1, 2), -1e9), sign.colour, " ")]
+    space = [space_glyph(sign.colour)]
     before, after = (
         space * any(box(sign).gap(box(own), X) > 0.35 * box(sign).width for own in side)
         for side in (letters[max(start - 1, 0) : start], letters[end : end + 1])

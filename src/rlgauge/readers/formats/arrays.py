@@ -187,10 +187,6 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
     ]
 
 
-def _is_training_length(name: str) -> bool:
-    return fields.is_length(name) and fields.returns_of(name) != "evaluation"
-
-
 def read_best(
     arrays: Mapping[str, NDArray[Any]], settings: Settings, where: str
 ) -> Sequence[Log | Trace]:
@@ -207,7 +203,7 @@ def read_best(
     counters = (
         [fields.find_name(settings.x, list(arrays), where, "field")]
         if settings.x
-        else [*fields.x_candidates(lists), *filter(_is_training_length, lists)]
+        else [*fields.x_candidates(lists), *filter(fields.is_training_length, lists)]
     )
     counted = {lists[key].shape[-1] for key in counters if key in lists}
     pairs = {key: pair for key in returns if (pair := paired_columns(lists[key]))}

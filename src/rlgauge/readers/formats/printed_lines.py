@@ -136,8 +136,9 @@ def read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     table = replace(table, row_numbers=np.array([line[0] for line in lines]), decimal="point")
     text = f"read from printed lines that give {listing(cells, most=6)}"
     items = read_rows(table, settings)
+    is_evaluation = _is_periodic_evaluation(lines)
     for item in items:
         item.in_order = True
-        item.returns = "evaluation" if _is_periodic_evaluation(lines) else item.returns
+        item.returns = "evaluation" if is_evaluation else item.returns
         item.say(warning("printed-lines", text, "Make sure that none of them is a moving mean."))
     return items

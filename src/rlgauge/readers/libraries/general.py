@@ -122,7 +122,6 @@ LIBRARIES = (
         "CURL",
         marks=("*episode_reward & config:domain_name & config:num_train_steps",),
         returns=(Return("eval/mean_episode_reward", "evaluation"), Return("episode_reward")),
-        not_returns=("*best_episode_reward", "*batch_reward"),
         counters=(Counter("frame", Unit.FRAMES), *agent_steps("step", STEP)),
     ),
     # The Dreamers' loggers multiply steps by the action repeat.

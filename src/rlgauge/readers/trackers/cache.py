@@ -23,6 +23,7 @@ from rlgauge.readers.trackers.runs import TrackedRun, digest
 from rlgauge.storage.files import write_atomically
 
 FORMAT_VERSION = 1
+# zipfile raises NotImplementedError where damage has changed the method of compression.
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError)
 
 
