@@ -13,10 +13,10 @@ import numpy as np
 from harness import DATA
 from real_runs import SOURCES, levels, mean_only, population, stretched, thinned, two_sides
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.compare import compare_series, rival_from
 from rlgauge.analysis.measure import Method, measure_series
 from rlgauge.analysis.ranking import rank_series
-from rlgauge.analysis.series import make_series
 from rlgauge.analysis.speedup import speed_up_of
 from rlgauge.model.crossing import Status
 from rlgauge.model.groups import grouped

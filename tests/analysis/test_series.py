@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from made_up import curve
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.measure import Method, measure_series
-from rlgauge.analysis.series import make_series
 
 X = np.arange(1.0, 20_001)
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from interval_coverage import speed_up
 from made_up import curve
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.ranking import rank_series
-from rlgauge.analysis.series import make_series
 from rlgauge.model.errors import InputError
 from rlgauge.stats import speedup
 from rlgauge.views.speedup import ranking_sentence, seed_plan_sentence, speed_up_sentence

@@ -3,7 +3,7 @@ import pytest
 from made_up import curve, ramps, runs, together, write_table
 
 import rlgauge
-from rlgauge.analysis.series import make_series
+from rlgauge.analysis.averaging import make_series
 from rlgauge.model.curves import Origin, Precision
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit

@@ -6,8 +6,8 @@ import pytest
 from made_up import curve
 from matplotlib.figure import Figure
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.measure import Method, measure_series
-from rlgauge.analysis.series import make_series
 from rlgauge.views.crossings import crossings_plot
 from rlgauge.views.curves import draw_line
 from rlgauge.views.document import Plot

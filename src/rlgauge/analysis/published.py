@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.compare import Rival
 from rlgauge.analysis.pairing import Match, match_runs
 from rlgauge.analysis.scope import Scope, likely_benchmarks
 from rlgauge.analysis.selection import select_series
-from rlgauge.analysis.series import Series, make_series
+from rlgauge.analysis.series import Series
 from rlgauge.catalog.entry import Entry, Reading
 from rlgauge.catalog.record import Record
 from rlgauge.model.crossing import Crossing, Status

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rlgauge.analysis.averaging import make_series, one_axis
 from rlgauge.analysis.scope import Scope
-from rlgauge.analysis.series import Series, make_series, one_axis
+from rlgauge.analysis.series import Series
 from rlgauge.model.curves import Curve, group_curves
 from rlgauge.model.diagnostics import Diagnostic, choice, serious, warning
 from rlgauge.model.errors import InputError

@@ -11,7 +11,7 @@ from rlgauge.model.diagnostics import choice, note, serious
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import names_algorithm, parse_segment
@@ -41,7 +41,7 @@ def require_returns(stem: str, settings: Settings, where: str) -> None:
     others = {*_WORDS, "loss", "losses", "times", "epsilons", "std"}
     if others & _words_of(stem) and not (settings.y or fields.is_return(stem)):
         remedy = f"If it does, say {option('y', 'value')}."
-        raise fields.NoReturnError("by its name, it does not hold returns", remedy, where)
+        raise refusals.NoReturnError("by its name, it does not hold returns", remedy, where)
 
 
 def _pair_key(trace: Trace) -> Hashable:
@@ -76,7 +76,7 @@ def settle_bare_arrays(
         remarks.add(trace.source, choice("passed-over", text, "Name one to read it."))
     logs = [i for i in items if isinstance(i, Log) and any(map(fields.merit, i.fields))]
     traces = sum(isinstance(item, Trace) and item not in left_out for item in items)
-    lacks_only_x = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
+    lacks_only_x = any(isinstance(error, refusals.NoSamplesError) for _, error in failures)
     if logs or lacks_only_x or traces >= 2 * len(unclear):
         left_out.update(unclear)
         for trace in unclear:

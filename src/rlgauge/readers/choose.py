@@ -15,12 +15,12 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing, name_key
 from rlgauge.model.units import COSTS, Unit
-from rlgauge.readers import counters, fields
+from rlgauge.readers import counters, fields, refusals
 from rlgauge.readers.batch import Progress
-from rlgauge.readers.fields import NoReturnError
 from rlgauge.readers.library import Library, Return, matching, recognise
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.options import Settings
+from rlgauge.readers.refusals import NoReturnError
 from rlgauge.readers.trace import Failure, Named, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
@@ -81,11 +81,11 @@ def candidates(log: Log, settings: Settings) -> list[Candidate]:
     found = _by_name(tuple(log.fields), recognise(log), not log.step)
     kind = "metric" if log.step else "column"
     if asked := log.y or settings.y:
-        name = fields.find_name(asked, log.fields, log.source, kind)
+        name = refusals.find_name(asked, log.fields, log.source, kind)
         known = (replace(item, merit=(0,)) for item in found if item.name == name)
         return [next(known, Candidate(Return(name, fields.returns_of(name)), (0,)))]
     if not found:
-        raise fields.no_return(log.fields, log.source, kind)
+        raise refusals.no_return(log.fields, log.source, kind)
     return list(found)
 
 
@@ -108,7 +108,7 @@ def load_chosen(
             log.say(why)
             options[log].remove(logs[log])
             if not options[log]:
-                failures.append((log, fields.only_gaps(logs[log].name, "y", log.source)))
+                failures.append((log, refusals.only_gaps(logs[log].name, "y", log.source)))
     traces: dict[Named, Trace] = {}
     errors: list[Failure] = []
     for task, taken in zip(tasks, choices, strict=True):
@@ -127,7 +127,7 @@ def load_chosen(
     clear = {trace.algorithm for trace in traces.values()}  # nor does one algorithm among many
     unclear = {item.algorithm for item, _ in errors}
     for item, failure in errors:
-        is_unclear = isinstance(failure, fields.UnclearError)
+        is_unclear = isinstance(failure, refusals.UnclearError)
         enough = evaluated if is_unclear and chosen[item].field.kind == "evaluation" else runs
         if (is_unclear or isinstance(failure, UnitError)) and item.run in enough:
             continue
@@ -146,7 +146,7 @@ def _checked(trace: Trace, settings: Settings) -> Trace:
     if np.isfinite(trace.x + trace.y).any():
         return trace
     name, axis = (trace.x_field, "x") if np.isfinite(trace.y).any() else (trace.y_field, "y")
-    raise fields.only_gaps(name, axis, trace.source)
+    raise refusals.only_gaps(name, axis, trace.source)
 
 
 def _options(item: Named, settings: Settings) -> list[Candidate]:
@@ -359,4 +359,4 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
             shown.append(f"{item.name!r} ({low} to {high}, {counted(len(series.steps), 'point')})")
     cause = "the return could be any of" if len(shown) > 1 else "nothing is plainly a return but"
     remedy = f"Choose one, as in {option('y', best.name)}."
-    raise fields.UnclearError(f"{cause} {', '.join(shown)}", remedy, log.source)
+    raise refusals.UnclearError(f"{cause} {', '.join(shown)}", remedy, log.source)

@@ -8,7 +8,7 @@ from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, choice, warning
 from rlgauge.model.text import name_key
 from rlgauge.model.units import COSTS, Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.table import Table
@@ -84,7 +84,7 @@ def _is_ragged(counts: Floats) -> bool:
 def x_columns(table: Table, log: Log, settings: Settings) -> list[str]:
     """The columns that could be x, best first. `log` is told of those that were passed over."""
     if settings.x is not None:
-        return [fields.find_name(settings.x, table.columns, table.name, "column")]
+        return [refusals.find_name(settings.x, table.columns, table.name, "column")]
     if settings.cost in COSTS:
         return [name for name in table.columns if (fields.cost_of(name) or "-")[0] == settings.cost]
     names = [name for name in fields.x_candidates(table.columns) if table.is_numeric(name)]

@@ -12,7 +12,7 @@ from rlgauge.model.protocol import Protocol, filled
 from rlgauge.model.scores import PUBLISHED
 from rlgauge.model.text import format_count, format_number
 from rlgauge.model.units import COSTS, Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.counters import missing_cost
 from rlgauge.readers.options import Settings
 from rlgauge.readers.order import rising, unwrapped
@@ -29,7 +29,7 @@ def scaled(trace: Trace, settings: Settings, remarks: Remarks) -> Trace:
     """The series without its gaps, and with its offset and its multiplier applied."""
     usable = np.isfinite(trace.x) & np.isfinite(trace.y)
     if not usable.all():
-        remarks.add(trace.source, fields.gaps(int((~usable).sum())))
+        remarks.add(trace.source, refusals.gaps(int((~usable).sum())))
         trace = trace.keep(usable)
     if trace.factor and settings.x_multiplier not in (None, trace.factor):
         stated = f"{format_number(trace.factor, 9)} {trace.unit.noun}"

@@ -13,7 +13,7 @@ from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.options import option
 from rlgauge.model.text import format_count, format_number, listing, name_key
 from rlgauge.model.units import COSTS, Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.configs import config_value
 from rlgauge.readers.evaluations import after_training, where_evaluated
 from rlgauge.readers.library import ROW, STEP, Counter, Return, matching, recognise
@@ -71,7 +71,7 @@ def _counters(log: Log, y: Return, settings: Settings) -> list[Counter]:
             name = STEP
         else:
             names = [*filter(None, [log.step]), *log.fields]
-            name = fields.find_name(settings.x, names, log.source, "field")
+            name = refusals.find_name(settings.x, names, log.source, "field")
         return [
             next((item for item in described if item.field == name), _guessed(log, name, settings))
         ]
@@ -108,7 +108,7 @@ def _costs_of(log: Log, y: Return) -> list[Unit]:
 
 def _length_field(log: Log, y: str, settings: Settings) -> str | None:
     if "length" in settings.columns:
-        return fields.find_name(settings.columns["length"], log.fields, log.source, "column")
+        return refusals.find_name(settings.columns["length"], log.fields, log.source, "column")
     if log.length:
         return log.length
     found = [name for name in log.fields if fields.is_length(name)]
@@ -209,7 +209,7 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     if length := _length_field(log, y.field, settings):
         trace.lengths = _at(log, length, series)
     if log.rows and (blank := log.rows - len(series.steps)):
-        trace.say(fields.gaps(blank))
+        trace.say(refusals.gaps(blank))
     found = next(_usable(log, y, shared, settings), None)
     if found is None and settings.cost == Unit.SECONDS and series.times is not None:
         trace.times = series.times  # runs are told apart by their steps first
@@ -273,7 +273,7 @@ def _without_counter(
     if any(map(fields.lists_episodes, (y.field, f"{log.stem} {y.field}"))):
         trace.say(choice("counter", "nothing counts samples, so each row was read as an episode"))
         return Counter(ROW, Unit.EPISODES), series.steps + 1
-    raise fields.no_counter(log.fields, [u for u in _costs_of(log, y) if u in COSTS], log.source)
+    raise refusals.no_counter(log.fields, [u for u in _costs_of(log, y) if u in COSTS], log.source)
 
 
 def missing_cost(cost: Unit, others: list[Unit], where: str) -> UnitError:
@@ -353,7 +353,7 @@ def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settin
         is_next_step &= np.diff(numbers) == 0
     is_traced = numbers is not None or not _OF_A_STEP.isdisjoint(map(name_key, log.fields))
     if is_traced and len(trace.x) > 20 and not settings.y and is_next_step.mean() > 0.7:
-        raise fields.single_steps(trace.y_field, log.source)
+        raise refusals.single_steps(trace.y_field, log.source)
     if Unit.EPISODES in (trace.unit, settings.unit):
         return is_consecutive(np.sort(trace.x))
     is_varied = trace.lengths is not None and len(trace.x) > 2 and np.ptp(trace.lengths)

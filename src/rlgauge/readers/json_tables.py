@@ -9,7 +9,7 @@ import numpy as np
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 from rlgauge.readers import limits
-from rlgauge.readers.fields import NotATableError
+from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.table import Column, Table, distinct_names, numbered_table
 from rlgauge.readers.text import Json
 

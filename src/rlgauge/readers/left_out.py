@@ -12,7 +12,7 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.choose import candidates
 from rlgauge.readers.formats.wide_table import GUESSED
 from rlgauge.readers.log import Log, Series
@@ -29,7 +29,7 @@ _SOUND_PER_ODD = 3
 def has_a_return(items: Sequence[Log | Trace], settings: Settings) -> bool:
     """Whether anything that was read could be a run."""
     for item in items:
-        with suppress(fields.NoReturnError):
+        with suppress(refusals.NoReturnError):
             if isinstance(item, Trace) or candidates(item, settings):
                 return True
     return False
@@ -44,7 +44,7 @@ def with_a_curve(
         try:
             if isinstance(item, Log):
                 candidates(item, settings)
-        except fields.NoReturnError as error:
+        except refusals.NoReturnError as error:
             aside[item] = error
     unnamed = (item for item in items if item.is_found and _names_no_return(item))
     for files in grouped(unnamed, lambda item: item.parts[:-1]).values():
@@ -56,7 +56,7 @@ def with_a_curve(
         aside |= _no_curves(guessed, "has no column that is named as a return or a run")
     tables = grouped((item for item in items if item not in aside), lambda i: i.source).values()
     summaries = [logs for logs in tables if _is_summary(logs)]
-    has_logs = any(isinstance(error, fields.NoSamplesError) for _, error in failures)
+    has_logs = any(isinstance(error, refusals.NoSamplesError) for _, error in failures)
     if not settings.final and (has_logs or len(summaries) < len(tables)):
         aside |= _no_curves(chain(*summaries), "has one row for each run, and so no curve")
     failures += aside.items()
@@ -64,7 +64,7 @@ def with_a_curve(
 
 
 def _no_curves(items: Iterable[Named], cause: str) -> dict[Named, InputError]:
-    return {i: fields.NotATableError(cause, "Name it to read it.", i.source) for i in items}
+    return {i: refusals.NotATableError(cause, "Name it to read it.", i.source) for i in items}
 
 
 def _names_no_return(item: Log | Trace) -> bool:
@@ -93,7 +93,7 @@ def forgive_lesser_views(items: Sequence[Log | Trace], failures: list[Failure]) 
     for index, (item, error) in enumerate(failures):
         is_monitor = item.stem.endswith("monitor") and fields.returns_of(item.stem) != "evaluation"
         if is_monitor and item.is_found and item.place in evaluated:
-            failures[index] = item, fields.CutShortError(error.cause, error.remedy, error.where)
+            failures[index] = item, refusals.CutShortError(error.cause, error.remedy, error.where)
 
 
 def without_odd_tables(traces: list[Trace], settings: Settings, remarks: Remarks) -> list[Trace]:
@@ -125,11 +125,11 @@ def stop_at_damage(failures: list[Failure], has_others: bool, settings: Settings
     """A file that cannot be read stops the result. One without a return does so only if all are."""
     failures = sorted(failures, key=lambda item: len(item[0].place) == len(item[0].parts))
     errors = [error for _, error in failures]
-    damage = [error for error in errors if not isinstance(error, fields.NoReturnError)]
+    damage = [error for error in errors if not isinstance(error, refusals.NoReturnError)]
     if not errors or (has_others and (settings.skip_unreadable or not damage)):
         return
     # Of a run's many files, the one that came nearest to a curve has the most to say.
-    kinds = (fields.OnlyGapsError, fields.NoSamplesError, fields.AbsentFieldError, InputError)
+    kinds = (refusals.OnlyGapsError, refusals.NoSamplesError, refusals.AbsentFieldError, InputError)
     errors = damage or errors
     first = next(error for kind in kinds for error in errors if isinstance(error, kind))
     others = len({error.where for error in errors}) - 1
@@ -155,21 +155,23 @@ def report(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> Non
     runs = {t.place for t in taken if t.in_order or len(t.place) < len(t.parts)}
     kinds = {_kind_of_name(trace) for trace in taken}
     for item, error in failures:
-        if not isinstance(error, fields.NoReturnError):
+        if not isinstance(error, refusals.NoReturnError):
             continue
         near = {item.place, folder_place(item.parts[:-1])}
         if ".tfevents." in "".join(item.parts[-1:]):
             near |= {item.place[:-1], item.place[:-2]}
         is_beside = not near.isdisjoint(runs) and (item.is_view or not item.algorithm)
-        is_unfinished = isinstance(error, fields.CutShortError | fields.OnlyGapsError)
+        is_unfinished = isinstance(error, refusals.CutShortError | refusals.OnlyGapsError)
         is_run = item.algorithm or not item.is_found or _kind_of_name(item) in kinds
-        if not (is_beside or isinstance(error, fields.NotATableError)) and (
+        if not (is_beside or isinstance(error, refusals.NotATableError)) and (
             is_run or is_unfinished
         ):
             said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
         elif is_unfinished:
             said = warning("file-left-out", f"left out beside another log: {error.cause}")
-        elif not is_beside and isinstance(error, fields.NoSamplesError | fields.AbsentFieldError):
+        elif not is_beside and isinstance(
+            error, refusals.NoSamplesError | refusals.AbsentFieldError
+        ):
             said = warning("file-left-out", f"left out: {error.cause}", "Name it to learn more.")
         else:
             text = "files passed over that hold no curve of returns"

@@ -26,7 +26,6 @@ from rlgauge.readers.configs import Configs
 from rlgauge.readers.continuations import runs_in
 from rlgauge.readers.convert import make_curve, restate, scaled
 from rlgauge.readers.discover import discover
-from rlgauge.readers.fields import NoReturnError
 from rlgauge.readers.formats.arrays import is_records, read_object
 from rlgauge.readers.log import Log
 from rlgauge.readers.names import (
@@ -37,6 +36,7 @@ from rlgauge.readers.names import (
     names_one_task,
 )
 from rlgauge.readers.options import Settings
+from rlgauge.readers.refusals import NoReturnError
 from rlgauge.readers.registry import Listing, listed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.runs import join_pieces, one_view_of_each_run

@@ -16,7 +16,7 @@ import numpy as np
 
 from rlgauge.model.errors import InputError, RlgaugeError
 from rlgauge.model.options import Spelling, spelled
-from rlgauge.readers import fields, trackers
+from rlgauge.readers import fields, refusals, trackers
 from rlgauge.readers.bare_arrays import holds_counts
 from rlgauge.readers.content import Content
 from rlgauge.readers.discover import Candidate
@@ -98,7 +98,7 @@ def listed(
             name, items = read(own)
             if items and isinstance(log := items[0], Log):
                 for asked in filter(None, (own.x, own.y)):
-                    fields.find_name(asked, [*log.fields, log.step or ""], "", "field")
+                    refusals.find_name(asked, [*log.fields, log.step or ""], "", "field")
             return (name, items), ignored
     return read(settings.without(given) if given else settings), tuple(given)
 
@@ -116,12 +116,12 @@ def read_file(candidate: Candidate, settings: Settings, spelling: Spelling) -> O
     try:
         with np.errstate(all="ignore"), spelled(spelling):
             (name, items), ignored = listed(read, settings)
-    except fields.NotATableError as error:
+    except refusals.NotATableError as error:
         return Outcome(error=error if candidate.named else None, why_not=error)
     except InputError as error:
         is_log = (
             candidate.named
-            or isinstance(error, fields.NoReturnError)
+            or isinstance(error, refusals.NoReturnError)
             or _could_hold_returns(file, settings)
         )
         return Outcome(error=error if is_log else None)
@@ -166,10 +166,10 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
     if not (is_named or is_data or _looks_like_a_log(file)):
         return "", []
     if not file.head.strip(b"\0 \r\n") and file.path.stat().st_size == len(file.head):
-        raise fields.CutShortError("is empty", "Name a file that holds data.", file.name)
+        raise refusals.CutShortError("is empty", "Name a file that holds data.", file.name)
     if _OUR_RESULT.match(file.head):
         cause = "is a result that rlgauge wrote, and holds no runs"
-        raise fields.NotATableError(cause, "Name the runs that it came from.", file.name)
+        raise refusals.NotATableError(cause, "Name the runs that it came from.", file.name)
     is_open = settings.final and not _has_own_format(file)
     if is_open and (final := final_in_file(file, is_named, settings)):
         return "final scores", final
@@ -179,7 +179,7 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
 
 def _format_of(file: Content) -> Format:
     for kind in FORMATS.values():
-        with suppress(fields.NotATableError):  # a later format may want no table
+        with suppress(refusals.NotATableError):  # a later format may want no table
             if kind.claims(file):
                 break
     return kind

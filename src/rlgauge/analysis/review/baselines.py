@@ -7,10 +7,11 @@ from typing import Literal
 
 import numpy as np
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.compare import Ratio
 from rlgauge.analysis.review.contests import series_of
 from rlgauge.analysis.review.figures import Figure
-from rlgauge.analysis.series import Series, make_series
+from rlgauge.analysis.series import Series
 from rlgauge.analysis.speedup import speed_up_of
 from rlgauge.catalog.entry import Entry, called
 from rlgauge.catalog.record import Record

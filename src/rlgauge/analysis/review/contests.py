@@ -7,10 +7,11 @@ from typing import Literal
 
 import numpy as np
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.compare import Ratio, compare_series, rival_from
 from rlgauge.analysis.measure import Method, peak
 from rlgauge.analysis.review.figures import Figure, direction
-from rlgauge.analysis.series import Series, make_series
+from rlgauge.analysis.series import Series
 from rlgauge.analysis.speedup import SpeedUp, is_long, speed_up_of
 from rlgauge.figures.digitized import DigitizedPanel
 from rlgauge.model.curves import Curve

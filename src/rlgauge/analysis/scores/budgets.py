@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, median_high
 
+from rlgauge.analysis.averaging import one_axis, require_one_protocol
 from rlgauge.analysis.scope import Scope
 from rlgauge.analysis.scores.finals import Scores
 from rlgauge.analysis.scores.rules import Rule
 from rlgauge.analysis.scores.stated import AS_GIVEN
-from rlgauge.analysis.series import one_axis, require_one_protocol
 from rlgauge.model.curves import Curve
 from rlgauge.model.diagnostics import Diagnostic, choice, note, serious, warning
 from rlgauge.model.errors import InputError

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from rlgauge.analysis.averaging import make_series
 from rlgauge.analysis.scores.finals import Scores
-from rlgauge.analysis.series import make_series
 from rlgauge.model.curves import Floats, Spread
 from rlgauge.model.diagnostics import Diagnostic, note, warning
 from rlgauge.model.errors import InputError

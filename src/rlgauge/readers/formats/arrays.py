@@ -19,15 +19,15 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing, name_key
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields, limits
+from rlgauge.readers import fields, limits, refusals
 from rlgauge.readers.bare_arrays import COUNTS, holds_counts, paired_columns, require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.dataframes import frame_table
-from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.formats.long_table import read_rows
 from rlgauge.readers.formats.native import is_native, read_native
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
+from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.trace import Trace
 from rlgauge.readers.unpack import ARCHIVE_ERRORS
 
@@ -79,7 +79,7 @@ def _read_npz(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     names = list(load_arrays(file, lambda name: False))
     if is_sb3 := {"timesteps", "results"} <= set(names):
         asked = "results" if settings.y in (None, _MEAN) else settings.y or ""
-        names = ["timesteps", fields.find_name(asked, names, file.name, "array")]
+        names = ["timesteps", refusals.find_name(asked, names, file.name, "array")]
     elif not (settings.x or settings.y or any(map(fields.merit, names))):
         raise NotATableError(
             f"has no return among {listing(names, most=12)}",
@@ -91,7 +91,7 @@ def _read_npz(file: Content, settings: Settings) -> Sequence[Log | Trace]:
         return read_best(load_arrays(file), settings, file.name)
     arrays = load_arrays(file, names.__contains__)
     settings.refuse_where(file.name)
-    fields.find_name(settings.x or "timesteps", ["timesteps"], file.name, "array")
+    refusals.find_name(settings.x or "timesteps", ["timesteps"], file.name, "array")
     steps, results = (_numbers(arrays[name], file.name) for name in names)
     if steps.ndim != 1 or results.shape[:1] != steps.shape or not results.size:
         cause = f"its timesteps {steps.shape} do not fit its results {results.shape}"
@@ -158,9 +158,9 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
     if array.dtype.names:
         return read_labelled({name: array[name] for name in array.dtype.names}, settings, where)
     settings.refuse_where(where)
-    fields.find_name(settings.y or "value", ["value"], where, "field")
+    refusals.find_name(settings.y or "value", ["value"], where, "field")
     values = np.atleast_1d(_numbers(array, where).squeeze())
-    along = fields.find_name(settings.x or "index", ["index", "rows", "columns"], where, "axis")
+    along = refusals.find_name(settings.x or "index", ["index", "rows", "columns"], where, "axis")
     if values.ndim > 2:
         cause = f"has the shape {values.shape}, with no labels"
         raise NotATableError(cause, "Save one run in each file, or a long table.", where)
@@ -171,7 +171,7 @@ def read_array(array: NDArray[Any], settings: Settings, where: str) -> Sequence[
         remedy = (
             f"Say {option('x', 'columns')} if each row is a run, or {option('x', 'rows')} if not."
         )
-        raise fields.NoSamplesError(cause, remedy, where)
+        raise refusals.NoSamplesError(cause, remedy, where)
     runs = np.atleast_2d(values.T if along == "rows" else values)
     limits.check_shape(runs.shape[1], len(runs), where)
     x, x_field = np.arange(runs.shape[1], dtype=np.float64), "index"
@@ -195,13 +195,13 @@ def read_best(
     names = {key: a for key, a in arrays.items() if fields.is_role(key) or key in settings.where}
     lists = {k: a for k, a in arrays.items() if a.ndim and a.size and a.dtype.kind in "fiub"}
     if settings.y:
-        returns = [fields.find_name(settings.y, list(arrays), where, "field")]
+        returns = [refusals.find_name(settings.y, list(arrays), where, "field")]
     else:
         returns = sorted(filter(fields.merit, lists), key=lambda key: fields.merit(key) or ())
     if not returns or returns[0] not in lists:
         return read_labelled(arrays, settings, where)
     counters = (
-        [fields.find_name(settings.x, list(arrays), where, "field")]
+        [refusals.find_name(settings.x, list(arrays), where, "field")]
         if settings.x
         else [*fields.x_candidates(lists), *filter(fields.is_training_length, lists)]
     )

@@ -14,7 +14,7 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 from rlgauge.model.units import COSTS, Unit
-from rlgauge.readers import columns, fields, pooling
+from rlgauge.readers import columns, fields, pooling, refusals
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.extra_rows import without_summary_runs, without_units_and_totals
@@ -110,7 +110,9 @@ def group_rows(
 def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[Log | Trace]:
     """A log for each run of a long table, or the traces of a wide one."""
     if not len(table):
-        raise fields.CutShortError("has a header but no rows", "Name a file with data.", table.name)
+        raise refusals.CutShortError(
+            "has a header but no rows", "Name a file with data.", table.name
+        )
     table = without_units_and_totals(table).where(settings.where)
     whole = Log(fields=table.columns, step=None, parts=parts)
     is_pasted = any(fields.is_return(name) and f"{name} (2)" in table.cells for name in table.cells)
@@ -124,7 +126,7 @@ def read_rows(table: Table, settings: Settings, parts: Parts = ()) -> Sequence[L
     whole = replace(whole, parts=(), diagnostics=table.diagnostics)
     table = _one_phase(table, whole)
     if columns.traces_steps(table) and not (settings.y or library):
-        raise fields.single_steps(next(iter(fields.best_returns(table.columns))), table.name)
+        raise refusals.single_steps(next(iter(fields.best_returns(table.columns))), table.name)
     whole.counters = columns.x_columns(table, whole, settings)
     x = next(iter(whole.counters), None)
     table = wide_table.with_episodes_averaged(table, whole, settings)
@@ -187,8 +189,8 @@ def _require_another_count(table: Table, file: str, settings: Settings) -> None:
         return
     may_be_wide = settings.final or len(table.cells) > 12
     if not (settings.y or may_be_wide or any(map(fields.merit, table.cells))):
-        raise fields.no_return(table.columns, table.name, "column")
-    raise fields.no_counter(table.columns, costs, table.name, settings.final)
+        raise refusals.no_return(table.columns, table.name, "column")
+    raise refusals.no_counter(table.columns, costs, table.name, settings.final)
 
 
 def _programs_log(table: Table, log: Log, settings: Settings) -> Log:
@@ -337,7 +339,7 @@ def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
         _ASSIGNED.search(name) and _ASSIGNED.search(table.cell(name, 0)) for name in table.columns
     ):
         cause = "holds printed lines, and no table"
-        raise fields.NotATableError(cause, "Print a step and a return on each line.", file.name)
+        raise refusals.NotATableError(cause, "Print a step and a return on each line.", file.name)
     is_bare = table.columns in (["column 1"], ["column 1", "column 2"]) and len(table) > 2
     if is_bare and not (settings.x or settings.final) and settings.y in (None, "value"):
         require_returns(file.stem, settings, file.name)

@@ -15,7 +15,7 @@ from rlgauge.model.diagnostics import choice
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import name_key
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.cells import cell_number
 from rlgauge.readers.configs import flattened, is_config
@@ -244,7 +244,7 @@ def read_nested(value: Any, settings: Settings, where: str) -> Sequence[Log | Tr
     if settings.y and not found:
         curves = (curve.value for curve in _curves(value, Settings()))
         known = (key for own in curves for key in (own if isinstance(own, dict) else own[-1]))
-        fields.find_name(settings.y, list(dict.fromkeys(map(str, known))), where, "field")
+        refusals.find_name(settings.y, list(dict.fromkeys(map(str, known))), where, "field")
     roles = _roles([curve.names for curve in found], settings)
     items: list[Log | Trace] = []
     for views in grouped(found, lambda curve: (curve.names, str(curve.stated))).values():

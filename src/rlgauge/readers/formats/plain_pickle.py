@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlgauge.model.errors import InputError
-from rlgauge.readers.fields import CutShortError
+from rlgauge.readers.refusals import CutShortError
 
 _DAMAGE = (
     pickle.UnpicklingError,

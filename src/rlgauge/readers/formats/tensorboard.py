@@ -8,7 +8,7 @@ from rlgauge.model.errors import unreadable
 from rlgauge.model.options import option
 from rlgauge.model.text import name_key
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.columns import describe, sampling_warnings
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.event_records import is_record_start, read_scalars
@@ -68,8 +68,8 @@ def _read_export(file: Content, settings: Settings) -> list[Trace]:
         names = ("Wall time", "Step", "Value")
         table = replace(table, cells=dict(zip(names, table.cells.values(), strict=True)))
     table = table.where(settings.where)
-    x = fields.find_name(settings.x or "Step", table.columns, table.name, "column")
-    y = fields.find_name(settings.y or "Value", table.columns, table.name, "column")
+    x = refusals.find_name(settings.x or "Step", table.columns, table.name, "column")
+    y = refusals.find_name(settings.y or "Value", table.columns, table.name, "column")
     trace = Trace(x=table.numbers(x), y=table.numbers(y), **describe(x, y))
     trace.say(*table.diagnostics, *sampling_warnings(len(table)))
     # The tag survives only in the file's name, as in run-PPO_1-tag-eval_mean_reward.csv.
@@ -80,7 +80,7 @@ def _read_export(file: Content, settings: Settings) -> list[Trace]:
         if fields.is_other_quantity(tag) if marked else re.search("(?i)loss|entropy|_len", tag):
             cause = f"by its name, it holds {tag!r} and not a return"
             remedy = f"If it is the return, say {option('y', 'Value')}."
-            raise fields.NoReturnError(cause, remedy, table.name)
+            raise refusals.NoReturnError(cause, remedy, table.name)
         text = "the export does not name its tag; make sure that it is the return"
         trace.say(warning("unnamed-return", text))
     trace.times = times = table.numbers(table.column("Wall time"))

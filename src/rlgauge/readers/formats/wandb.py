@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rlgauge.model.diagnostics import warning
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.columns import describe, sampling_warnings
 from rlgauge.readers.content import Content
 from rlgauge.readers.log import Format
@@ -25,7 +25,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     table = file.table.where(settings.where)
     axes = [name for name in table.columns if " - " not in name] or ["Step"]
     usual = next(iter(fields.x_candidates(axes)), axes[0])
-    x = fields.find_name(settings.x or usual, table.columns, table.name, "column")
+    x = refusals.find_name(settings.x or usual, table.columns, table.name, "column")
     lines = {
         name: name.rpartition(" - ")
         for name in table.columns
@@ -35,7 +35,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         chosen = [table.column(settings.y)]
     else:
         metrics = list(dict.fromkeys(as_written(m) for _, _, m in lines.values()))
-        metric = fields.choose_return(metrics, settings.y, table.name, "metric")
+        metric = refusals.choose_return(metrics, settings.y, table.name, "metric")
         chosen = [n for n, (_, _, m) in lines.items() if as_written(m) == metric]
     warnings = [*table.diagnostics, *sampling_warnings(len(table), _SAMPLED)]
     if x.casefold() == "step":

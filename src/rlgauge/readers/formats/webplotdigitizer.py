@@ -6,7 +6,7 @@ import numpy as np
 
 from rlgauge.model.diagnostics import warning
 from rlgauge.model.errors import InputError
-from rlgauge.readers import fields
+from rlgauge.readers import refusals
 from rlgauge.readers.content import Content
 from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
@@ -28,8 +28,8 @@ def _claims(file: Content) -> bool:
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
     table = file.table.where(settings.where)
-    fields.find_name(settings.x or "X", ["X"], file.name, "column")
-    fields.find_name(settings.y or "Y", ["Y"], file.name, "column")
+    refusals.find_name(settings.x or "X", ["X"], file.name, "column")
+    refusals.find_name(settings.y or "Y", ["Y"], file.name, "column")
     names, traces = table.preamble[-1], []
     if _letters(table).replace("xy", "").strip("."):
         raise InputError("its X and Y columns are not in pairs", "Export it again.", file.name)

@@ -5,7 +5,7 @@ import numpy as np
 from rlgauge.model.diagnostics import note, warning
 from rlgauge.model.options import option
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import refusals
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.long_table import group_rows, has_layout
 from rlgauge.readers.log import Format
@@ -25,8 +25,8 @@ def _claims(file: Content) -> bool:
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
     table = file.table.where(settings.where)
-    x = fields.find_name(settings.x or "Iteration", table.columns, file.name, "column")
-    y = fields.find_name(settings.y or "Value", table.columns, file.name, "column")
+    x = refusals.find_name(settings.x or "Iteration", table.columns, file.name, "column")
+    y = refusals.find_name(settings.y or "Value", table.columns, file.name, "column")
     whole = Trace(x=table.numbers(x), y=table.numbers(y), x_field=x, y_field=y, per_episode=False)
     whole.diagnostics = table.diagnostics
     game = parse_segment(file.stem).task or "".join(settings.tasks)

@@ -11,7 +11,7 @@ from rlgauge.model.diagnostics import choice
 from rlgauge.model.errors import InputError
 from rlgauge.model.protocol import Protocol
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import refusals
 from rlgauge.readers.content import Content
 from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
@@ -38,7 +38,7 @@ def _claims(file: Content) -> bool:
 
 def _read(file: Content, settings: Settings) -> list[Trace]:
     settings.refuse_where(file.name)
-    fields.find_name(settings.x or "xs", ["xs"], file.name, "field")
+    refusals.find_name(settings.x or "xs", ["xs"], file.name, "field")
     name = file.member.parts[-1]
     protocol = next((p for mark, p in _OBSERVATIONS.items() if re.match(mark, name)), Protocol())
     runs = file.json.value
@@ -47,7 +47,7 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         place = f"{file.name}, item {number}"
         run = run if isinstance(run, dict) else {}
         usual = "reward" if "reward" in run and "ys" not in run else "ys"
-        field = fields.find_name(settings.y or usual, [usual, *run], place, "field")
+        field = refusals.find_name(settings.y or usual, [usual, *run], place, "field")
         x, y = (json_numbers(run.get(key), key, place) for key in ("xs", field))
         if len(x) != len(y):
             raise InputError(f"has {len(x)} xs but {len(y)} ys", "Mend or delete it.", place)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.content import Content
 from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
@@ -45,9 +45,9 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
         if not steps or not all(isinstance(step, dict) for step in steps):
             raise InputError("holds no evaluations", "Mend or delete this run.", place)
         names = list(dict.fromkeys(name for step in steps for name in step))
-        x = fields.find_name(settings.x or "step_count", names, place, "metric")
+        x = refusals.find_name(settings.x or "step_count", names, place, "metric")
         team = [name for name in names if name in _TEAM and not settings.y][:1]
-        y = fields.choose_return(team or names, settings.y, place, "metric")
+        y = refusals.choose_return(team or names, settings.y, place, "metric")
         episodes = (step.get(y) for step in steps)
         returns = [
             json_numbers((v or [None]) if isinstance(v, list) else [v], y, place) for v in episodes

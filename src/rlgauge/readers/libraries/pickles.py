@@ -10,7 +10,7 @@ from rlgauge.model.diagnostics import choice, note, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.text import listing
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields, limits
+from rlgauge.readers import fields, limits, refusals
 from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import is_records, read_array, read_object
@@ -39,18 +39,18 @@ def _read_dopamine(file: Content, settings: Settings) -> list[Trace]:
     keys = [key for key in log if re.fullmatch(r"iteration_\d+", key)] if type(log) is dict else []
     if not keys:
         cause = "is a pickle, but not a log of Dopamine's"
-        raise fields.NoReturnError(cause, "Save the curves as CSV.", file.name)
+        raise refusals.NoReturnError(cause, "Save the curves as CSV.", file.name)
     iterations = [log.get(f"iteration_{index}") for index in range(len(keys))]
     if not all(isinstance(item, dict) and _LENGTHS in item for item in iterations):
         cause = "lacks an iteration's training episodes, so its steps cannot be counted"
         raise InputError(cause, "Read the run's TensorBoard files instead.", file.name)
     names = list(dict.fromkeys(name for item in iterations for name in item))
-    fields.find_name(settings.x or _X, [_X, _LENGTHS], file.name, "field")
+    refusals.find_name(settings.x or _X, [_X, _LENGTHS], file.name, "field")
     usual = [name for name in _RETURNS if name in names]
     evaluated = ("eval_episode_lengths", "eval_average_return")
     if not any(np.any(item.get(name, 0)) for item in iterations for name in evaluated):
         usual = usual[-1:]  # with no evaluation episodes, Dopamine logs a return of 0
-    y = fields.choose_return(names if settings.y else usual, settings.y, file.name, "field")
+    y = refusals.choose_return(names if settings.y else usual, settings.y, file.name, "field")
     steps = [json_numbers(item[_LENGTHS], _LENGTHS, file.name).sum() for item in iterations]
     returns = [json_numbers(item.get(y) or [None], y, file.name).mean() for item in iterations]
     return [
@@ -88,14 +88,14 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     is_named_so = fields.is_return(file.stem) or re.search("(?i)result|curve", file.stem)
     if file.path.stat().st_size > _LARGEST_UNNAMED and not is_named_so:
         cause = "is a large pickle whose name does not say that it holds returns"
-        raise fields.NotATableError(cause, "Put 'returns' in its name.", file.name)
+        raise refusals.NotATableError(cause, "Put 'returns' in its name.", file.name)
     foreign: set[str] = set()
     try:
         value = load_plain(file.read_bytes(), file.name, foreign)
         if foreign and not _has_plain_curves(value):
             raise refusal(min(foreign), file.name)
     except InputError as error:
-        raise fields.NotATableError(error.cause, error.remedy, error.where) from error
+        raise refusals.NotATableError(error.cause, error.remedy, error.where) from error
     if _is_numbers(value):
         require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
@@ -108,7 +108,7 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
             item.say(choice("passed-over", text))
         return items
     cause = "is a pickle, but of no list of numbers, nor of such lists under names"
-    raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
+    raise refusals.NotATableError(cause, "Save the curves as CSV.", file.name)
 
 
 def _all_dicts(values: list[object]) -> bool:
@@ -133,7 +133,7 @@ def _read_mushroom(file: Content, settings: Settings) -> list[Log]:
     runs = load_plain(file.read_bytes(), file.name)
     if not (isinstance(runs, list) and runs and all(map(_is_numbers, runs))):
         cause = "is a pickle, but not MushroomRL's list of runs"
-        raise fields.NotATableError(cause, "Save the curves as CSV.", file.name)
+        raise refusals.NotATableError(cause, "Save the curves as CSV.", file.name)
     series = (Series(np.arange(len(run), dtype=np.float64), np.array(run, float)) for run in runs)
     return [
         Log(fields=["R"], series={"R": run}, seed=str(seed), place=file.member.parts[:-1])

@@ -13,7 +13,7 @@ from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import note, serious, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.units import Unit
-from rlgauge.readers import fields
+from rlgauge.readers import fields, refusals
 from rlgauge.readers.content import Content
 from rlgauge.readers.log import Format
 from rlgauge.readers.options import Settings
@@ -83,13 +83,13 @@ def _read(file: Content, settings: Settings) -> list[Trace]:
     *_, folder, name = ("", *file.member.parts)
     if fields.tokens(folder)[:1] == ["eval"] or fields.returns_of(name) == "evaluation":
         cause = "is the monitor of evaluation episodes, whose lengths are not training samples"
-        raise fields.NoReturnError(
+        raise refusals.NoReturnError(
             cause, "Read evaluations.npz, or the training monitor.", file.name
         )
-    fields.find_name(settings.x or _X, [_X, "l"], file.name, "column")
-    y = fields.find_name(settings.y or "r", table.columns, file.name, "column")
+    refusals.find_name(settings.x or _X, [_X, "l"], file.name, "column")
+    y = refusals.find_name(settings.y or "r", table.columns, file.name, "column")
     if not len(table):
-        raise fields.CutShortError("holds no finished episode", "Wait for one.", file.name)
+        raise refusals.CutShortError("holds no finished episode", "Wait for one.", file.name)
     length, time = (table.column(column) for column in "lt")
     # A time that is cut only matters if it puts its episode out of turn.
     is_in_turn = (np.diff(table.numbers(time)[-2:]) >= 0).all()

@@ -9,9 +9,10 @@ import numpy as np
 from rlgauge.model.errors import InputError
 from rlgauge.readers.content import Content
 from rlgauge.readers.dataframes import frame_table, is_frame
-from rlgauge.readers.fields import NotATableError, is_known_column
+from rlgauge.readers.fields import is_known_column
 from rlgauge.readers.formats.arrays import load_arrays
 from rlgauge.readers.options import Settings
+from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.scores.arrays import scores_in_value
 from rlgauge.readers.scores.printed import latex_table
 from rlgauge.readers.scores.runs import FinalScores

@@ -21,7 +21,6 @@ from rlgauge.readers.extra_rows import without_unnamed_rows
 from rlgauge.readers.fields import (
     IDENTITY_ROLES,
     ROLE_NAMES,
-    NoReturnError,
     doubts,
     is_known_column,
     is_return,
@@ -30,6 +29,7 @@ from rlgauge.readers.fields import (
 from rlgauge.readers.formats.long_table import group_rows
 from rlgauge.readers.options import Settings
 from rlgauge.readers.pooling import setting_columns
+from rlgauge.readers.refusals import NoReturnError
 from rlgauge.readers.scores import columns
 from rlgauge.readers.scores.columns import Roles
 from rlgauge.readers.scores.printed import finite_numbers, is_summary_row, split_cells, unmarked

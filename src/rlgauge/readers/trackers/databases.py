@@ -13,8 +13,8 @@ from pathlib import Path
 
 from rlgauge.model.errors import InputError
 from rlgauge.readers.content import Content
-from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.log import Log, Series
+from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.trackers.runs import (
     Fetch,
     TrackedRun,

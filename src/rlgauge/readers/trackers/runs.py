@@ -17,9 +17,10 @@ from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers.configs import config_value
-from rlgauge.readers.fields import LOG_CALLS, NoReturnError
+from rlgauge.readers.fields import LOG_CALLS
 from rlgauge.readers.log import Log, Series
 from rlgauge.readers.path_names import ALGORITHMS
+from rlgauge.readers.refusals import NoReturnError
 from rlgauge.readers.trace import Parts
 
 _SECRET = re.compile(

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 
 from rlgauge.model.errors import InputError
 from rlgauge.readers.content import Content
-from rlgauge.readers.fields import NotATableError
 from rlgauge.readers.log import Log
 from rlgauge.readers.options import Settings
+from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.text import CUT_SHORT
 from rlgauge.readers.trackers.runs import (
     TrackedRun,
