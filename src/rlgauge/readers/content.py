@@ -43,11 +43,12 @@ class Content:
 
     @cached_property
     def kind(self) -> str:
-        """`parquet`, `workbook`, `npz`, `npy`, `pickle`, `json` or `text`."""
+        """`parquet`, `workbook`, `npz`, `PyTorch`, `npy`, `pickle`, `json` or `text`."""
         if self.head.startswith(b"PK\x03\x04"):
             return zip_kind(self.member)
         signs = {
             rb"PAR1": "parquet",
+            rb"(?s)\x93NUMPY.{4,6}\{'descr': '\|O'": "pickle",
             rb"\x93NUMPY": "npy",
             rb"\x80[\x02-\x05]": "pickle",
             rb"\xd0\xcf\x11\xe0": "old workbook",

@@ -293,10 +293,26 @@ def _choose_window(trace: Trace, settings: Settings, remarks: Remarks) -> int | 
         gaps = np.diff(np.sort(trace.x))
         usual = np.median(gaps) if np.ptp(gaps) else gaps[0]
         if gaps.mean() > 10 * usual or (abs(gaps - usual) > 0.1 * usual).mean() > 0.5:
+            if _are_single_episodes(trace):
+                text = "x is irregular and the return jumps, so each point was read as an episode"
+                remedy = f"{option('episode_window', 1)} keeps every point."
+                remarks.add(trace.source, choice("episode-window", text, remedy))
+                return _USUAL_EPISODES
             text = "x is irregular, as it is with one point per episode"
             remedy = f"If so, average with {option('episode_window')}, or luck makes a crossing."
             remarks.add(trace.source, warning("episode-window", text, remedy))
     return asked
+
+
+def _are_single_episodes(trace: Trace) -> bool:
+    """Independent draws undo half of each change, where a mean over earlier ones undoes none."""
+    if trace.returns == "evaluation" or fields.is_smoothed(trace.y_field):
+        return False
+    order = np.argsort(trace.x, kind="stable")
+    gaps, changes = np.diff(trace.x[order]), np.diff(trace.y[order])
+    # Checkpoints at growing distances are irregular too.
+    is_long = len(gaps) >= 5 * _USUAL_EPISODES and gaps.max() < gaps.sum() / _USUAL_EPISODES
+    return bool(is_long and changes[1:] @ changes[:-1] < -0.2 * (changes @ changes))
 
 
 def _centred_mean(trace: Trace, window: int, remarks: Remarks) -> Trace:

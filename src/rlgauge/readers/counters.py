@@ -236,6 +236,8 @@ def paired(log: Log, y: Return, shared: str | None, settings: Settings) -> Trace
     for name, value in log.facts.items():
         setattr(trace, name, value)
     trace = _with_episodes_averaged(log, trace, series)
+    if trace.per_episode is None and not settings.y and _traces_steps(log, trace, series):
+        raise refusals.single_steps(trace.y_field, log.source)
     if trace.per_episode is None and trace.returns != "evaluation":
         trace.per_episode = _has_a_point_per_episode(log, trace, series, settings) or None
     if log.rows and trace.returns == "evaluation":
@@ -346,14 +348,17 @@ def _with_episodes_averaged(log: Log, trace: Trace, y: Series) -> Trace:
     return trace
 
 
-def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settings) -> bool:
+def _traces_steps(log: Log, trace: Trace, y: Series) -> bool:
     numbers = _episode_numbers(log, y, "episode")
     is_next_step = np.diff(trace.x) == 1
     if numbers is not None:
         is_next_step &= np.diff(numbers) == 0
     is_traced = numbers is not None or not _OF_A_STEP.isdisjoint(map(name_key, log.fields))
-    if is_traced and len(trace.x) > 20 and not settings.y and is_next_step.mean() > 0.7:
-        raise refusals.single_steps(trace.y_field, log.source)
+    return bool(is_traced and len(trace.x) > 20 and is_next_step.mean() > 0.7)
+
+
+def _has_a_point_per_episode(log: Log, trace: Trace, y: Series, settings: Settings) -> bool:
+    numbers = _episode_numbers(log, y, "episode")
     if Unit.EPISODES in (trace.unit, settings.unit):
         return is_consecutive(np.sort(trace.x))
     is_varied = trace.lengths is not None and len(trace.x) > 2 and np.ptp(trace.lengths)

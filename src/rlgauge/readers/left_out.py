@@ -163,8 +163,9 @@ def report(failures: list[Failure], taken: list[Trace], remarks: Remarks) -> Non
         is_beside = not near.isdisjoint(runs) and (item.is_view or not item.algorithm)
         is_unfinished = isinstance(error, refusals.CutShortError | refusals.OnlyGapsError)
         is_run = item.algorithm or not item.is_found or _kind_of_name(item) in kinds
-        if not (is_beside or isinstance(error, refusals.NotATableError)) and (
-            is_run or is_unfinished
+        if isinstance(error, refusals.ActorError) or (
+            not (is_beside or isinstance(error, refusals.NotATableError))
+            and (is_run or is_unfinished)
         ):
             said = serious("run-left-out", f"left out: {error.cause}", error.remedy)
         elif is_unfinished:

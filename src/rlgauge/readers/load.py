@@ -19,6 +19,7 @@ from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import listing
 from rlgauge.readers import left_out
+from rlgauge.readers.actors import join_actors
 from rlgauge.readers.bare_arrays import settle_bare_arrays, with_an_x
 from rlgauge.readers.batch import Batch, Progress, read_files, read_printed
 from rlgauge.readers.choose import load_chosen
@@ -92,6 +93,7 @@ def load_sources(
         settings = _without_misfits(settings, batch.ignored, remarks)
         failures = batch.failures
         items = join_pieces(settle_bare_arrays(batch.items, failures, remarks))
+        items = join_actors(items, settings, failures)
         left_out.forgive_lesser_views(items, failures)
         add_configs(items, Configs(found.configs))
         runs = apart_from_logs(left_out.with_a_curve(items, settings, failures), failures, remarks)

@@ -198,7 +198,8 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
     doubt = None
     if not is_fresh and _logs_again(before.x, after.x):
         return "resume"
-    if not before.in_order and (before.seed or not is_fresh):
+    # A file that names no seed in its rows is one that a script, run again, has added to.
+    if not before.in_order and ((before.seed and not before.is_view) or not is_fresh):
         doubt = "within one run"
     elif is_fresh and keeps_its_skill(before.y, after.y):
         doubt = "while the return stays where training had brought it"

@@ -201,6 +201,10 @@ def _rests(own: list[Segment], names: Parts, task: str | None, seed: int | None)
             rest = re.sub(rf"(?i)(?<=[a-z]){re.escape(usual)}$", "", rest)
         if rest and not (len(rest) > 3 and usual.startswith(name_key(rest))):
             rests.append(rest)
+        # Above a folder that says it is a seed's, the 55 of Maze-v0_55 is not one.
+        is_numbered = segment.task and segment.sureness < 2 and index < (seed or 0)
+        if segment.seed and is_numbered and own[seed or 0].sureness == 3:
+            rests.append(segment.seed)
     return list({name_key(rest): rest for rest in rests}.values())
 
 

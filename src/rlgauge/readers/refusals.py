@@ -22,6 +22,10 @@ class NoSamplesError(NoReturnError):
     """A table in which nothing is named as a count of samples is."""
 
 
+class ActorError(NoSamplesError):
+    """A log that may count only a share of its run's samples."""
+
+
 class OnlyGapsError(NoReturnError):
     """A log that has a field for the return, but no number to use in it."""
 

@@ -33,6 +33,7 @@ from rlgauge.readers.formats import (
 )
 from rlgauge.readers.formats.event_records import is_record_start
 from rlgauge.readers.libraries import formats as libraries
+from rlgauge.readers.libraries.pickles import LISTS
 from rlgauge.readers.library import any_library
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
@@ -65,6 +66,8 @@ FORMATS: dict[str, Format] = {
         long_table.FORMAT,
     )
 }
+# These fix no field, so they may hold anything.
+_OPEN_FORMATS = (arrays.FORMAT, arrays.ROWS, nested.FORMAT, long_table.FORMAT)
 _DATA = r".*\.(csv|tsv|json|jsonl|ndjson|parquet|pq|xlsx|npy|npz)|.*\.tfevents\..*|progress\.txt"
 _OUR_RESULT = re.compile(
     rb'\{\s*"schema": \d'
@@ -174,7 +177,11 @@ def _built_in(file: Content, is_named: bool, settings: Settings) -> Listing:
     if is_open and (final := final_in_file(file, is_named, settings)):
         return "final scores", final
     kind = _format_of(file)
-    return kind.name, kind.read(file, settings)
+    items = kind.read(file, settings)
+    for item in items if kind in (*_OPEN_FORMATS, LISTS) else ():
+        if item.returns == "unknown":
+            item.returns = fields.returns_of(file.member.parts[-1])
+    return kind.name, items
 
 
 def _format_of(file: Content) -> Format:
@@ -187,12 +194,7 @@ def _format_of(file: Content) -> Format:
 
 def _has_own_format(file: Content) -> bool:
     with suppress(InputError):
-        return _format_of(file) not in (
-            arrays.FORMAT,
-            arrays.ROWS,
-            nested.FORMAT,
-            long_table.FORMAT,
-        )
+        return _format_of(file) not in _OPEN_FORMATS
     return False
 
 
@@ -212,7 +214,7 @@ def _looks_like_a_log(file: Content) -> bool:
     for line in decode(file.head, file.name).splitlines()[:10]:
         parted = re.split(r'[,;\t"]' if re.search("[,;\t]", line) else " ", line)
         cells = [cell.strip() for cell in parted]
-        is_header = line.lstrip()[:1] in "{[" or not re.search(r"\d\.\d|[:=] *\d| \d+\b", line)
+        is_header = line.lstrip()[:1] in "{[" or not re.search(r"\d\.\d|=|: *\d| \d+\b", line)
         if is_header and fields.x_candidates(cells) and any(map(fields.merit, cells)):
             return True
     return False

@@ -18,11 +18,12 @@ from rlgauge.readers.configs import Config
 from rlgauge.readers.continuations import begins
 from rlgauge.readers.formats import long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
+from rlgauge.readers.order import is_telling
 from rlgauge.readers.path_names import states_a_seed
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
-from rlgauge.readers.trace import Parts, Trace, is_consecutive
+from rlgauge.readers.trace import PER_POINT, Parts, Trace, is_consecutive
 from rlgauge.suites.tasks import parse_task
 
 _WORKER = re.compile(r"/(env|worker|actor)[-_ ]?\d+$", re.IGNORECASE)
@@ -116,6 +117,7 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
         if first.returns == "evaluation" or not first.per_episode
         else 0,
         first.format != _EVENTS,  # float32
+        len(first.x),
     )
 
 
@@ -170,29 +172,52 @@ def _title(trace: Trace) -> str:
 
 
 def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
-    """The same numbers in two formats are one run, wherever each lies."""
+    """The same numbers in two formats are one run, wherever each lies and if one stops sooner."""
     if len({trace.format for trace in traces}) < 2:
         return traces
     twins: set[Trace] = set()
-    varied = (t for t in traces if len(t.y) > 2 and (t.y != t.y[0]).any())
-    for alike in grouped(varied, lambda t: (len(t.x), f"{t.y[-1]:.2g}")).values():
+    longer: dict[Trace, Trace] = {}
+    for alike in grouped(traces, _opening).values():
         by_format = list(grouped(alike, lambda trace: trace.format).values())
         by_format.sort(
             key=lambda view: (
                 _only_numbers_points(view[0]),
                 view[0].returns == "unknown",
                 view[0].unit == Unit.AS_LOGGED,
+                not view[0].config,
             )
         )
         for index, view in enumerate(by_format):
             better = [trace for earlier in by_format[:index] for trace in earlier]
             for trace in view:
-                is_free = _only_numbers_points(trace)
-                if any(begins(o, replace(trace, x=o.x) if is_free else trace) for o in better):
+                if same := [other for other in better if _are_twins(other, trace)]:
                     twins.add(trace)
                     text = "left out as a copy of a run in another format"
                     remarks.add(trace.source, note("copies", text))
-    return [trace for trace in traces if trace not in twins]
+                    if len(trace.x) > max(len(other.x) for other in same):
+                        points = {name: getattr(trace, name) for name in (*PER_POINT, "breaks")}
+                        longer[same[0]] = replace(same[0], **points)
+    return [longer.get(trace, trace) for trace in traces if trace not in twins]
+
+
+def _opening(trace: Trace) -> Hashable:
+    """What twins share, however soon one of them stops: the first return, and the first other."""
+    first = trace.y[0]
+    return f"{first:.2g}", _is_chance(first) or f"{trace.y[trace.y != first][:1].sum():.2g}"
+
+
+def _is_chance(score: float) -> bool:
+    """Whether a return is too odd a number for two runs to share."""
+    return bool(abs(score - np.round(score, 2)) > 1e-5 * abs(score))
+
+
+def _are_twins(better: Trace, other: Trace) -> bool:
+    short, long = sorted((better, other), key=lambda trace: len(trace.x))
+    if len(short.x) < len(long.x):
+        return is_telling(short.y) and begins(long, short)
+    is_varied = len(short.y) > 2 and (short.y != short.y[0]).any()
+    other = replace(other, x=better.x) if _only_numbers_points(other) else other
+    return bool(is_varied or _is_chance(short.y[0])) and begins(better, other)
 
 
 def _only_numbers_points(trace: Trace) -> bool:

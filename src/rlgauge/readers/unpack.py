@@ -104,7 +104,7 @@ def _spool(stream: IO[bytes], scratch: Path) -> Path:
 
 
 def zip_kind(member: Member) -> str:
-    """`npz`, `workbook` or `archive`; refuses one that declares too much content."""
+    """`npz`, `workbook`, `PyTorch` or `archive`; refuses one that declares too much content."""
     try:
         with member.path.open("rb") as file:
             file.seek(max(0, member.path.stat().st_size - 2**17))
@@ -124,8 +124,12 @@ def zip_kind(member: Member) -> str:
     names = [item.filename for item in items]
     if "xl/workbook.xml" in names:
         return "workbook"
-    is_arrays = names and all(name.endswith(".npy") and "/" not in name for name in names)
-    return "npz" if is_arrays and not member.parts[-1].lower().endswith(".zip") else "archive"
+    if {"data.pkl", "version"} <= {name.partition("/")[2] for name in names}:
+        return "PyTorch"  # under any suffix, with a member for each tensor
+    suffix = Path(member.parts[-1]).suffix.lower()
+    # Weights are saved under names such as l0/W.
+    is_arrays = all(n.endswith(".npy") and (suffix == ".npz" or "/" not in n) for n in names)
+    return "npz" if names and is_arrays and suffix != ".zip" else "archive"
 
 
 def _damaged(error: Exception, member: Member) -> InputError:

@@ -102,16 +102,12 @@ def _adopt_attempts(items: Sequence[Named]) -> None:
 def _part_counts_from_seeds(items: Sequence[Named]) -> None:
     """ppo_seed3_1/ and ppo_seed3_2/ are two starts of one seed, and not two algorithms."""
     events = [item for item in items if item.format == _EVENTS and item.place]
-    places = {item.place for item in events}
-    for item in events:
-        *above, name = item.place
-        found = _COUNTED.fullmatch(name)
-        if (
-            found
-            and states_a_seed(found[1])
-            and {(*above, f"{found[1]}_{n}") for n in "12"} <= places
-        ):
-            item.place = (*above, found[1], found[2])
+    counted = {i: found for i in events if (found := _COUNTED.fullmatch(i.place[-1]))}
+    for place, own in grouped(counted, lambda i: (*i.place[:-1], counted[i][1])).items():
+        counts = {int(counted[item][2]) for item in own}
+        if states_a_seed(place[-1]) and max(counts) == len(counts):
+            for item in own:
+                item.place = (*place, counted[item][2]) if len(counts) > 1 else place
 
 
 def _gather_namesakes(items: Sequence[Named]) -> None:

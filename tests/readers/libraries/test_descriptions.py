@@ -218,6 +218,20 @@ TWINS = {
         },
         STEPS,
     ),
+    "keras-rl": (
+        {
+            "dqn_log.json": json.dumps(
+                {
+                    "episode": [0, 1, 2],
+                    "nb_episode_steps": [1000] * 3,
+                    "nb_steps": X,
+                    "episode_reward": RIGHT,
+                    "mean_q": DECOY,
+                }
+            )
+        },
+        STEPS,
+    ),
     "MushroomRL": (
         {
             "Maze-v0/SAC/R.pkl": pickle.dumps([[math.nan, *RIGHT]]),

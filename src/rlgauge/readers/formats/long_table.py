@@ -348,11 +348,7 @@ def _read(file: Content, settings: Settings) -> Sequence[Log | Trace]:
             y, said = table.numbers(table.columns[0]), table.diagnostics
             x = np.arange(len(y), dtype=np.float64)
             return [Trace(x=x, y=y, x_field="index", y_field="value", diagnostics=said)]
-    items = read_rows(table, settings, file.member.parts)
-    for item in items:
-        if item.returns == "unknown":
-            item.returns = fields.returns_of(file.member.parts[-1])
-    return items
+    return read_rows(table, settings, file.member.parts)
 
 
 FORMAT = Format("table", lambda file: True, _read)

@@ -26,8 +26,8 @@ class _RefusedError(Exception):
 
 class _Dtype:
     def __init__(self, code: str, *_: object) -> None:
-        if code[0] not in "fiub" or not code[1:].isdigit():
-            raise _RefusedError("an array of objects")
+        if code[0] not in "fiubO" or not code[1:].isdigit():
+            raise _RefusedError("an array of text or records")
         self.code = code
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -35,6 +35,8 @@ class _Dtype:
 
 
 def _numbers(content: bytes, dtype: _Dtype, shape: Any = -1, order: Any = "C") -> Any:
+    if isinstance(content, list):  # objects, which are as plain as all else that was loaded
+        return np.fromiter(content, object).reshape(shape).tolist()
     return np.frombuffer(content, dtype.code).reshape(shape, order=order).tolist()
 
 
@@ -54,7 +56,7 @@ class Foreign:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, foreign: set[str] | None) -> None:
+    def __init__(self, data: bytes, foreign: list[str] | None) -> None:
         super().__init__(io.BytesIO(data))
         self._foreign = foreign
 
@@ -76,7 +78,7 @@ class _Unpickler(pickle.Unpickler):
         asked = repr(f"{module}.{name}"[:80])
         if self._foreign is None:
             raise _RefusedError(asked)
-        self._foreign.add(asked)
+        self._foreign.append(asked)
         return type("Foreign", (Foreign,), {})
 
 
@@ -86,7 +88,7 @@ def refusal(asked: str, where: str) -> InputError:
     return InputError(cause, "Save the curves as CSV.", where)
 
 
-def load_plain(data: bytes, where: str, foreign: set[str] | None = None) -> Any:
+def load_plain(data: bytes, where: str, foreign: list[str] | None = None) -> Any:
     """The value in a pickle, with NumPy's numbers and arrays as floats and lists.
 
     Values that were dumped one after another come as a list.
@@ -95,6 +97,8 @@ def load_plain(data: bytes, where: str, foreign: set[str] | None = None) -> Any:
         foreign: If given, other objects become `Foreign`, and their names are added to it.
     """
     stream = io.BytesIO(data)
+    # `numpy.save` pickles a dictionary, or uneven lists, after a header of one line.
+    header = stream.read(12) + stream.readline() if data.startswith(b"\x93NUMPY") else b""
     try:
         values: list[Any] = []
         while not values or stream.tell() < len(data):
@@ -104,12 +108,13 @@ def load_plain(data: bytes, where: str, foreign: set[str] | None = None) -> Any:
                 if opcode.name.endswith(("PUT", "FRAME")) and (argument or 0) > len(data):
                     raise ValueError(opcode.name)
             values.append(_Unpickler(data[start : stream.tell()], foreign).load())
-        return values if values[1:] else values[0]
+        value = values if values[1:] else values[0]
+        return value[0] if b"'shape': ()" in header else value
     except _RefusedError as error:
-        raise refusal(min(foreign or [str(error)]), where) from error
+        raise refusal((foreign or [str(error)])[0], where) from error
     except (*_DAMAGE, EOFError, RecursionError, MemoryError) as error:
         if foreign:
-            raise refusal(min(foreign), where) from error
+            raise refusal(foreign[0], where) from error
         if not data.endswith(b"."):
             remedy = "Wait until it is written, or read the file before it."
             raise CutShortError("is cut short", remedy, where) from error

@@ -41,6 +41,15 @@ def _is_run_name(name: str) -> bool:
     return bool(segment.seed or segment.task or segment.has_algorithm) or not _stem(name)
 
 
+def _are_agents(returns: list[str], names: list[str]) -> bool:
+    """Whether numbered returns are of one run's agents: each has other quantities, and no seed."""
+    words = fields.tokens(returns[0])
+    numbers = {word for word in words if word.isdigit()}
+    others = [name for name in names if numbers and numbers <= {*fields.tokens(name)}]
+    is_seed = not {"seed", "run", "trial", "s"}.isdisjoint(words)
+    return "agent" in _stem(returns[0]) or (len(others) > 3 and not is_seed)
+
+
 def with_episodes_averaged(table: Table, whole: Log, settings: Settings) -> Table:
     """Columns such as `return_episode_0` are one evaluation's episodes, and not runs."""
     numbered = [name for name in table.columns if _EPISODE.search(name)]
@@ -66,7 +75,7 @@ def run_columns(table: Table, names: list[str], settings: Settings, whole: Log) 
             raise UnknownNameError("column", settings.y, names, table.name)
         return [name for name in found if not _UNNAMED.fullmatch(name)] or found
     if best := fields.best_returns(names):
-        is_one_kind = len(set(map(_stem, best))) == 1 and "agent" not in _stem(best[0])
+        is_one_kind = len(set(map(_stem, best))) == 1 and not _are_agents(best, names)
         return best if len(best) > 1 and (is_one_kind or all(map(_is_run_name, best))) else []
     counters = [name for name in names if fields.x_candidates([as_written(name)])]
     numeric = [

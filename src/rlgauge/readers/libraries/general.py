@@ -292,6 +292,12 @@ LIBRARIES = (
         ),
         counters=(*agent_steps("Train_EnvstepsSoFar"), seconds("TimeSinceStart")),
     ),
+    Library(
+        "keras-rl",
+        marks=("nb_steps & nb_episode_steps & episode_reward",),
+        returns=(Return("episode_reward", "training", episodes=1),),
+        counters=(*agent_steps("nb_steps"), seconds("duration", summed=True)),
+    ),
     # Each return is also logged against iterations, seconds and replayed samples.
     Library(
         "GOPS",

@@ -89,11 +89,11 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     if file.path.stat().st_size > _LARGEST_UNNAMED and not is_named_so:
         cause = "is a large pickle whose name does not say that it holds returns"
         raise refusals.NotATableError(cause, "Put 'returns' in its name.", file.name)
-    foreign: set[str] = set()
+    foreign: list[str] = []
     try:
         value = load_plain(file.read_bytes(), file.name, foreign)
         if foreign and not _has_plain_curves(value):
-            raise refusal(min(foreign), file.name)
+            raise refusal(foreign[0], file.name)
     except InputError as error:
         raise refusals.NotATableError(error.cause, error.remedy, error.where) from error
     if _is_numbers(value):
@@ -103,7 +103,7 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
         return read_object(value, settings, file.name)
     is_nested = isinstance(value, dict) or (isinstance(value, list) and _all_dicts(value))
     if is_nested and (items := read_nested(value, settings, file.name)):
-        text = f"objects passed over in a pickle: {listing(sorted(foreign), most=3)}"
+        text = f"objects passed over in a pickle: {listing(sorted(set(foreign)), most=3)}"
         for item in items if foreign else ():
             item.say(choice("passed-over", text))
         return items

@@ -1,0 +1,157 @@
+"""Folders as training leaves them: with weights, console output, actors and second copies."""
+
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+from sample_logs import csv, events, names, points, put, said, saved
+
+from rlgauge import RlgaugeError, read
+
+EVENTS = "events.out.tfevents.1700000000.host"
+STEPS = [1000 * i for i in range(1, 13)]
+SCORES = [3.5, 1.0, 14.0, 15.0, 92.0, 65.0, 35.0, 89.0, 79.0, 32.0, 38.0, 46.0]
+CURVE = list(zip(STEPS, SCORES, strict=True))
+
+
+def shifted(by):
+    return [(x, y + by) for x, y in CURVE]
+
+
+def test_weights_are_not_unpacked_under_any_suffix(tmp_path):
+    put(tmp_path / "log.csv", csv("frames,return", *CURVE))
+    with zipfile.ZipFile(tmp_path / "agent.th", "w") as weights:
+        for name in ("data.pkl", "version", "data/0"):
+            weights.writestr(f"archive/{name}", csv("frames,return", *shifted(1)))
+    put(tmp_path / "model.npz", saved(np.savez, **{"l0/W": np.eye(3), "l0/b": np.arange(9.0)}))
+    curves = read(tmp_path)
+    assert (points(curves), curves.warnings) == ([CURVE], ())
+    assert not said(curves.notes, "archive/")
+    with pytest.raises(RlgaugeError, match="PyTorch"):
+        read(tmp_path / "agent.th")
+
+
+def test_a_line_of_code_in_console_output_is_no_header(tmp_path):
+    put(tmp_path / "log.csv", csv("frames,return", *CURVE))
+    put(tmp_path / "output.log", "Warning\n  state, reward, done, _ = env.step(a)\na,b,c,d,e,f,g\n")
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def sacred(curve):
+    steps, scores = zip(*curve, strict=True)
+    return json.dumps({"test_return_mean": scores, "test_return_mean_T": steps})
+
+
+@pytest.mark.parametrize(
+    ("stored", "logged", "right"),
+    [
+        (CURVE[:8], CURVE, CURVE),
+        (CURVE, CURVE[:8], CURVE),
+        ([(50, 0.236328125)], [(50, 0.236328125)], [(50, 0.236328125)]),
+    ],
+)
+def test_a_run_in_two_stores_is_one_though_either_stops_sooner(tmp_path, stored, logged, right):
+    put(tmp_path / "sacred/1/info.json", sacred(stored))
+    config = {"name": "qmix", "seed": 7, "env_args": {"map_name": "3m"}}
+    put(tmp_path / "sacred/1/config.json", json.dumps(config))
+    log = events({"test_return_mean": logged})
+    put(tmp_path / f"tb_logs/qmix__2026-03-24_15-04-36/{EVENTS}", log)
+    curves = read(tmp_path)
+    assert (names(curves), points(curves)) == ([("qmix", "3m", "7")], [right])
+
+
+def test_runs_in_two_formats_that_only_open_alike_are_two(tmp_path):
+    level = [(x, -21) for x in STEPS]
+    put(tmp_path / "a/log.csv", csv("step,return", *level[:5]))
+    put(tmp_path / f"b/{EVENTS}", events({"return": level}))
+    assert len(read(tmp_path)) == 2
+
+
+def test_a_stated_seed_makes_other_numbers_settings(tmp_path):
+    for size in (55, 72, 102):
+        for seed in (1, 2):
+            log = events({"rollout/ep_rew_mean": shifted(size + seed)})
+            put(tmp_path / f"sizes/ppo_Maze-v0_{size}/seed_{seed}_1/{EVENTS}", log)
+            put(tmp_path / f"cases/S{size}_seed{seed}.csv", csv("step,return", *shifted(seed)))
+    for folder, name in (("sizes", "ppo/{}"), ("cases", "S{}")):
+        assert [(run.algorithm, run.run) for run in read(tmp_path / folder)] == [
+            (name.format(size), seed) for size in (55, 72, 102) for seed in "12"
+        ]
+
+
+def test_settings_after_a_seed_are_no_attempts_at_it(tmp_path):
+    for ratio in (1, 2, 20):
+        put(tmp_path / f"sac_seed1_{ratio}/{EVENTS}", events({"return": shifted(ratio)}))
+    assert len(read(tmp_path).algorithms) == 3
+
+
+def test_the_rewards_of_a_runs_agents_are_not_its_seeds(tmp_path):
+    header = [
+        "step",
+        *(f"{n}_{q}" for n in (391, 563) for q in ("reward", "queue", "speed", "wait")),
+    ]
+    rows = [(x, y, 1, 2, 3, y + 1, 4, 5, 6) for x, y in CURVE]
+    put(tmp_path / "dqn.csv", csv(",".join(header), *rows))
+    with pytest.raises(RlgaugeError, match="could be any of '391_reward'"):
+        read(tmp_path)
+    assert points(read(tmp_path, y="563_reward")) == [shifted(1)]
+
+
+def test_a_test_that_is_traced_step_by_step_is_no_curve(tmp_path):
+    rows = [(episode, step, step // 9) for episode in range(3) for step in range(1, 30)]
+    with pytest.raises(RlgaugeError, match="a row for each step"):
+        read(put(tmp_path / "dqn_test.csv", csv("episode,step,reward", *rows)))
+
+
+def test_a_pickle_named_for_evaluation_comes_before_training(tmp_path):
+    dumps = b"".join(pickle.dumps({"step": x, "avg_return": y}) for x, y in CURVE)
+    put(tmp_path / "dqn/0/eval_stats.pkl", dumps)
+    put(tmp_path / "dqn/0/stats.csv", csv("frames,return", *shifted(1)))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_a_script_that_was_run_again_added_a_run_to_its_seeds_table(tmp_path):
+    put(tmp_path / "dqn/seed0/log.csv", csv("frames,return", *CURVE, *shifted(1)))
+    curves = read(tmp_path)
+    assert points(curves) == [CURVE, shifted(1)]
+    assert said(curves.warnings, "read as a new run")
+
+
+def test_actors_are_one_run_whose_step_the_user_must_explain(tmp_path):
+    for actor in (0, 1):
+        own = [(x + 100 * actor, y) for x, y in CURVE]
+        put(tmp_path / f"impala-actor{actor}/{EVENTS}", events({"episode_return": own}))
+    with pytest.raises(RlgaugeError, match=r"one actor among several.*x_multiplier"):
+        read(tmp_path)
+    (run,) = read(tmp_path, x_multiplier=2, episode_window=1)
+    assert run.algorithm == "impala"
+    assert run.x[:4].tolist() == [2000, 2200, 4000, 4200]
+    put(tmp_path / f"dqn/{EVENTS}", events({"episode_return": shifted(1)}))
+    curves = read(tmp_path)
+    assert list(curves.algorithms) == ["dqn"]
+    assert said(curves.warnings, "one actor among several")
+
+
+def test_returns_that_jump_at_an_irregular_x_are_single_episodes():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(10, 500, 200).cumsum(), rng.normal(size=200)
+    (run,) = read({"frames": x, "reward": y})
+    assert (run.x[0], run.score[0]) == pytest.approx((x[:10].mean(), y[:10].mean()))
+    trailing = np.convolve(y, np.ones(20) / 20)[:200]
+    for kept in (
+        {"frames": x, "reward": trailing},
+        {"frames": x, "eval_reward": y},
+        {"frames": np.arange(200) * 1000, "reward": y},
+        {"frames": np.geomspace(1e3, 1e6, 60).round(), "reward": y[:60]},
+    ):
+        assert read(kept).curves[0].score.tolist() == [*kept.values()][1].tolist()
+
+
+def test_a_dictionary_or_uneven_runs_that_numpy_saved(tmp_path):
+    put(tmp_path / "sac.npy", saved(np.save, {"steps": STEPS, "returns": np.array(SCORES)}))
+    assert points(read(tmp_path)) == [CURVE]
+    runs = [{"steps": STEPS[:n], "returns": np.add(SCORES, n)[:n]} for n in (12, 5)]
+    put(tmp_path / "sac.npy", saved(np.save, np.array(runs, dtype=object)))
+    assert points(read(tmp_path)) == [shifted(12), shifted(5)[:5]]
