@@ -155,3 +155,28 @@ def test_a_dictionary_or_uneven_runs_that_numpy_saved(tmp_path):
     runs = [{"steps": STEPS[:n], "returns": np.add(SCORES, n)[:n]} for n in (12, 5)]
     put(tmp_path / "sac.npy", saved(np.save, np.array(runs, dtype=object)))
     assert points(read(tmp_path)) == [shifted(12), shifted(5)[:5]]
+
+
+def test_short_ids_name_runs_and_settings_do_not(tmp_path):
+    task = "academy_3_vs_1_with_keeper"
+    for number, name in enumerate(("8bd22", "af006", "75866")):
+        log = csv("step,reward", *shifted(number))
+        put(tmp_path / f"ids/{task}/qmix_{task}/policy_{name}.csv", log)
+    assert names(read(tmp_path / "ids")) == [("qmix", task, f"#{n}") for n in (1, 2, 3)]
+    for number, name in enumerate(("100e3", "250e3", "50000")):
+        put(tmp_path / f"sizes/buffer_{name}.csv", csv("step,reward", *shifted(number)))
+    assert len(read(tmp_path / "sizes").algorithms) == 3
+
+
+def rerun(seeds, again):
+    rows = [(seed, x, y) for seed in range(seeds) for x, y in shifted(seed)]
+    return csv("seed,frames,return", *rows, *((s, x, y) for s in again for x, y in shifted(4)[:5]))
+
+
+def test_one_seed_among_many_that_was_run_twice_stays_one_seed(tmp_path):
+    curves = read(put(tmp_path / "sac.csv", rerun(10, [0])))
+    assert (len(curves), points(curves)[0]) == (10, shifted(2)[:5] + CURVE[5:])
+    assert said(curves.warnings, "seed 0 was run twice")
+    assert len(read(tmp_path, repeats="runs")) == 11
+    with pytest.raises(RlgaugeError, match="goes back"):
+        read(put(tmp_path / "sac.csv", rerun(10, [0, 1, 2])))

@@ -11,13 +11,14 @@ from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.readers.configs import Config
-from rlgauge.readers.order import is_telling, keeps_its_skill, split_runs, starts_afresh
+from rlgauge.readers.order import is_telling, keeps_its_skill, split_runs, starts_afresh, who
 from rlgauge.readers.path_names import states_a_seed
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
 _FLOAT32 = 1e-6
+_SOUND_PER_RERUN = 10
 _FALSE_START = 0.1  # of the seed's longest attempt
 
 
@@ -81,14 +82,21 @@ def runs_in(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[
     """The runs in these series, with each one whole and none twice."""
     runs: list[Trace] = []
     questions: dict[Hashable, InputError] = {}
-    for trace in _joined(traces, repeats, remarks):
+    joined = _joined(traces, repeats, remarks)
+    doubts = {} if repeats else _doubts(joined)
+    # A setting that no column states would double all seeds, and not a few.
+    is_rare = 0 < len(doubts) * _SOUND_PER_RERUN <= len(joined)
+    sound = {_kind(trace) for trace in joined if is_rare and trace not in doubts}
+    for trace in joined:
         meaning = repeats
-        if trace.seed and not (trace.in_order or repeats):
-            try:
-                split_runs(trace, None, Remarks())
-            except InputError as error:
-                meaning = "runs"
-                questions.setdefault(_kind(trace), error)
+        if trace in doubts and _kind(trace) in sound and _was_run_again(trace):
+            meaning = "mean"
+            text = f"{who(trace)} was run twice, so the two were averaged where they overlap"
+            remedy = f"{option('repeats', 'runs')} keeps them apart."
+            remarks.add(trace.source, warning("same-seed", text, remedy))
+        elif trace in doubts:
+            meaning = "runs"
+            questions.setdefault(_kind(trace), doubts[trace])
         runs += split_runs(trace, meaning, remarks)
     runs = _each_once(runs if repeats == "runs" else _without_false_starts(runs, remarks), remarks)
     # A table's seed that starts again needs no question if only copies made it so.
@@ -97,6 +105,23 @@ def runs_in(traces: list[Trace], repeats: str | None, remarks: Remarks) -> list[
         if kind in questions and len(own) != len({trace.seed for trace in seeds[kind]}):
             raise questions[kind]
     return runs
+
+
+def _doubts(traces: list[Trace]) -> dict[Trace, InputError]:
+    """The seeds of tables whose rows are not plainly one run, each with what to ask."""
+    doubts = {}
+    for trace in (trace for trace in traces if trace.seed and not trace.in_order):
+        try:
+            split_runs(trace, None, Remarks())
+        except InputError as error:
+            doubts[trace] = error
+    return doubts
+
+
+def _was_run_again(trace: Trace) -> bool:
+    """Whether a seed has a whole stretch of x twice, with other returns, and no column says why."""
+    points, places = len(np.unique(trace.x + 1j * trace.y)), len(np.unique(trace.x))
+    return points - places > 2 and not trace.split_by
 
 
 def _without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:

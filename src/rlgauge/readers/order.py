@@ -70,7 +70,7 @@ def split_runs(trace: Trace, choice: str | None, remarks: Remarks) -> list[Trace
         return [trace]
     if trace.split_by and choice is None and not _only_says_it_twice(trace):
         column = trace.split_by
-        cause = f"{_who(trace)} has rows of several runs, which column {column!r} tells apart"
+        cause = f"{who(trace)} has rows of several runs, which column {column!r} tells apart"
         seeds = "" if trace.seed else f" or {option('columns', f'seed={column}')}"
         remedy = (
             f"Keep one value with {option('where', f'{column}=...')}, keep them apart with"
@@ -93,7 +93,8 @@ def _only_says_it_twice(trace: Trace) -> bool:
     return bool(is_rare and not _descents(trace.x).size and not np.diff(trace.y)[again].any())
 
 
-def _who(trace: Trace) -> str:
+def who(trace: Trace) -> str:
+    """What messages call the run."""
     seed = f", seed {trace.seed}" if trace.seed else ""
     return f"{trace.algorithm} on {trace.task}{seed}"
 
@@ -112,7 +113,7 @@ def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[T
         return [trace]
     if not differing or is_rare:
         return [trace]
-    cause = f"{_who(trace)} has {len(trace.x):,} rows for {distinct:,} values of {trace.x_field!r}"
+    cause = f"{who(trace)} has {len(trace.x):,} rows for {distinct:,} values of {trace.x_field!r}"
     remedy = (
         f"Say {option('repeats', 'mean')} to average them,"
         f" or {option('repeats', 'runs')} if each is from another run."
@@ -206,7 +207,7 @@ def _kind_of_restart(before: Trace, after: Trace) -> str:
     if doubt is None:
         return "runs" if is_fresh else "resume"
     span = f"from {format_number(before.x[-1], 9)} to {format_number(after.x[0], 9)}"
-    cause = f"in {_who(before)}, {before.x_field!r} goes back {span} {doubt}"
+    cause = f"in {who(before)}, {before.x_field!r} goes back {span} {doubt}"
     remedy = (
         f"Say {option('repeats', 'runs')} if a new run begins, resume if it went back to a"
         " checkpoint, continue if only the counter was reset, or mean to average."

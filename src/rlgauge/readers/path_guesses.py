@@ -19,6 +19,7 @@ from rlgauge.readers.trace import Named, Parts
 from rlgauge.suites.tasks import parse_task
 
 _PARENTS = 3
+_SHORT_ID = re.compile(r"(.+)[-_]([0-9a-f]{5,7})")
 _SURE_MAP = re.compile(r"(\d\d?[cmsz]){2,3}|\d\w+_vs_\d\w+")  # of StarCraft
 _MAP = re.compile(rf"{_SURE_MAP.pattern}|\d+m|MMM2?|corridor")
 
@@ -48,7 +49,7 @@ def guess_names(traces: Sequence[Named]) -> dict[Named, Guess]:
     """What lies within the path named counts. Of its parents, only an unmistakable name does."""
     paths = {trace: path_of(trace) for trace in traces}
     shared = len(shared_start(set(paths.values())))
-    settled = _by_siblings(set(paths.values()))
+    settled = _by_siblings(set(paths.values())) | _without_short_ids(set(paths.values()))
     guesses = {}
     for trace, path in paths.items():
         segments = [
@@ -143,6 +144,19 @@ def _by_siblings(paths: set[Parts]) -> dict[Parts, Segment]:
             is_counted = ordered == list(range(ordered[0], ordered[0] + len(ordered)))
             if len(ordered) > 1 and (is_counted or 42 in ordered):  # nobody sets a size to 42
                 settled |= {(*parent, n): Segment(task, str(i), stem) for n, i in numbers.items()}
+    return settled
+
+
+def _without_short_ids(paths: set[Parts]) -> dict[Parts, Segment]:
+    """curve_8bd22 beside curve_af006 are runs under ids, such as Ray Tune's, too short to tell."""
+    steps = {path[: index + 1] for path in paths for index in range(len(path))}
+    found = {step: parts for step in steps if (parts := _SHORT_ID.fullmatch(step[-1]))}
+    settled: dict[Parts, Segment] = {}
+    for stem, own in grouped(found, lambda step: found[step][1]).items():
+        ids = {found[step][2] for step in own}
+        drawn = [i for i in ids if re.search(r"\d[a-df]|[a-df]\d", i) and not names_algorithm(i)]
+        if len(drawn) > max(1, len(ids) / 3):
+            settled |= dict.fromkeys(own, parse_segment(stem))
     return settled
 
 

@@ -33,6 +33,13 @@ _CLASSIC = """
 _EDGE = r"(?<![^\W_])"
 _END = r"(?![^\W_]|\.\d)"
 _TIME = r"[0-2]\d(?:[-_:.h]?[0-5]\d){1,2}(?:\.\d+|[-_]\d{6})?"
+# Tasks of the particle environments, Google Research Football and multi-agent MuJoCo.
+_MULTI_AGENT = re.compile(
+    rf"{_EDGE}(simple_(spread|reference|speaker_listener|tag|push|adversary|crypto|world_comm)"
+    r"(_v\d)?|academy_(3_vs_1_with_keeper|(run_)?pass_and_shoot_with_keeper|corner"
+    r"|counterattack_(easy|hard)|empty_goal(_close)?|run_to_score(_with_keeper)?)"
+    rf"|\dAgent[A-Z][A-Za-z]+){_END}"
+)
 _STAMP = re.compile(
     rf"{_EDGE}((?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([-_T ]{{0,2}}{_TIME})?"
     rf"|\d\d[-_.]\d\d[-_.](?:20)?\d\d[-_T ]{{1,2}}{_TIME}"
@@ -106,7 +113,7 @@ def _cut(text: str, start: int, end: int) -> str:
 
 def _find_task(text: str, known: str | None) -> tuple[int, int] | None:
     """The longest run of words that names a task."""
-    if found := OWN_IDS.search(text):
+    if found := OWN_IDS.search(text) or _MULTI_AGENT.search(text):
         return found.span()
     words = [found.span() for found in re.finditer(r"[^\W_]+", text)][:40]
     stem = name_key(re.sub(r"(NoFrameskip)?-v\d+$", "", known or ""))
