@@ -6,7 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from sample_logs import csv, events, names, points, put, said, saved
+from sample_logs import csv, events, monitor, names, points, put, said, saved
 
 from rlgauge import RlgaugeError, read
 
@@ -180,3 +180,86 @@ def test_one_seed_among_many_that_was_run_twice_stays_one_seed(tmp_path):
     assert len(read(tmp_path, repeats="runs")) == 11
     with pytest.raises(RlgaugeError, match="goes back"):
         read(put(tmp_path / "sac.csv", rerun(10, [0, 1, 2])))
+
+
+def test_workers_folders_are_one_run_even_without_the_writer_above(tmp_path):
+    run = tmp_path / "td3/BipedalWalker-v3/seed_1_FriMar1520_21_032024"
+    for env, part in enumerate((CURVE[::2], CURVE[1::2])):
+        log = events({"Train-Episode-Rewards": part})
+        put(run / f"Train-Episode-Rewards_env-{env}/{EVENTS}", log)
+    curves = read(tmp_path, episode_window=1)
+    assert (names(curves), points(curves)) == ([("td3", "BipedalWalker-v3", "1")], [CURVE])
+    assert curves.curves[0].unit == "agent-steps"
+
+
+def test_evaluations_that_a_later_run_wrote_over_belong_to_that_run(tmp_path):
+    later = [(x + 300, y + 7) for x, y in CURVE]
+    put(tmp_path / f"logs/{EVENTS}", events({"eval/mean_reward": CURVE}))
+    for number, curve in enumerate((shifted(1), later), 1):
+        log = events({"eval/mean_reward": curve}, time=1.7e9 + number)
+        put(tmp_path / f"logs/tuned/{EVENTS}{number}", log)
+    steps, scores = np.transpose(later)
+    put(tmp_path / "logs/evaluations.npz", saved(np.savez, timesteps=steps, results=np.c_[scores]))
+    assert sorted(points(read(tmp_path))) == sorted([CURVE, shifted(1), later])
+
+
+def test_tests_of_trained_agents_are_no_runs(tmp_path):
+    rows = [(y, 1000, t) for t, y in enumerate(SCORES)]
+    put(tmp_path / "ppo/CartPole-v1_1/0.monitor.csv", monitor(rows))
+    put(tmp_path / "benchmark/ppo-CartPole-v1/0.monitor.csv", monitor(rows[::-1]))
+    put(tmp_path / "sacred/2/info.json", sacred([(5000, y) for y in SCORES]))
+    assert points(read(tmp_path, episode_window=1)) == [CURVE]
+
+
+def test_a_return_by_iteration_gives_way_to_the_same_by_step(tmp_path):
+    log = {"Train-iter/mean_reward": list(enumerate(SCORES)), "Train-simstep/mean_reward": CURVE}
+    assert points(read(put(tmp_path / EVENTS, events(log)))) == [CURVE]
+
+
+def test_a_tag_that_only_stands_among_rewards_is_asked_about(tmp_path):
+    log = dict.fromkeys(("reward/best_reward", "reward/best_score"), shifted(1))
+    put(tmp_path / EVENTS, events(log | {"reward/mean_arousal": CURVE}))
+    with pytest.raises(RlgaugeError, match="nothing is plainly a return but 'reward/mean_arousal'"):
+        read(tmp_path)
+    assert points(read(tmp_path, y="reward/mean_arousal")) == [CURVE]
+
+
+def test_runs_that_began_together_do_not_go_on_from_one_another(tmp_path):
+    rising = [(x, x / 100) for x in STEPS]
+    for number, curve in enumerate((rising, [(x, y + 120) for x, y in CURVE]), 1):
+        log = events({"eval/mean_reward": curve}, time=1.7e9 + number)
+        put(tmp_path / f"PPO_{number}/{EVENTS}", log)
+    assert len(read(tmp_path)) == 2
+    put(tmp_path / f"PPO_2/{EVENTS}", events({"eval/mean_reward": curve}, time=1.7e9 + 3600))
+    with pytest.raises(RlgaugeError, match="counts x afresh"):
+        read(tmp_path)
+
+
+def test_the_first_report_of_ray_tune_is_one_point(tmp_path):
+    report = {
+        "training_iteration": 1,
+        "timesteps_total": 4000,
+        "episode_reward_mean": 2,
+        "hist_stats": {"episode_reward": [1, 2, 3], "episode_lengths": [9, 8, 7]},
+    }
+    assert points(read(put(tmp_path / "result.json", json.dumps(report) + "\n"))) == [[(4000, 2)]]
+
+
+def test_isaac_gyms_ant_is_not_gyms(tmp_path):
+    put(
+        tmp_path / f"Ant/summaries/{EVENTS}", events({"rewards/step": CURVE, "rewards/time": CURVE})
+    )
+    put(tmp_path / "Ant/config.yaml", "task: {name: Ant}\nphysics_engine: physx")
+    assert list(read(tmp_path).tasks) == ["IsaacGym/Ant"]
+
+
+def test_a_run_with_one_point_does_not_put_the_others_on_training_returns(tmp_path):
+    log = {"test_return_mean": CURVE[:2], "return_mean": shifted(1)[:2]}
+    put(tmp_path / f"qmix/seed1/{EVENTS}", events(log))
+    put(tmp_path / f"qmix/seed2/{EVENTS}", events({"return_mean": shifted(2)[:1]}))
+    assert points(read(tmp_path)) == [CURVE[:2]]
+
+
+def test_a_noisy_run_has_no_skill_for_the_next_to_keep(tmp_path):
+    noisy = list(zip(STEPS, [-9, -18, -17, -6, -15, -5, -14, -3, -9, -8, -12, 0], strict=True))
+    assert points(read(put(tmp_path / EVENTS, events({"return": noisy + CURVE})))) == [noisy, CURVE]

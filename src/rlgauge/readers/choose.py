@@ -1,5 +1,6 @@
 """The second phase of reading: choose the fields for all runs of a task, and load those."""
 
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import cast
 
 import numpy as np
 
+from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, choice, note, warning
 from rlgauge.model.errors import InputError, UnitError
 from rlgauge.model.groups import grouped
@@ -124,14 +126,14 @@ def load_chosen(
     # A view that lacks the cost, or is unclear, does not matter if another as good is there.
     runs = {trace.run for trace in traces.values()}
     evaluated = {trace.run for trace in traces.values() if trace.returns == "evaluation"}
-    clear = {trace.algorithm for trace in traces.values()}  # nor does one algorithm among many
-    unclear = {item.algorithm for item, _ in errors}
+    clear = {(t.algorithm, t.task) for t in traces.values()}  # nor does one algorithm among many
+    unclear = {(item.algorithm, item.task) for item, _ in errors}
     for item, failure in errors:
         is_unclear = isinstance(failure, refusals.UnclearError)
         enough = evaluated if is_unclear and chosen[item].field.kind == "evaluation" else runs
         if (is_unclear or isinstance(failure, UnitError)) and item.run in enough:
             continue
-        if is_unclear and item.algorithm not in clear and len(clear) > len(unclear):
+        if is_unclear and (item.algorithm, item.task) not in clear and len(clear) > len(unclear):
             failure = NoReturnError(failure.cause, failure.remedy, failure.where)
         failures.append((item, failure))
     return [traces[item] for item in items if item in traces], failures
@@ -208,24 +210,28 @@ def _shared(items: list[Named], options: Options) -> dict[Named, Candidate]:
 
 
 def _has_just_started(run: list[Named], others: list[list[Named]], options: Options) -> bool:
-    def length(item: Named) -> float:
-        steps = item[options[item][0].name].steps if isinstance(item, Log) else np.empty(0)
-        return float(steps.max(initial=0))
+    def steps(item: Named) -> Floats:
+        return item[options[item][0].name].steps if isinstance(item, Log) else np.empty(0)
 
     own = run[0]
     alike = [i for other in others[:50] for i in other if i.format == own.format]
-    lengths = [length(item) for item in alike if item.algorithm == own.algorithm]
-    return bool(lengths) and length(own) < _JUST_STARTED * median(lengths)
+    lengths = [steps(item).max(initial=0) for item in alike if item.algorithm == own.algorithm]
+    return bool(lengths) and (
+        len(steps(own)) == 1 or steps(own).max(initial=0) < _JUST_STARTED * median(lengths)
+    )
 
 
 def _lacking(items: list[Named], taken: dict[Named, Candidate]) -> list[Failure]:
     if len(items) == len(taken):
         return []
     runs = {item.run for item in taken}
-    names = listing(dict.fromkeys(repr(best.name) for best in taken.values()), 2)
-    cause = f"has no {names}, which is the return of the other runs"
-    left = (item for item in items if item.run not in runs)
-    return [(item, NoReturnError(cause, "", item.source)) for item in left]
+    of_algorithm = {item.algorithm: best.name for item, best in taken.items()}
+    failures: list[Failure] = []
+    for item in (item for item in items if item.run not in runs):
+        name = of_algorithm.get(item.algorithm) or next(iter(of_algorithm.values()))
+        cause = f"has no {name!r}, which is the return of the other runs"
+        failures.append((item, NoReturnError(cause, "", item.source)))
+    return failures
 
 
 def _download(chosen: dict[Log, Candidate], settings: Settings, progress: Progress) -> None:
@@ -263,11 +269,24 @@ def _unfit(log: Log, best: Candidate, options: list[Candidate]) -> Diagnostic | 
         return choice(
             "final-test", "fields passed over that hold a final test and no curve", count=1
         )
+    if not best.is_described and _has_twin_by_samples(log, series, peers):
+        return note("return", f"{best.name!r} is logged again, against samples")
     if any(_is_running_total(series, _numbers(log, item.name)) for item in peers[:3]):
         return note("return", f"{best.name!r} is the running total of another field")
     if not best.is_described and any(_trails(log, best, item) for item in peers[:3]):
         return note("return", f"{best.name!r} is a trailing mean of another field, and lags")
     return None
+
+
+def _has_twin_by_samples(log: Log, series: Series, peers: list[Candidate]) -> bool:
+    """Whether a return that is logged by iteration is there by step too, under another tag."""
+    if not (log.step and is_consecutive(series.steps)):
+        return False
+    named = (item.name for item in peers if re.search("(?i)step|frame|sample", item.name))
+    return any(
+        other and np.array_equal(other.values, series.values) and not is_consecutive(other.steps)
+        for other in (_numbers(log, name) for name in named)
+    )
 
 
 def _is_running_total(total: Series, other: Series | None) -> bool:
@@ -350,7 +369,10 @@ def _ask_if_unclear(log: Log, best: Candidate, options: list[Candidate]) -> None
         )
         for rival in rivals
     )
-    if is_clear and best.merit[0] != fields.Grade.PART:
+    is_term = (
+        not best.is_described and len(best.merit) > 1 and fields.is_term(best.name, log.fields)
+    )
+    if is_clear and best.merit[0] != fields.Grade.PART and not is_term:
         return
     shown = []
     for item in options[:6]:

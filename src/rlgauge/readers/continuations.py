@@ -19,6 +19,7 @@ from rlgauge.suites.tasks import parse_task
 
 _FLOAT32 = 1e-6
 _SOUND_PER_RERUN = 10
+_SIDE_BY_SIDE_SECONDS = 10
 _FALSE_START = 0.1  # of the seed's longest attempt
 
 
@@ -214,7 +215,10 @@ def _counted_on(
         count = max(2, len(after.y) // 5)
         has_learned_slowly = np.median(before.y[:count]) < before.y.min() + np.ptp(before.y) / 2
         is_skilled = keeps_its_skill(before.y, np.array([after.y[:count].min()]))
-        if not (before.in_order and has_learned_slowly and is_skilled and len(after.y) > 2):
+        is_later = not key.started or next_key.started - key.started > _SIDE_BY_SIDE_SECONDS
+        if not (
+            before.in_order and is_later and has_learned_slowly and is_skilled and after.y[2:].size
+        ):
             continue
         if repeats is None:
             cause = f"starts with the return at which {before.source} ended, but counts x afresh"

@@ -313,6 +313,16 @@ def merit(name: str) -> tuple[int, ...] | None:
     )
 
 
+def is_term(name: str, names: Iterable[str]) -> bool:
+    """Whether a tag such as `reward/arousal` only stands in a section that is called so."""
+    section, _, leaf = name.rpartition("/")
+    words = {word for word in tokens(leaf) if not word.isdigit()}
+    if not section or words & (_RETURN | _SUCCESS) or words <= _PLAIN | _SMOOTHED | _WINDOWS:
+        return False
+    others = (other.removeprefix(section) for other in names if other.startswith(f"{section}/"))
+    return sum(not (_AGAINST_STEPS.search(name) or is_spread(other)) for other in others) > 2
+
+
 def is_smoothed(name: str) -> bool:
     """Whether the name says that its values are a moving mean."""
     words = set(tokens(name))

@@ -14,9 +14,16 @@ from rlgauge.readers.table import Column, Table, distinct_names, numbered_table
 from rlgauge.readers.text import Json
 
 
+def is_one_report(value: object) -> bool:
+    """Whether this is the only line so far of Ray Tune's JSON Lines, whose lists are no curves."""
+    return isinstance(value, dict) and isinstance(value.get("training_iteration"), int)
+
+
 def json_table(document: Json, where: str) -> Table:
     """A table from records, from rows, or from columns as lists or as pandas writes them."""
     value = document.value
+    if is_one_report(value):
+        value = [value]
     if isinstance(value, dict):
         if isinstance(value.get("data"), list) and isinstance(value.get("columns"), list):
             value = [[str(name) for name in value["columns"]], *value["data"]]

@@ -45,7 +45,7 @@ def _from_path() -> Diagnostic:
 
 
 def _borrowed(other: str) -> Diagnostic:
-    text = f"the path says {other}, whose tasks only share their names with a known benchmark's"
+    text = f"the files say {other}, whose tasks only share their names with a known benchmark's"
     return choice("names", text, f"If they are that benchmark's, give {option('pattern')}.")
 
 
@@ -92,6 +92,7 @@ def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list
         trace.task, trace.seed = trace.task or guess.task, trace.seed or guess.seed
         # The folder above the one named counts too: CleanRL writes MinAtar/Breakout-v1__dqn__1.
         near = trace.parts[max(0, trace.root - 1) :]
+        near += ("IsaacGym",) * ("physics_engine" in trace.config)  # a key of its configs
         if trace.task and not settings.pattern and (other := borrower(trace.task, near)):
             trace.say(_borrowed(other))
             trace.task = f"{other}/{trace.task}"

@@ -227,7 +227,8 @@ def keeps_its_skill(before: Floats, after: Floats) -> bool:
         return False
     count = max(1, min(len(before) // 10, 10))
     start, end = np.median(before[:count]), np.median(before[-count:])
-    has_learned = end - start > 0.5 * np.ptp(before)
+    noise = np.median(abs(np.diff(before, 2)))
+    has_learned = end - start > max(0.5 * np.ptp(before), 2 * noise)
     return bool(has_learned and np.median(after[:count]) > start + 0.75 * (end - start))
 
 

@@ -47,6 +47,7 @@ _STAMP = re.compile(
     r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
     r"|[01]\d-[0-3]\d(?=-im\d)"  # the month and day in the folders of CURL and its forks
     rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
+    r"|(?:[A-Z][a-z]{2}){2}\d{3,4}[_:]\d\d[_:]\d{6}"  # the same without its spaces
     rf"|[A-Z][a-z]{{2}}-?\d\d[-_]\d\d-\d\d-\d\d.*){_END}"
 )
 _SEED = re.compile(

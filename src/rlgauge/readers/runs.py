@@ -3,30 +3,31 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Sequence
-from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
 
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import choice, note, warning
+from rlgauge.model.diagnostics import choice, warning
 from rlgauge.model.errors import InputError
 from rlgauge.model.groups import grouped
 from rlgauge.model.units import Unit
 from rlgauge.readers import fields
 from rlgauge.readers.configs import Config
 from rlgauge.readers.continuations import begins
-from rlgauge.readers.formats import long_table, native, tensorboard
+from rlgauge.readers.formats import arrays, long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
-from rlgauge.readers.order import is_telling
 from rlgauge.readers.path_names import states_a_seed
 from rlgauge.readers.registry import FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
-from rlgauge.readers.trace import PER_POINT, Parts, Trace, is_consecutive
+from rlgauge.readers.trace import Parts, Trace, is_consecutive
+from rlgauge.readers.twins import without_twins
 from rlgauge.suites.tasks import parse_task
 
 _WORKER = re.compile(r"/(env|worker|actor)[-_ ]?\d+$", re.IGNORECASE)
+# The RL Zoo plays each trained agent under a monitor.
+_ZOO_BENCHMARK = re.compile(r"benchmark/[a-z\d_]+-[^/]+-v\d/0\.monitor\.csv")
 _MOST_TESTS = 200
 _EVENTS = tensorboard.EVENTS.name
 _MERGES = {name: kind.merge for name, kind in FORMATS.items() if kind.merge}
@@ -51,8 +52,10 @@ def _join_to_writer_above(log: Log, folders: Container[Parts | None]) -> bool:
     folder = log.parts[:-1]
     for tag in log.fields[:3]:
         run, full = tensorboard.sub_tag(folder, tag) or (None, "")
-        if run and (full == tag or (len(log.fields) == 1 and (run in folders or "/" in tag))):
-            if _WORKER.search(full):
+        is_worker = bool(_WORKER.search(full))
+        is_key = len(log.fields) == 1 and (run in folders or "/" in tag or is_worker)
+        if run and (full == tag or is_key):
+            if is_worker:
                 full, log.is_interleaved = tag, True
             log.fields = [full if name == tag else name for name in log.fields]
             log.series = {full if name == tag else name: s for name, s in log.series.items()}
@@ -80,7 +83,7 @@ def one_view_of_each_run(traces: list[Trace], remarks: Remarks) -> list[Trace]:
         kept += [(order.get(view, order[group[0]]), view) for view in views]
     # Resampling draws runs by position, so they keep the order of their files.
     traces = [view for _, view in sorted(kept, key=itemgetter(0))]
-    return _without_summaries(_without_twins(traces, remarks), remarks)
+    return _without_summaries(without_twins(traces, remarks), remarks)
 
 
 def _merged(view: list[Trace]) -> list[Trace]:
@@ -122,7 +125,11 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
 
 
 def _is_test_of_episodes(trace: Trace) -> bool:
-    """Numbered episodes under a name such as `test`, in which nothing is learned."""
+    """Episodes at one x, or numbered under a name such as `test`, in which nothing is learned."""
+    is_counted = trace.in_order and trace.format not in _MERGES  # a monitor's x is not yet summed
+    is_at_one_x = is_counted and len(trace.x) > 2 and not np.ptp(trace.x)
+    if is_at_one_x or _ZOO_BENCHMARK.fullmatch("/".join(trace.parts[-3:])):
+        return True
     is_numbered = trace.x_field == "index" or trace.unit == Unit.EPISODES
     if not (is_numbered and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x)):
         return False
@@ -143,7 +150,8 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     best = max(views, key=_merit)
     first = best[0]
     passed_over: dict[str, list[str]] = defaultdict(list)
-    for other in (view[0] for view in views if view is not best):
+    earlier = [view[0] for view in views if _was_written_over(first, view[0])]
+    for other in (view[0] for view in views if view is not best and view[0] not in earlier):
         is_lesser = first.returns == "evaluation" and other.returns != "evaluation"
         is_alike = (other.x_field, other.y_field) == (first.x_field, first.y_field)
         is_open = is_alike and other.returns == first.returns and not _is_final_test(other)
@@ -162,66 +170,21 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     for reason, titles in passed_over.items():
         case = f"{_title(first)} over {' and '.join(dict.fromkeys(titles))}"
         remarks.add(first.source, choice("view", f"of a run's logs, took {case}: {reason}"))
-    return best
+    return best + earlier
+
+
+def _was_written_over(one: Trace, other: Trace) -> bool:
+    """Stable-Baselines3 keeps each evaluation twice, so logs that share none are of two runs."""
+    if {one.y_field, other.y_field} != {arrays.MEAN_RESULT, "eval/mean_reward"} or one.seed:
+        return False
+    short, long = sorted((one, other), key=lambda trace: len(trace.x))
+    return not any(np.isclose(long.y[long.x == short.x[i]], short.y[i]).any() for i in (0, -1))
 
 
 def _title(trace: Trace) -> str:
     name = trace.parts[-1]
     is_usual = trace.format not in (*_MERGES, _EVENTS) and len(trace.place) < len(trace.parts)
     return f"{trace.y_field!r} of {name if is_usual else trace.format}"
-
-
-def _without_twins(traces: list[Trace], remarks: Remarks) -> list[Trace]:
-    """The same numbers in two formats are one run, wherever each lies and if one stops sooner."""
-    if len({trace.format for trace in traces}) < 2:
-        return traces
-    twins: set[Trace] = set()
-    longer: dict[Trace, Trace] = {}
-    for alike in grouped(traces, _opening).values():
-        by_format = list(grouped(alike, lambda trace: trace.format).values())
-        by_format.sort(
-            key=lambda view: (
-                _only_numbers_points(view[0]),
-                view[0].returns == "unknown",
-                view[0].unit == Unit.AS_LOGGED,
-                not view[0].config,
-            )
-        )
-        for index, view in enumerate(by_format):
-            better = [trace for earlier in by_format[:index] for trace in earlier]
-            for trace in view:
-                if same := [other for other in better if _are_twins(other, trace)]:
-                    twins.add(trace)
-                    text = "left out as a copy of a run in another format"
-                    remarks.add(trace.source, note("copies", text))
-                    if len(trace.x) > max(len(other.x) for other in same):
-                        points = {name: getattr(trace, name) for name in (*PER_POINT, "breaks")}
-                        longer[same[0]] = replace(same[0], **points)
-    return [longer.get(trace, trace) for trace in traces if trace not in twins]
-
-
-def _opening(trace: Trace) -> Hashable:
-    """What twins share, however soon one of them stops: the first return, and the first other."""
-    first = trace.y[0]
-    return f"{first:.2g}", _is_chance(first) or f"{trace.y[trace.y != first][:1].sum():.2g}"
-
-
-def _is_chance(score: float) -> bool:
-    """Whether a return is too odd a number for two runs to share."""
-    return bool(abs(score - np.round(score, 2)) > 1e-5 * abs(score))
-
-
-def _are_twins(better: Trace, other: Trace) -> bool:
-    short, long = sorted((better, other), key=lambda trace: len(trace.x))
-    if len(short.x) < len(long.x):
-        return is_telling(short.y) and begins(long, short)
-    is_varied = len(short.y) > 2 and (short.y != short.y[0]).any()
-    other = replace(other, x=better.x) if _only_numbers_points(other) else other
-    return bool(is_varied or _is_chance(short.y[0])) and begins(better, other)
-
-
-def _only_numbers_points(trace: Trace) -> bool:
-    return trace.x_field == "index" or is_consecutive(trace.x)
 
 
 def _has_plain_seed(run: Trace) -> bool:

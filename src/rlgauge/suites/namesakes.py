@@ -27,4 +27,6 @@ def borrower(task: str, names: Iterable[str]) -> str | None:
     """The other simulator that these folder and file names put a known task in, if any."""
     words = {word for name in names for word in re.findall(r"[a-z]+", name.casefold())}
     others = _BORROWERS.get(parse_task(task).family or "", ())
-    return next((other for other in others if other.casefold() in words), None)
+    return next(
+        (other for other in others if {other.casefold(), f"{other.casefold()}envs"} & words), None
+    )

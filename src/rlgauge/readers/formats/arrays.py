@@ -31,7 +31,7 @@ from rlgauge.readers.refusals import NotATableError
 from rlgauge.readers.trace import Trace
 from rlgauge.readers.unpack import ARCHIVE_ERRORS
 
-_MEAN = "mean(results, axis=1)"
+MEAN_RESULT = "mean(results, axis=1)"
 _PAIRED = choice("counter", "the first row or column was taken for x, since it is whole and rises")
 # With one separator throughout, no comma can be a decimal one.
 _ROW_OF_NUMBERS = re.compile(rb"[-+\d.eE]+(, ?|[ \t]+)([-+\d.eE]+\1){10}")
@@ -78,7 +78,7 @@ def load_arrays(file: Content, wanted: Callable[[str], bool] = bool) -> Any:
 def _read_npz(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     names = list(load_arrays(file, lambda name: False))
     if is_sb3 := {"timesteps", "results"} <= set(names):
-        asked = "results" if settings.y in (None, _MEAN) else settings.y or ""
+        asked = "results" if settings.y in (None, MEAN_RESULT) else settings.y or ""
         names = ["timesteps", refusals.find_name(asked, names, file.name, "array")]
     elif not (settings.x or settings.y or any(map(fields.merit, names))):
         raise NotATableError(

@@ -21,6 +21,7 @@ from rlgauge.readers.cells import cell_number
 from rlgauge.readers.configs import flattened, is_config
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import read_array, read_best, read_object
+from rlgauge.readers.json_tables import is_one_report
 from rlgauge.readers.log import Format, Log
 from rlgauge.readers.options import Settings
 from rlgauge.readers.path_names import names_algorithm
@@ -149,7 +150,7 @@ def _merit(name: str, settings: Settings) -> tuple[int, ...] | None:
 
 def _claims(file: Content) -> bool:
     value = file.json.value
-    if file.json.lines or value is None:
+    if file.json.lines or value is None or is_one_report(value):
         return False
     if isinstance(value, list) and (array := _numbers(value)) is not None:
         return bool(array.ndim == 1)

@@ -202,11 +202,18 @@ LIBRARIES = (
     ),
     Library(
         "XuanCe",
-        marks=("T*-Episode-Rewards/*", "T*-Results/Episode-Rewards*"),
+        marks=(
+            "T*-Episode-Rewards/*",
+            "T*-Results/Episode-Rewards*",
+            "Train-Episode-Rewards",
+            "Train_Episode_Score*",
+        ),
         returns=(
             Return("Test-Episode-Rewards/Mean-Score", "evaluation"),
             Return("Test-Results/Episode-Rewards", "evaluation"),
             Return("Train-*Episode-Rewards/rank_0", "training", episodes=1),
+            Return("Train-Episode-Rewards", "training", episodes=1),
+            Return("Train_Episode_Score", "training"),
         ),
         counters=agent_steps(STEP),
     ),

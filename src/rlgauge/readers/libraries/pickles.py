@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -100,7 +101,8 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
         require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
     if is_records(value):
-        return read_object(value, settings, file.name)
+        items = read_object(value, settings, file.name)
+        return [replace(item, in_order=True) for item in items]  # nobody sorts a pickle
     is_nested = isinstance(value, dict) or (isinstance(value, list) and _all_dicts(value))
     if is_nested and (items := read_nested(value, settings, file.name)):
         text = f"objects passed over in a pickle: {listing(sorted(set(foreign)), most=3)}"
