@@ -263,3 +263,22 @@ def test_a_run_with_one_point_does_not_put_the_others_on_training_returns(tmp_pa
 def test_a_noisy_run_has_no_skill_for_the_next_to_keep(tmp_path):
     noisy = list(zip(STEPS, [-9, -18, -17, -6, -15, -5, -14, -3, -9, -8, -12, 0], strict=True))
     assert points(read(put(tmp_path / EVENTS, events({"return": noisy + CURVE})))) == [noisy, CURVE]
+
+
+def test_a_short_run_that_barely_rose_has_no_skill_either(tmp_path):
+    first, second = ([(x, start + x / 40_000) for x in STEPS] for start in (-20.5, -20))
+    assert len(read(put(tmp_path / EVENTS, events({"return": first + second})))) == 2
+
+
+def test_a_folder_that_was_copied_is_no_further_algorithm(tmp_path):
+    for name, by in (("ppo", 0), ("a2c", 0), ("ppo (copy)", 0), ("ppo backup", 1)):
+        put(tmp_path / f"{name}/seed0/log.csv", csv("frames,return", *shifted(by)))
+    assert set(read(tmp_path).algorithms) == {"ppo", "a2c", "ppo backup"}
+
+
+def test_configs_that_differ_in_much_go_by_their_folders(tmp_path):
+    for size, name in enumerate(("small", "large")):
+        put(tmp_path / f"{name}/log.csv", csv("frames,return", *shifted(size)))
+        config = {"algo": "ppo"} | dict.fromkeys("abcde", size)
+        put(tmp_path / f"{name}/config.json", json.dumps(config))
+    assert set(read(tmp_path).algorithms) == {"ppo (small)", "ppo (large)"}

@@ -1,6 +1,7 @@
 """Runs that go on from one another are one run, and a copy counts once."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.trace import Trace, join_traces
 from rlgauge.suites.tasks import parse_task
 
+_COPIED = re.compile(r"(?i)(?<![a-z])(copy|backup|bak)(?![a-z])| \(\d\)")
 _FLOAT32 = 1e-6
 _SOUND_PER_RERUN = 10
 _SIDE_BY_SIDE_SECONDS = 10
@@ -148,10 +150,17 @@ def _without_false_starts(runs: list[Trace], remarks: Remarks) -> list[Trace]:
     return [run for run in runs if run not in short]
 
 
+def _with_file_copies(runs: list[Trace]) -> Iterator[list[Trace]]:
+    """A folder that a file manager copied goes under another name: it follows each original."""
+    named = {run for run in runs if _COPIED.search(run.algorithm or "")}
+    for same in grouped(runs if named else (), lambda run: run.y.tobytes()).values():
+        yield [run for run in same if run not in named][:1] + [run for run in same if run in named]
+
+
 def _each_once(runs: list[Trace], remarks: Remarks) -> list[Trace]:
     """Without the runs that repeat another under a seed of their own."""
     copies: set[Trace] = set()
-    for kind in grouped(runs, _kind).values():
+    for kind in (*grouped(runs, _kind).values(), *_with_file_copies(runs)):
         alike = grouped(kind, lambda run: (len(run.y), run.y[-1], run.y[len(run.y) // 2]))
         for first, *others in alike.values():
             # Where all seeds rise alike, the task may hold no chance; `measure` says so.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 from unicodedata import normalize
@@ -102,7 +102,7 @@ def name_runs(traces: list[Named], settings: Settings, remarks: Remarks) -> list
     guesses |= without_task_folders({trace: guesses[trace] for trace in nameless})
     origins = _name_algorithms(nameless, guesses, found)
     _one_spelling(traces)
-    _part_by_settings(traces, found, settings)
+    _part_by_settings(traces, found, guesses, settings)
     if not (settings.pattern or settings.by):
         _part_by_paths([t for t in traces if t.is_found and t not in origins], guesses)
     if not _rename(nameless, traces, settings, remarks):
@@ -225,7 +225,10 @@ def _name_algorithms(
 
 
 def _part_by_settings(
-    traces: list[Named], configs: dict[Named, Config], settings: Settings
+    traces: list[Named],
+    configs: dict[Named, Config],
+    guesses: dict[Named, Guess],
+    settings: Settings,
 ) -> None:
     """Runs of one task whose configs differ in more than the seed are not seeds of one another."""
     for key in settings.by:
@@ -245,13 +248,23 @@ def _part_by_settings(
         text = f"runs that differ in {listing(map(repr, differing))} were kept apart"
         said = choice("kept-apart", text, f"{option('by')} names the keys that make an algorithm.")
         kinds = grouped(runs, lambda t: tuple(own[t].get(key) for key in differing))  # noqa: B023
-        for number, (values, group) in enumerate(kinds.items(), 1):
+        for (values, group), label in zip(
+            kinds.items(), _labels(kinds.values(), guesses), strict=True
+        ):
             pairs = [f"{key}={value}" for key, value in zip(differing, values, strict=True)]
             is_short = settings.by or len(pairs) <= _MOST_SETTINGS
-            mark = ", ".join(pairs) if is_short else f"config {number}"
+            mark = ", ".join(pairs) if is_short else label
             for trace in group if any(values) else ():  # runs that state none keep their name
                 trace.algorithm = f"{trace.algorithm} ({mark})"
                 trace.say(*[said] * (not settings.by))
+
+
+def _labels(groups: Iterable[list[Named]], guesses: dict[Named, Guess]) -> list[str]:
+    """For configs that differ in too much to spell out: their folders, if those tell them apart."""
+    folders = [{"".join(guesses[run].rests[-1:]) for run in group} for group in groups]
+    names = [min(own) for own in folders if len(own) == 1 and min(own)]
+    is_telling = len(set(names)) == len(folders)
+    return names if is_telling else [f"config {n}" for n in range(1, len(folders) + 1)]
 
 
 def _part_by_paths(traces: list[Named], guesses: dict[Named, Guess]) -> None:

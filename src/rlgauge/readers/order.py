@@ -228,7 +228,8 @@ def keeps_its_skill(before: Floats, after: Floats) -> bool:
     count = max(1, min(len(before) // 10, 10))
     start, end = np.median(before[:count]), np.median(before[-count:])
     noise = np.median(abs(np.diff(before, 2)))
-    has_learned = end - start > max(0.5 * np.ptp(before), 2 * noise)
+    # From -20.5 to -20.2 is all that a short run shows, and still no skill.
+    has_learned = end - start > max(0.5 * np.ptp(before), 2 * noise, 0.2 * abs(start))
     return bool(has_learned and np.median(after[:count]) > start + 0.75 * (end - start))
 
 

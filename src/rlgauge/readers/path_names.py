@@ -44,7 +44,7 @@ _STAMP = re.compile(
     rf"{_EDGE}((?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([-_T ]{{0,2}}{_TIME})?"
     rf"|\d\d[-_.]\d\d[-_.](?:20)?\d\d[-_T ]{{1,2}}{_TIME}"
     rf"|(?:\d{{4}}_\d{{4}}|\d{{6}})[-_]\d{{6}}|\d{{10}}\.\d+"
-    r"|[0-9a-f]{5}_\d{5}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
+    r"|[0-9a-f]{5}_0\d{4}(_\d+)?|\d{10,}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|\d\d-\d\d-\d\d"
     r"|[01]\d-[0-3]\d(?=-im\d)"  # the month and day in the folders of CURL and its forks
     rf"|(?:[A-Z][a-z]{{2}}[ _]+){{2}}\d\d?[ _]{_TIME}[ _]\d{{4}}"
     r"|(?:[A-Z][a-z]{2}){2}\d{3,4}[_:]\d\d[_:]\d{6}"  # the same without its spaces
