@@ -83,7 +83,7 @@ def test_a_run_that_has_no_such_return_yet_is_left_out_by_name(tmp_path, lesser)
     board(tmp_path / "seed2", lesser)
     curves = read(tmp_path)
     assert points(curves) == [CURVE]
-    assert said(curves.warnings, "seed2: left out: has no 'eval/return'")
+    assert said(curves.warnings, "seed2: left out: has no curve of 'eval/return'")
 
 
 def test_algorithms_that_are_compared_share_their_return(tmp_path):

@@ -282,3 +282,27 @@ def test_configs_that_differ_in_much_go_by_their_folders(tmp_path):
         config = {"algo": "ppo"} | dict.fromkeys("abcde", size)
         put(tmp_path / f"{name}/config.json", json.dumps(config))
     assert set(read(tmp_path).algorithms) == {"ppo (small)", "ppo (large)"}
+
+
+@pytest.mark.parametrize(
+    "name", ["sac_2020_02_2{}_07_56_55--s-0/progress.csv", "sac_2020-02-2{}.csv"]
+)
+def test_runs_whose_columns_are_shuffled_are_not_views_of_one(tmp_path, name):
+    put(tmp_path / name.format(0), csv("frames,return,loss", *((x, y, 0) for x, y in CURVE)))
+    put(tmp_path / name.format(1), csv("loss,return,frames", *((0, y, x) for x, y in shifted(1))))
+    assert points(read(tmp_path)) == [CURVE, shifted(1)]
+
+
+@pytest.mark.parametrize("name", ["sac_2020-02-2{}/progress.csv", "sac_2020-02-2{}.csv"])
+def test_a_run_that_logs_one_more_column_is_a_run_of_its_own(tmp_path, name):
+    header = "exploration/num steps total,evaluation/Average Returns"
+    put(tmp_path / name.format(0), csv(header, *CURVE))
+    rows = ((x, y, 0) for x, y in shifted(1))
+    put(tmp_path / name.format(1), csv(f"{header},trainer/Alpha", *rows))
+    assert points(read(tmp_path)) == [CURVE, shifted(1)]
+
+
+def test_quotes_that_a_shell_left_in_a_folders_name_name_nothing(tmp_path):
+    for seed, task in enumerate(("Maze-v0", "'Maze-v0'")):
+        put(tmp_path / f"qmix/{task}/seed{seed}.csv", csv("frames,return", *shifted(seed)))
+    assert sorted(names(read(tmp_path))) == [("qmix", "Maze-v0", "0"), ("qmix", "Maze-v0", "1")]

@@ -229,7 +229,7 @@ def _lacking(items: list[Named], taken: dict[Named, Candidate]) -> list[Failure]
     failures: list[Failure] = []
     for item in (item for item in items if item.run not in runs):
         name = of_algorithm.get(item.algorithm) or next(iter(of_algorithm.values()))
-        cause = f"has no {name!r}, which is the return of the other runs"
+        cause = f"has no curve of {name!r}, which is the return of the other runs"
         failures.append((item, NoReturnError(cause, "", item.source)))
     return failures
 

@@ -68,7 +68,7 @@ _VERSIONED = re.compile(
 )
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
 _FILLER = re.compile(r"[-_ ](env|task|game)$")
-_SEPARATORS = " -_.,/=:\0"
+_SEPARATORS = " -_.,/=:'\"\0"
 _LONGEST_TASK = 7
 _SIZES = frozenset(2**power for power in range(5, 21))  # ppo_256 is a setting sooner than a seed
 

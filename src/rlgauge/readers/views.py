@@ -128,16 +128,23 @@ def _gather_namesakes(items: Sequence[Named]) -> None:
             keys = (_whose(_bare(path, log.root)) for path in uncounted)
             if found := next((own for own in keys if own != key and own in groups), None):
                 groups[found] += groups.pop(key)
-    kinds = {place: {_kind(item) for item in own} for place, own in places.items()}
-    # Two logs of one kind are two runs, however alike their names are.
-    runs = [
-        g for g in groups.values() if max(Counter(k for p in g for k in kinds[p]).values()) == 1
-    ]
+    runs = [group for group in groups.values() if _are_one_run([places[p] for p in group])]
     # A run that lacks one of the files is renamed too, or it would pass for another algorithm.
     for group in runs if any(len(group) > 1 for group in runs) else ():
         shared = _bare(group[0], places[group[0]][0].root)
         for item in (item for place in group for item in places[place]):
             item.place = shared
+
+
+def _are_one_run(places: list[list[Named]]) -> bool:
+    """Two logs of one kind are two runs, as are two of one format under other dates or ids."""
+    kinds = Counter(kind for own in places for kind in set(map(_kind, own)))
+    numbers = {
+        (item.format, frozenset(re.findall(r"\d+", "/".join(item.place))))
+        for own in places
+        for item in own
+    }
+    return max(kinds.values()) == 1 and len(numbers) == len(dict(numbers))
 
 
 def _bare(place: Parts, root: int) -> Parts:
@@ -154,5 +161,8 @@ def _whose(place: Parts) -> Hashable:
 
 
 def _kind(item: Named) -> Hashable:
-    names = tuple(item.fields) if isinstance(item, Log) else fields.merit(item.stem)
+    """What one script writes for every run, though it may add a column or shuffle them."""
+    names: Hashable = frozenset(item.fields) if isinstance(item, Log) else fields.merit(item.stem)
+    if not without_kinds(item.stem):  # progress.csv, in a folder for each run
+        names = item.stem
     return item.format, item.returns, None if item.format == _EVENTS else names
