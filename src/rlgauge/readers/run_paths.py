@@ -84,7 +84,8 @@ def place_of(parts: Parts) -> Parts:
         return folder_place(parts[:-1])
     if numbered := _NUMBERED_KIND.fullmatch(stem):
         return (*parts[:-1], numbered[1])
-    return (*parts[:-1], _KIND_IN_NAME.sub("", stem) or stem)
+    bare = _KIND_IN_NAME.sub("", _KIND_IN_NAME.sub("", stem))  # as in ppo_1_results_train
+    return (*parts[:-1], bare or stem)
 
 
 class Pattern:

@@ -18,7 +18,7 @@ from rlgauge.readers.continuations import begins
 from rlgauge.readers.formats import arrays, long_table, native, tensorboard
 from rlgauge.readers.log import Log, join_logs
 from rlgauge.readers.path_names import states_a_seed
-from rlgauge.readers.registry import FORMATS
+from rlgauge.readers.registry import FORMATS, OPEN_FORMATS
 from rlgauge.readers.remarks import Remarks
 from rlgauge.readers.run_paths import folder_place
 from rlgauge.readers.trace import Parts, Trace, is_consecutive
@@ -153,13 +153,10 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
     earlier = [view[0] for view in views if _was_written_over(first, view[0])]
     for other in (view[0] for view in views if view is not best and view[0] not in earlier):
         is_lesser = first.returns == "evaluation" and other.returns != "evaluation"
-        is_alike = (other.x_field, other.y_field) == (first.x_field, first.y_field)
+        is_alike = (other.x_field, _return_name(other)) == (first.x_field, _return_name(first))
         is_open = is_alike and other.returns == first.returns and not _is_final_test(other)
-        if (
-            other.format == first.format == long_table.FORMAT.name
-            and is_open
-            and not begins(first, other)
-        ):
+        is_plain = other.format == first.format and FORMATS.get(first.format) in OPEN_FORMATS
+        if is_plain and is_open and not begins(first, other):
             cause = f"this and {other.source} could be one run or two"
             raise InputError(
                 cause, "Name one of them, or name each file after its run.", first.source
@@ -171,6 +168,11 @@ def _best_view(group: list[Trace], remarks: Remarks) -> list[Trace]:
         case = f"{_title(first)} over {' and '.join(dict.fromkeys(titles))}"
         remarks.add(first.source, choice("view", f"of a run's logs, took {case}: {reason}"))
     return best + earlier
+
+
+def _return_name(trace: Trace) -> str:
+    """A file of bare numbers is named after what it holds."""
+    return trace.stem if trace.y_field == "value" and fields.merit(trace.stem) else trace.y_field
 
 
 def _was_written_over(one: Trace, other: Trace) -> bool:
