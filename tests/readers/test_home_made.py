@@ -443,3 +443,28 @@ def test_false_starts_are_left_out_and_an_early_crash_is_held(
     path = put(tmp_path / "ppo.csv", csv("seed,frames,return", *rows))
     (row,) = measure(path, score=30, rule="first").results
     assert (row["runs"], row["samples"]) == (runs, pytest.approx(samples))
+
+
+def test_a_task_in_two_words_and_a_seed_with_no_separator(tmp_path):
+    for task in ("cart_pole", "lunarlander_v3"):
+        for seed in (1, 2):
+            own = [(x, y + seed) for x, y in CURVE]
+            put(tmp_path / f"{task}_dqn_rewards{seed}.csv", csv("step,reward", *own))
+    assert names(read(tmp_path)) == [
+        ("dqn_rewards", task, seed) for task in ("cart_pole", "lunarlander-v3") for seed in "12"
+    ]
+
+
+def test_a_few_episodes_with_no_x_are_no_run_beside_real_ones(tmp_path):
+    put(tmp_path / "dqn.csv", csv("step,reward", *CURVE))
+    put(tmp_path / "baselines.csv", csv("episode_return", [1], [5], [9]))
+    assert points(read(tmp_path)) == [CURVE]
+
+
+def test_a_counter_that_each_call_resets_is_counted_on_in_full(tmp_path):
+    rows = [(x, y) for y in (1, 2, 3, 4, 500, 500, 500) for x in (500, 1000)]
+    put(tmp_path / "ppo_seed0/progress.csv", csv("time/total_timesteps,rollout/ep_rew_mean", *rows))
+    with pytest.raises(RlgaugeError, match="repeats='continue'"):
+        read(tmp_path)
+    (run,) = read(tmp_path, repeats="continue")
+    assert run.x.tolist() == list(range(500, 7001, 500))

@@ -19,7 +19,7 @@ from rlgauge.readers.unpack import Member
 from rlgauge.suites.tasks import parse_task
 
 _NAME = re.compile(
-    r"(config|configs|cfg|args|params|hparams|hyperparams|hyperparameters|variant|meta|flags)"
+    r"(config|configs|cfg|args|params|hparams|hyperparams|hyperparameters?|variant|meta|flags)"
     r"\.(json|ya?ml)|.*\.gin",
     re.IGNORECASE,
 )

@@ -118,6 +118,8 @@ def _repeated_rows(trace: Trace, choice: str | None, remarks: Remarks) -> list[T
         f"Say {option('repeats', 'mean')} to average them,"
         f" or {option('repeats', 'runs')} if each is from another run."
     )
+    if trace.in_order and _descents(trace.x).size:
+        remedy += f" If only the counter was reset, say {option('repeats', 'continue')}."
     raise InputError(cause, remedy, trace.source)
 
 
@@ -158,7 +160,7 @@ def by_occurrence(x: Floats) -> list[NDArray[np.intp]]:
 
 
 def _restarts(pieces: list[Trace], choice: str | None, remarks: Remarks) -> list[Trace]:
-    pieces = _distinct(pieces, remarks)
+    pieces = pieces if choice == "continue" else _distinct(pieces, remarks)
     runs, where = [pieces[0]], pieces[0].source
     other = f"If not, say what it is with {option('repeats')}."
     for piece in pieces[1:]:

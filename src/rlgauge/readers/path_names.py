@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, pairwise
 from unicodedata import normalize
 
 from rlgauge.model.text import name_key
@@ -68,6 +69,7 @@ _VERSIONED = re.compile(
     rf"|{_EDGE}[a-z][a-z0-9]*(?:-[a-z]+)*?-v0{_END}"
 )
 _CLEANRL = re.compile(r"(?P<task>.+?)__(?P<rest>.+?)__(?P<seed>\d+)(?P<more>__.+?)?__\d{9,}")
+_LAST_NUMBER = re.compile(r"(?:^|[-_ \0]|rewards?|returns?|results?|scores?)(\d{1,9})[-_ \0]*$")
 _FILLER = re.compile(r"[-_ ](env|task|game)$")
 _SEPARATORS = " -_.,/=:'\"\0"
 _LONGEST_TASK = 7
@@ -131,7 +133,11 @@ def _find_task(text: str, known: str | None) -> tuple[int, int] | None:
         skip = lead.end() if lead and lead[1].casefold() in ALGORITHMS else 0
         if found[0][skip:].rpartition("-")[0].casefold() not in ALGORITHMS:
             return found.start() + skip, found.end()
-    return next(((a, b) for a, b in words if text[a:b].casefold() in (*_CLASSIC, stem)), None)
+    pairs = ((a, b) for (a, _), (_, b) in pairwise(words) if name_key(text[a:b]) in _CLASSIC)
+    single = ((a, b) for a, b in words if text[a:b].casefold() in (*_CLASSIC, stem))
+    named = next(chain(pairs, single), None)
+    version = named and re.match(rf"_v\d{_END}", text[named[1] :])
+    return (named[0], named[1] + version.end()) if named and version else named
 
 
 @lru_cache(maxsize=16384)
@@ -158,8 +164,10 @@ def parse_segment(name: str, known_task: str | None = None) -> Segment:
         ):
             end += more.end()
         task, text = text[start:end], _cut(text, start, end)
+        if name_key(task[:-3]) in _CLASSIC:
+            task = re.sub(r"_(v\d)$", r"-\1", task)
     number = None
-    if seed is None and (last := re.search(r"(?:^|[-_ \0])(\d{1,9})[-_ \0]*$", text)):
+    if seed is None and (last := _LAST_NUMBER.search(text)):
         before = re.split(r"[-_ ]+", text[: last.start(1)].rstrip("-_ "))[-1]
         is_sure = before[-1:] in ("", "\0") or before.casefold() in ALGORITHMS
         is_a_size = before[-1:] not in ("", "\0") and int(last[1]) in _SIZES

@@ -125,10 +125,11 @@ def _merit(view: list[Trace]) -> tuple[object, ...]:
 
 
 def _is_test_of_episodes(trace: Trace) -> bool:
-    """Episodes at one x, or numbered under a name such as `test`, in which nothing is learned."""
+    """Episodes at one x, a few with none, or ones under a name such as `test` that do not rise."""
     is_counted = trace.in_order and trace.format not in _MERGES  # a monitor's x is not yet summed
     is_at_one_x = is_counted and len(trace.x) > 2 and not np.ptp(trace.x)
-    if is_at_one_x or _ZOO_BENCHMARK.fullmatch("/".join(trace.parts[-3:])):
+    is_a_few = trace.x_field == "row" and trace.unit == Unit.EPISODES and len(trace.x) <= 10
+    if is_at_one_x or is_a_few or _ZOO_BENCHMARK.fullmatch("/".join(trace.parts[-3:])):
         return True
     is_numbered = trace.x_field == "index" or trace.unit == Unit.EPISODES
     if not (is_numbered and len(trace.x) <= _MOST_TESTS and is_consecutive(trace.x)):

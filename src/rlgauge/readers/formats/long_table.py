@@ -30,7 +30,7 @@ Rows = NDArray[np.intp]
 Column = tuple[Floats, NDArray[np.bool_]] | InputError
 _DOMAIN_COLUMNS = ("domain_name", "domain")
 _WHOLE = (r"^(\d+)[.,]0+$", "${1}")  # a spreadsheet writes seed 3 as 3.0
-_PHASES = ("phase", "split", "mode", "stage", "type", "kind", "event")
+_PHASES = ("phase", "split", "mode", "stage", "type", "rowtype", "kind", "event")
 _EVALUATION_FLAGS = ("iseval", "isevaluation", "istest", "eval", "evaluation")
 _FLAGGED: dict[str, Returns] = {
     "true": "evaluation",

@@ -204,6 +204,8 @@ def _items(curve: _Found, settings: Settings, where: str) -> Sequence[Log | Trac
     place = ", ".join((where, *filter(None, ["/".join(curve.keys)])))
     if isinstance(curve.value, dict):
         lists = {k: array for k, v in curve.value.items() if (array := _numbers(v)) is not None}
+        words = {k: v for k, v in curve.value.items() if k not in lists and fields.is_role(k)}
+        lists |= {k: np.array(v, dtype=object) for k, v in words.items() if isinstance(v, list)}
         items = read_best(lists, settings, place)
     else:
         items = read_object(curve.value, settings, place)

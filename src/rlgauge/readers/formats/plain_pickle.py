@@ -1,4 +1,4 @@
-"""Pickles of dictionaries, lists, text and numbers. Nothing in one is imported or called."""
+"""Pickles of dictionaries, lists, frames, text and numbers. Nothing is imported or called."""
 
 import io
 import pickle
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlgauge.model.errors import InputError
+from rlgauge.readers.formats import pickled_frames
 from rlgauge.readers.refusals import CutShortError
 
 _DAMAGE = (
@@ -63,6 +64,7 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         """Stand-ins of our own, made anew since a pickle can set their attributes."""
         stand_ins: dict[str, Any] = {
+            **pickled_frames.stand_ins(),
             "numpy dtype": lambda *parts: _Dtype(*parts),
             "numpy ndarray": None,
             "numpy scalar": lambda dtype, content: _numbers(content, dtype)[0],
@@ -73,7 +75,8 @@ class _Unpickler(pickle.Unpickler):
             "collections defaultdict": lambda *_: {},
             "builtins list": None,
         }
-        if (key := f"{module.partition('.')[0]} {name}") in stand_ins:
+        package = module.partition(".")[0].replace("__builtin__", "builtins")
+        if (key := f"{package} {name}") in stand_ins:
             return stand_ins[key]
         asked = repr(f"{module}.{name}"[:80])
         if self._foreign is None:

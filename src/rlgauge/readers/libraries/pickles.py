@@ -16,6 +16,7 @@ from rlgauge.readers.bare_arrays import require_returns
 from rlgauge.readers.content import Content
 from rlgauge.readers.formats.arrays import is_records, read_array, read_object
 from rlgauge.readers.formats.nested import read_nested
+from rlgauge.readers.formats.pickled_frames import Frame
 from rlgauge.readers.formats.plain_pickle import Foreign, load_plain, refusal
 from rlgauge.readers.log import Format, Log, Series
 from rlgauge.readers.options import Settings
@@ -87,7 +88,8 @@ def _merge(files: list[Trace]) -> list[Trace]:
 def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     """A folder may hold pickles of anything, so one that is no curve counts only if it is named."""
     is_named_so = fields.is_return(file.stem) or re.search("(?i)result|curve", file.stem)
-    if file.path.stat().st_size > _LARGEST_UNNAMED and not is_named_so:
+    is_frame = b"DataFrame" in file.head
+    if file.path.stat().st_size > _LARGEST_UNNAMED and not (is_named_so or is_frame):
         cause = "is a large pickle whose name does not say that it holds returns"
         raise refusals.NotATableError(cause, "Put 'returns' in its name.", file.name)
     foreign: list[str] = []
@@ -100,6 +102,8 @@ def _read_lists(file: Content, settings: Settings) -> Sequence[Log | Trace]:
     if _is_numbers(value):
         require_returns(file.stem, settings, file.name)
         return read_array(np.array(value, dtype=np.float64), settings, file.name)
+    if isinstance(value, Frame):
+        return read_object(value, settings, file.name)
     if is_records(value):
         items = read_object(value, settings, file.name)
         return [replace(item, in_order=True) for item in items]  # nobody sorts a pickle
