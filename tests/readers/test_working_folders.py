@@ -144,6 +144,8 @@ def test_returns_that_jump_at_an_irregular_x_are_single_episodes():
         {"frames": x, "reward": trailing},
         {"frames": x, "eval_reward": y},
         {"frames": np.arange(200) * 1000, "reward": y},
+        {"frames": rng.integers(1, 4, 200).cumsum() * 20_000, "reward": y},
+        {"frames": x, "value": y},
         {"frames": np.geomspace(1e3, 1e6, 60).round(), "reward": y[:60]},
     ):
         assert read(kept).curves[0].score.tolist() == [*kept.values()][1].tolist()

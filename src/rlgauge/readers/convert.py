@@ -306,13 +306,19 @@ def _choose_window(trace: Trace, settings: Settings, remarks: Remarks) -> int | 
 
 def _are_single_episodes(trace: Trace) -> bool:
     """Independent draws undo half of each change, where a mean over earlier ones undoes none."""
-    if trace.returns == "evaluation" or fields.is_smoothed(trace.y_field):
+    name = trace.y_field
+    if trace.returns == "evaluation" or fields.is_smoothed(name) or not fields.is_return(name):
         return False
     order = np.argsort(trace.x, kind="stable")
     gaps, changes = np.diff(trace.x[order]), np.diff(trace.y[order])
     # Checkpoints at growing distances are irregular too.
     is_long = len(gaps) >= 5 * _USUAL_EPISODES and gaps.max() < gaps.sum() / _USUAL_EPISODES
-    return bool(is_long and changes[1:] @ changes[:-1] < -0.2 * (changes @ changes))
+    # So is a grid that a dashboard has sampled, or that has holes.
+    spacing = np.quantile(gaps, 0.2, method="lower")
+    is_on_a_grid = spacing > 0 and np.mean(gaps % spacing == 0) > 0.9
+    return bool(
+        is_long and not is_on_a_grid and changes[1:] @ changes[:-1] < -0.2 * (changes @ changes)
+    )
 
 
 def _centred_mean(trace: Trace, window: int, remarks: Remarks) -> Trace:
