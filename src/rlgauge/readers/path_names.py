@@ -59,7 +59,7 @@ _SEED = re.compile(
 _RUN_ID = re.compile(
     r"^(offline-)?run-\d{8}_\d{6}-\w{8}$|_\d+(?=_[^/]*\d{4}(-\d\d){2}_\d\d(-\d\d){2}\w{8}$)"
     r"|(?<=\d\d-\d\d-\d\d)(?<=_.{8})\w{8}$|^[0-2]\d[0-5]\d[0-5]\d_|^\d+_(?=[a-z][\w.]*=)"
-    r"|_\d{4}--s-\d+"
+    r"|_\d{4}-{2}s-\d+"
 )
 _REPEAT = re.compile(rf"{_EDGE}ar\d{_END}")  # the action repeat, which differs by task
 _RUN = re.compile(rf"{_EDGE}(?:run|trial|rep|version)[-_=: ]?(\d+){_END}", re.IGNORECASE)
