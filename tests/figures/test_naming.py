@@ -75,11 +75,12 @@ def test_an_entry_whose_sample_is_not_made_out_is_reported_but_not_the_title(dra
     assert not digitize(drawn(titled, "png")).warnings
 
 
-def test_a_line_that_ends_under_the_legend_is_doubted(drawn, digitize):
+def test_a_line_that_ends_under_the_legend_is_withheld(drawn, digitize):
     def covered(axes):
         axes.legend(loc="center right", bbox_to_anchor=(1, 0.23), framealpha=1)
 
-    assert "slow ends at the legend" in " ".join(digitize(drawn(covered, "png")).warnings)
+    said = " ".join(digitize(drawn(covered, "png")).warnings)
+    assert "slow is withheld: it stops at the legend" in said
 
 
 def test_a_curve_that_runs_into_a_sample_does_not_give_it_its_colour(drawn, digitize):

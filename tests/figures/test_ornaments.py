@@ -106,11 +106,88 @@ def test_the_peaks_of_a_wave_are_no_dashed_level_line(drawn, digitize):
     assert np.median(np.abs(np.interp(x, fast.x, fast.score) - y)) < 40
 
 
-def test_a_dip_that_was_bridged_is_reported(drawn, digitize):
+def test_a_dip_behind_a_broad_stroke_is_read_or_withheld(drawn, digitize):
     def dipped(axes):
         axes.lines[0].set_data(
             [0, 7.9e5, 7.9e5, 8e5, 8.1e5, 8.1e5, 1e6], [0, 3160, 2900, 1400, 2900, 3240, 4000]
         )
         axes.plot([7.8e5, 8.2e5], [2950, 2950], color="C1", lw=30, solid_capstyle="butt")
 
-    assert "fast was bridged across a narrow" in " ".join(digitize(drawn(dipped, "png")).warnings)
+    result = digitize(drawn(dipped, "png"))
+    assert "fast" not in errors(result)
+    assert "fast is withheld: it was bridged across a narrow" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize("points", [101, 501])
+def test_a_narrow_dip_across_another_line_is_read_to_its_tip(drawn, digitize, points):
+    x = np.linspace(0, 1e6, points)
+    y = np.where(x == 8e5, 200, x / 250)
+    result = digitize(drawn(lambda axes: axes.lines[0].set_data(x, y), "png", dpi=130))
+    (fast,) = (curve for curve in result.curves if curve.algorithm == "fast")
+    late = fast.x > 3e5
+    assert fast.score[late].min() == pytest.approx(200, abs=50)
+    assert fast.x[late][fast.score[late].argmin()] == pytest.approx(8e5, abs=4e3)
+
+
+def with_bars(x, below, above, **style):
+    def edit(axes):
+        for line, slope in zip(axes.lines[:2], SLOPES.values(), strict=True):
+            sizes = np.outer([below, above], np.random.default_rng(0).uniform(0.5, 1.2, len(x)))
+            axes.errorbar(x, slope * x, sizes, ls="", color=line.get_color(), **style)
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    "bars",
+    [
+        with_bars(X[::2], 0, 400),
+        with_bars(X[[1, 2, 4, 8, 14, 20]], 400, 0, capsize=3),
+        with_bars(X[::2], 1500, 1500, capsize=3),
+        with_bars(np.linspace(0, 1e6, 50), 200, 400),
+    ],
+    ids=["above", "uneven below", "across each other", "dense"],
+)
+def test_one_sided_and_crowded_error_bars_are_no_peaks(drawn, digitize, bars):
+    result = digitize(drawn(bars, "png", dpi=130))
+    assert are_right(result, 60), errors(result)
+
+
+def test_strokes_that_may_be_bars_or_peaks_withhold_their_line(drawn, digitize):
+    x = X[[5, 7, 12, 19]]
+    result = digitize(drawn(lambda axes: axes.vlines(x, x / 250, x / 250 - 500, "C0"), "png"))
+    assert list(errors(result)) == ["slow"]
+    assert "may be error bars or peaks" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize(
+    "x", [np.linspace(0, 1e6, 45), X[[0, 3, 5, 8, 14, 20]]], ids=["overlapping", "uneven"]
+)
+def test_markers_that_overlap_or_are_uneven_do_not_bend_a_line(drawn, digitize, x):
+    def marked(axes):
+        axes.lines[0].set(data=(x, x / 250), marker="o", markersize=10)
+        axes.lines[1].remove()
+        axes.legend(loc="upper left")
+
+    assert errors(digitize(drawn(marked, "png", dpi=130))) == pytest.approx({"fast": 0}, abs=30)
+
+
+def test_a_guide_down_to_the_axis_is_no_dip(drawn, digitize):
+    def guide(axes):
+        axes.vlines(7e5, -200, 2800, "C0", "--", lw=1)
+        axes.set_ylim(-200, 4200)
+
+    assert are_right(digitize(drawn(guide, "png", dpi=130)), 50)
+
+
+def test_a_cloud_of_points_without_a_legend_gives_no_line(drawn, digitize):
+    def cloud(axes):
+        random = np.random.default_rng(0)
+        axes.get_legend().remove()
+        axes.lines[0].remove()
+        x = random.uniform(0, 1e6, 90)
+        axes.scatter(x, 2000 + x / 1000 + random.laplace(0, 120, len(x)), color="C0", s=30)
+
+    result = digitize(drawn(cloud, "png"))
+    assert result.curves.algorithms == ["orange"]
+    assert "leaves much ink in its colour unread" in " ".join(result.warnings)

@@ -55,6 +55,7 @@ def test_the_x_axis_and_colours():
     assert x_axis_stated("Note that the x-axis uses a logarithmic scale.") == ""
     assert names_by_colour("PPO (blue) and SAC (orange).") == {"blue": "PPO", "orange": "SAC"}
     assert names_by_colour("Left: PPO (blue). Right: SAC (blue).") == {}
+    assert names_by_colour("Blue is DQN, and red is DQN without a target.") == {"blue": "DQN"}
 
 
 def test_the_protocol_is_quoted_with_its_page_and_gaps_are_named():

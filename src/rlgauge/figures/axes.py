@@ -165,6 +165,8 @@ def _multiplied(scale: Scale, panel: Panel, captions: Captions, axis: int) -> Sc
             return doubted(f"{said} at a neighbour", withholds=True)
     if axis == X and scale.multiplier == 1 and largest < 1e5 and labels.has_large_number(label):
         return doubted(f"no multiplier was taken from {label!r}", withholds=True)
+    if scale.steps:
+        return scale  # settings, not a count
     end = scale.value(panel.frame.right)
     counted = not label or (labels.names_x_axis(label) and "normali" not in label.lower())
     if axis == X and end < _FEW_STEPS and counted and labels.x_unit(label) != Unit.TIME:

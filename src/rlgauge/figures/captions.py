@@ -101,7 +101,8 @@ def _x_label(panel: Panel, panels: Sequence[Panel], free: Sequence[Text]) -> lis
         if not frame.left < text.box.middle(X) < frame.right or not (symbol or _is_words(text)):
             continue
         heads_next = any(
-            other.frame.top > text.box.top and other.frame.distance(text.box) < 2.5 * text.size
+            other.frame.bottom > text.box.bottom > frame.bottom
+            and other.frame.distance(text.box) < 2.5 * text.size
             for other in panels
         )
         centred = abs(text.box.middle(X) - frame.middle(X)) < 0.1 * frame.width
@@ -123,6 +124,11 @@ def _y_label(box: Box, size: float, panels: Sequence[Panel], free: Sequence[Text
     return sorted(upright, key=lambda text: (round(text.box.left / text.size), -text.box.bottom))
 
 
+def _top_label(panel: Panel) -> float:
+    ruler = panel.rulers[Y]
+    return ruler.box.top if ruler else panel.frame.top
+
+
 def _title(panel: Panel, free: Sequence[Text]) -> Text | None:
     frame, size = panel.frame, panel.size
     zone = Box(frame.left, frame.top - 3.2 * size, frame.right, frame.top + size)
@@ -140,6 +146,14 @@ def _title(panel: Panel, free: Sequence[Text]) -> Text | None:
         and text.size > 0.6 * size
         and _is_words(text)
         and not re.fullmatch(_X_WORDS, text.string, re.IGNORECASE)
+    ]
+    # A strip that holds the title may have been taken into the frame.
+    strip = frame._replace(bottom=min(frame.top + 3 * size, _top_label(panel)))
+    above = above or [
+        text
+        for text in free
+        if text.level and strip.holds(text.box) and _is_words(text)
+        if abs(text.box.middle(X) - frame.middle(X)) < 0.02 * frame.width
     ]
     if above:
         return max(above, key=lambda text: text.box.bottom)

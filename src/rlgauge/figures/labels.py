@@ -84,6 +84,9 @@ def label_multiplier(label: str) -> float | None:
     # An exponent that was read as if it stood on the line.
     if power := re.search(r"(?:[(\[] ?[x×·*]?|[×·*]|\bx) ?10([3-9])(?!\d)", label):
         return 10.0 ** int(power[1])
+    # "Number of 1K samples" counts thousands, and so does "Steps (K=1000)".
+    label = re.sub(r"^(?:number|no\.|#) (?:of )?(?=\d+[kKM] )", "", label, flags=re.I)
+    label = re.sub(r"(?<=[(\[])([kK]) ?= ?1,?000(?=[)\]])", r"\1", label)
     short = re.search(
         r"[(\[/] ?(?:in )?[x×*]? ?(\d*) ?([kKMB]|mil|mio|Mil)\.?(?: [a-z ]+)? ?(?:[)\]]|$)"
         r"|(?:×|\bx|\bin) ?(\d*) ?([kKMB])\b|^(\d*)([kKM]) [A-Za-z]",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
@@ -213,6 +214,29 @@ def without_sample(scene: Scene, legend: Sequence[LegendKey], texts: Sequence[Te
     return names
 
 
+def has_unread_legend(
+    scene: Scene, frame: Box, texts: Sequence[Text], names: Sequence[str]
+) -> bool:
+    """Whether words in a panel stand in a column after something drawn, and are not these names."""
+    inside = [t for t in texts if t.level and frame.holds(t.box) and t.length > 2 * t.size]
+    worded = [t for t in inside if len(re.findall(r"\w", t.string)) > 1 and not t.is_dots]
+    for column in clusters(worded, _in_column):
+        before = (
+            t.box._replace(left=t.box.left - 4.5 * t.size, right=t.box.left - 1) for t in column
+        )
+        if len(column) > 1 and not any(map(scene.is_blank, before)):
+            return not all(
+                get_close_matches(t.string, names, cutoff=0.8)
+                and _digits(t.string) in map(_digits, names)
+                for t in column
+            )
+    return False
+
+
+def _digits(name: str) -> str:
+    return re.sub(r"\D", "", name)
+
+
 def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
     """Stray ink can read as a letter or two, but does not line up with other entries."""
     text = key.text
@@ -243,6 +267,15 @@ def _is_credible(key: LegendKey, keys: Sequence[LegendKey]) -> bool:
 def find_legends(keys: Sequence[LegendKey]) -> list[list[LegendKey]]:
     """Entries that stand together."""
     return [part for legend in clusters(keys, _together) for part in _parted(legend)]
+
+
+def ground_of(legend: Sequence[LegendKey], texts: Sequence[Text]) -> Box:
+    """About where a legend's box stands, be it drawn or not, with its title."""
+    size = float(np.median([key.text.size for key in legend if key.text]))
+    box = around(key.box for key in legend)
+    over = Box(box.left - size, box.top - 3 * size, box.right + size, box.top)
+    title = (t.box for t in texts if over.holds(t.box) and t.length > 2 * t.size > 1.4 * size)
+    return around([box, *title]).grown(0.7 * size)
 
 
 def _parted(legend: list[LegendKey]) -> list[list[LegendKey]]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.digitized import DigitizedPanel
-from rlgauge.figures.legend import find_legends, without_sample
-from rlgauge.figures.naming import is_named_after
+from rlgauge.figures.legend import find_legends, has_unread_legend, without_sample
+from rlgauge.figures.naming import AMBIGUOUS, is_named_after
 from rlgauge.figures.page import Box, X, Y, around
+from rlgauge.figures.panels import Panel
 from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.model.diagnostics import serious, warning
@@ -49,23 +50,62 @@ def listed_names(
     return list(dict.fromkeys([*(key.name for key in entries), *unread]))
 
 
-def doubt_covered(traces: Sequence[TracedLine], legend: Box) -> None:
+def doubt_borrowed(
+    sheet: Sheet, panel: Panel, keys: Sequence[LegendKey], traces: Sequence[TracedLine]
+) -> None:
+    """Another panel's legend does not hold for one that has its own, even if that is unread."""
+    lent = [key.name for key in keys if sheet.home_of(key) not in (panel, None)]
+    own = [key for key in keys if key.text and sheet.home_of(key) is panel]
+    texts = [*sheet.spare, *(key.text for key in own if key.text)]
+    if lent and has_unread_legend(sheet.scene, panel.frame, texts, [key.name for key in keys]):
+        for trace in (t for t in traces if t.name in lent and all(t.name != k.name for k in own)):
+            said = "has its name from another panel, since this one's legend was not made out"
+            trace.doubts.append(serious(AMBIGUOUS, said))
+
+
+def _stops_at(
+    line: TracedLine, traces: Sequence[TracedLine], legend: Box, frame: Box, give: float
+) -> bool:
+    """Whether an end lies at the legend, and short of where the other lines or the plot end."""
+    near, curves = legend.grown(give), [trace for trace in traces if not trace.flat]
+    for end, way, side in ((0, -1, frame.left), (-1, 1, frame.right)):
+        free = [t.points[end, X] for t in curves if not near.inside(t.points[[end]]).all()]
+        usual = max([way * side - 0.05 * frame.width] * (not free) + [way * x for x in free])
+        short = min(usual, max(way * x for x in legend.span(X))) - way * line.points[end, X]
+        if near.inside(line.points[[end]]).all() and short > 0.035 * frame.width:
+            return True
+    return False
+
+
+def _hidden_turn(line: TracedLine, start: int, end: int) -> float:
+    """How far a line would turn within a gap, if it went on as it enters and leaves it."""
+    if start < 6 or end + 5 >= len(line.points):
+        return 0.0
+    (before, entry), (out, after) = line.points[[start - 6, start - 1]], line.points[[end, end + 5]]
+    into, away = (step[Y] / step[X] for step in (entry - before, after - out))
+    return float((out[X] - entry[X]) * abs(into * away / (into - away))) if into * away < 0 else 0.0
+
+
+def doubt_covered(traces: Sequence[TracedLine], ground: Box, size: float, frame: Box) -> None:
     """In pixels, a line under a legend seems to end there, and a grey frame passes for a line."""
-    last = max((line.points[-1, X] for line in traces), default=0.0)
-    for line in traces:
-        end = line.points[-1:]
-        if legend.inside(end).all() and last - end[0, X] > 0.25 * legend.width:
-            doubt = "ends at the legend, which may hide the rest"
-            line.doubts.append(warning("figure-covered", doubt))
-        begins = line.points[0, X] - min(other.points[0, X] for other in traces)
-        if legend.inside(line.points[:1]).all() and begins > 0.25 * legend.width:
-            doubt = "begins at the legend, which may hide its start"
-            line.doubts.append(warning("figure-covered", doubt))
+    legend = ground.grown(0.8 * size)
+    for line in (line for line in traces if not line.flat):
+        if _stops_at(line, traces, ground.grown(-0.2 * size), frame, size):
+            doubt = "stops at the legend, which may hide the rest"
+            line.doubts.append(serious("figure-covered", doubt))
         under = legend.inside(line.points) & line.bridged
+        starts, ends = (
+            np.flatnonzero(np.diff(under * 1, prepend=0, append=0) == way) for way in (1, -1)
+        )
         # Peaks that the legend cuts off leave gap after gap at the height of its edge.
-        gaps = line.points[1:][under[1:] & ~under[:-1], Y]
-        shaved = len(gaps) > 3 and np.ptp(gaps) < 2 * line.error + 1
-        if (under.mean() > 0.12 or shaved) and not line.styles[0].dash:
+        shaved = len(starts) > 3 and np.ptp(line.points[starts, Y]) < 2 * line.error + 1
+        longest = (line.points[ends - 1, X] - line.points[starts, X]).max(initial=0)
+        # A line that shows through the legend is hidden only by its words and samples.
+        shows = (ground.grown(-0.4 * size).inside(line.points) & ~line.bridged).sum() > 5
+        lost = under.mean() > 0.12 or shaved or longest > 0.04 * frame.width
+        deepest = max((_hidden_turn(line, *gap) for gap in np.c_[starts, ends].tolist()), default=0)
+        lost = (longest > 7 * size if shows else lost) or deepest > 0.04 * frame.height
+        if lost and not line.styles[0].dash:
             doubt = "passes under the legend, where it was bridged"
             line.doubts.append(serious("figure-covered", doubt))
         x, y = line.points[legend.inside(line.points)].T

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -139,10 +140,10 @@ def find_panels(scene: Scene) -> list[Panel]:
         if not any(_same(panel, other) for other in panels):
             panels.append(panel)
     anchored = {ruler for panel in panels for ruler in panel.rulers}
-    for panel in sorted(shared, key=remoteness):
+    for related, panel in product((_in_grid, _is_stacked), sorted(shared, key=remoteness)):
         if not any(panel.frame.cut(other.frame).area > 0.1 * panel.frame.area for other in panels):
             # Shared axes belong to a grid of panels, which holds one with both sets of labels.
-            beside = any(_in_grid(panel, other) for other in panels)
+            beside = any(related(panel, other) for other in panels)
             if beside and (anchored & set(panel.rulers) or not any(map(panel.owns, (X, Y)))):
                 panels.append(_without_borrowed(panel, scene, ticks))
     outer = [p for p in panels if not any(_is_inset(p, other) for other in panels)]
@@ -195,6 +196,13 @@ def _in_grid(one: Panel, other: Panel) -> bool:
     a, b = one.frame, other.frame
     alike = all(abs(a.length(axis) / b.length(axis) - 1) < 0.08 for axis in (X, Y))
     return alike and a.distance(b) < 0.6 * max(a.width, a.height)
+
+
+def _is_stacked(one: Panel, other: Panel) -> bool:
+    """Whether two panels of any heights stand close above each other, flush at both sides."""
+    a, b = one.frame, other.frame
+    flush = max(abs(a.left - b.left), abs(a.right - b.right)) < 0.01 * a.width
+    return flush and one.owns(Y) and a.gap(b, Y) < 3 * one.size
 
 
 def _is_inset(inner: Panel, outer: Panel) -> bool:
@@ -284,7 +292,12 @@ def _with_all_labels(panel: Panel, ticks: Sequence[Tick]) -> None:
 
 def figures_of(panels: Sequence[Panel]) -> list[list[Panel]]:
     """Panels of one size that stand together, and so may share a label."""
-    return clusters(panels, lambda one, other: one.figure is other.figure and _in_grid(one, other))
+
+    def together(one: Panel, other: Panel) -> bool:
+        stacked = one.rulers[X] is other.rulers[X] and _is_stacked(one, other)
+        return one.figure is other.figure and (stacked or _in_grid(one, other))
+
+    return clusters(panels, together)
 
 
 def find_unnumbered(scene: Scene, taken: Sequence[Box], least: float) -> list[Panel]:

@@ -98,6 +98,7 @@ def find_paragraphs(letters: Sequence[Glyph]) -> list[Paragraph]:
         text = plain_text(" ".join(line.text for line in block))
         caption = _CAPTION.match(text)
         running = len(block) > 1 and len(_COMMON_WORDS.findall(text)) >= 4
+        running |= bool(re.match(r"Table \d+[:.] ", text))
         if caption or (running and not re.match(r"\(?[a-z]\) ", text)):
             own = [letter for line in block for letter in line.letters]
             box = around(bounds(letter.points) for letter in own)

@@ -57,7 +57,9 @@ class TracedLine:
         cut_top: The line leaves the plot at the top; likewise `cut_bottom`.
         flat: A level line, which marks a score and is no learning curve.
         blunt: In a bitmap, its ink keeps its full width to the end.
-        girth: In a bitmap, how wide its markers make it.
+        markers: In a bitmap, where they stand.
+        edges: In a bitmap, the top and the bottom of its ink at each point, as it was followed.
+        bend: In a bitmap, how far markers that were not told apart may have bent it.
         band: The upper and the lower edge of its band at each point.
         run_of: The method, if the line is one of several runs of it.
         doubts: A serious one withholds the line.
@@ -71,11 +73,18 @@ class TracedLine:
     cut_bottom: bool = False
     flat: bool = False
     blunt: bool = False
-    girth: float = 0.0
+    markers: list[Box] = field(default_factory=list)
+    edges: Floats | None = None
+    bend: float = 0.0
     name: str = ""
     band: Floats | None = None
     run_of: str = ""
     doubts: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def girth(self) -> float:
+        """How wide its markers make it."""
+        return max((1.5 * box.height for box in self.markers), default=0.0)
 
     def y_at(self, x: Floats, beyond: float | None = None) -> Floats:
         """Its height at each x. Past its ends, that of the end, or else `beyond`."""

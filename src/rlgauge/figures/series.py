@@ -10,10 +10,10 @@ from rlgauge.figures.calibrate import NAMES
 from rlgauge.figures.colours import colour_gap, hex_colour, parse_colour
 from rlgauge.figures.convert import level_of, to_series
 from rlgauge.figures.digitized import DigitizedPanel, DigitizedSeries
-from rlgauge.figures.legend import keys_for, legends_for
-from rlgauge.figures.missing import doubt_covered, listed_names
+from rlgauge.figures.legend import ground_of, keys_for, legends_for
+from rlgauge.figures.missing import doubt_borrowed, doubt_covered, listed_names
 from rlgauge.figures.naming import NAME_DOUBTS, OFF_COLOUR, UNNAMED, is_named_after, name_traces
-from rlgauge.figures.page import Style, X, Y, around
+from rlgauge.figures.page import Style, X, Y
 from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
 from rlgauge.figures.rendered import PagePicture
@@ -23,6 +23,7 @@ from rlgauge.figures.sheets import Sheet
 from rlgauge.figures.stated import BandKind, band_stated, is_selection, seeds_stated
 from rlgauge.model.diagnostics import Diagnostic, Severity, choice, note, serious, warning
 from rlgauge.model.errors import UnknownNameError
+from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing
 
@@ -70,6 +71,11 @@ def _count_flat_failures(traces: Sequence[TracedLine], keys: Sequence[LegendKey]
         reach = max(np.ptp(points[:, Y]) for points in curves)
         if listed and not style.dash and len(trace.points) > 2 and starts < 0.1 * reach:
             trace.flat = False
+    # Two level lines in one style are an upper and a lower limit.
+    for alike in grouped(traces, lambda trace: trace.styles).values():
+        level = [t.points[0, Y] for t in alike if np.ptp(t.points[:, Y]) <= t.error]
+        if len(alike) == len(level) == 2 and np.ptp(level) > 4 * alike[0].error:
+            alike[0].flat = alike[1].flat = True
 
 
 def _axis_mend(fault: Diagnostic, read: DigitizedPanel, axis: int) -> dict[str, object]:
@@ -162,10 +168,11 @@ def read_panel(
         trace.points[:, X] = x
     caption = panel.figure.text if panel.figure else ""
     name_traces(traces, frame, keys, sheet.labels_inside(), caption)
+    doubt_borrowed(sheet, panel, keys, traces)
     read.legend = [place.box_to_page(key.box.grown(panel.size)) for key in legend]
     read.listed = listed_names(sheet, legend, keys, traces)
     if read.source == "bitmap" and legend:
-        doubt_covered(traces, around(key.box for key in legend).grown(1.5 * panel.size))
+        doubt_covered(traces, ground_of(legend, scene.texts), panel.size, frame)
     # This doubt is the panel's, and must outlast a line that is withheld or excluded.
     if any(UNREAD_LINE in trace.doubts for trace in traces):
         read.remarks.append(UNREAD_LINE)

@@ -1,12 +1,15 @@
 """A page as sheets: one of its vector content and one for each bitmap, with their panels."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 
 from rlgauge.figures.captions import Captions, read_captions
+from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.legend import explains_band, find_keys, find_legends, keys_in_caption
 from rlgauge.figures.page import Box, Page, Picture, Text, X, Y, around, bounds
 from rlgauge.figures.panels import Panel, find_panels, find_unnumbered, panel_at
@@ -53,6 +56,19 @@ class Sheet:
         """The panel that a legend's entry stands in."""
         return next((p for p in self.panels if p.frame.cut(key.box).area > key.box.area / 2), None)
 
+    def _labels_a_point(self, key: LegendKey) -> bool:
+        """Whether it is a note beside a marker of a line, which has its own entry in that panel."""
+        style, home = key.styles[0], self.home_of(key)
+        if style.width or not home or self.scene.is_bitmap:
+            return False
+        lines = (other for other in self.keys if other.styles[0].marker)
+        return any(
+            other.styles[0].colour == style.colour
+            and self.home_of(other) is home
+            and abs(other.box.left - key.box.left) > key.box.height * 2
+            for other in lines
+        )
+
     def keys_of(self, panel: Panel, sheets: Sequence["Sheet"]) -> list[LegendKey]:
         """The entries of its own figure. With a legend of its own, none from another panel."""
         caption = panel.figure
@@ -68,6 +84,7 @@ class Sheet:
         colours = [key.styles[0].colour for key, home in homes.items() if home]
         own &= self.scene.is_bitmap or len(set(colours)) < len(colours)
         keys = [key for key, home in homes.items() if not own or home in (panel, None)]
+        keys = keys if own else _of_its_row(panel, keys, homes)
         # A lone entry in another panel adds to the figure's legend for that panel alone.
         if list(homes.values()).count(None) > 1:
             lone = [legend[0] for legend in find_legends(keys) if len(legend) == 1]
@@ -123,6 +140,13 @@ class Sheet:
         for key in self.keys:
             home = self.home_of(key)
             key.figure = home.figure if home else self.figure_at(key.box)
+        # A legend that juts out towards the next figure is still one figure's.
+        for legend in find_legends([key for key in self.keys if not self.home_of(key)]):
+            votes = Counter(key.figure for key in legend)
+            figure, count = votes.most_common(1)[0]
+            for key in legend if count > 0.75 * len(legend) else ():
+                key.figure = figure
+        self.keys = [key for key in self.keys if not self._labels_a_point(key)]
         bare = captions - {key.figure for key in self.keys}
         for caption in (p for p in self.paragraphs if p in bare and not self.scene.is_bitmap):
             self.keys += keys_in_caption(self.scene, caption)
@@ -138,6 +162,24 @@ class Sheet:
         return [
             t for t in self.spare if any(p.frame.grown(t.size).meets(t.box) for p in self.panels)
         ]
+
+
+def _of_its_row(
+    panel: Panel, keys: list[LegendKey], homes: Mapping[LegendKey, Panel | None]
+) -> list[LegendKey]:
+    """Where each row of panels has a legend in one of them, that one serves the whole row."""
+    hosts = [home for home, count in Counter(homes.values()).items() if home and count > 1]
+    row = [home for home in hosts if home.frame.gap(panel.frame, Y) < 0]
+    one_each = all(a.frame.gap(b.frame, Y) > 0 for a, b in combinations(hosts, 2))
+    if len(hosts) < 2 or not one_each or len(row) != 1:
+        return keys
+    colours = [key.styles[0] for key in keys if homes[key] is row[0]]
+    return [
+        key
+        for key in keys
+        if homes[key] in (row[0], None)
+        or all(colour_gap(key.styles[0], own) > SAME_COLOUR for own in colours)
+    ]
 
 
 def _joined(pictures: Sequence[Picture]) -> list[Picture]:

@@ -144,6 +144,13 @@ def names_by_colour(caption: str) -> dict[str, str]:
     """`PPO (blue) and SAC (orange)` gives a name for each colour that is used once."""
     pairs = re.findall(rf"({_NAME}) (?:\((?:in )?|(?:is )?(?:shown )?in )({_COLOURS})\b", caption)
     pairs += [(n, c.lower()) for c, n in re.findall(rf"\b((?i:{_COLOURS})): ({_NAME})", caption)]
+    drawn = r"(?: (?:lines?|curves?))? (?:is|are|shows?|represents?|denotes?|corresponds? to)"
+    pairs += [
+        (n, c.lower())
+        for c, n in re.findall(
+            rf"\b((?i:{_COLOURS})){drawn} ({_NAME})(?=[.,;]| and | while )", caption
+        )
+    ]
     named = {(colour.replace("gray", "grey"), name) for name, colour in pairs}
     colours = [colour for colour, _ in named]
     return {colour: name for colour, name in named if colours.count(colour) == 1}

@@ -13,7 +13,7 @@ from rlgauge.figures.colours import colour_gap, is_tint
 from rlgauge.figures.page import Mask, Pixels, Style, X, Y
 from rlgauge.figures.scene import UNREAD_LINE, TracedLine
 from rlgauge.model.curves import Floats
-from rlgauge.model.diagnostics import serious, warning
+from rlgauge.model.diagnostics import Severity, serious, warning
 
 # As shares of the panel's width: the longest stretch over blank paper, and the most ink of a
 # line's colour that may lie beyond its ends.
@@ -21,6 +21,7 @@ _LONGEST_BLANK = 0.05
 _MOST_BEYOND = 0.08
 _NEAR_COLOUR = 60
 _MOST_HIDDEN = 0.15
+_MOST_BESIDE = 0.2
 # The height of a plateau, as a share of the panel's.
 _PLATEAU = 0.03
 
@@ -147,11 +148,12 @@ def _skirts_an_area(trace: TracedLine, pixels: Pixels) -> bool:
     return bool(np.mean(above != below) > _MOST_HIDDEN)
 
 
-def _skips_a_spike(trace: TracedLine, left_over: Scores, known: Mask) -> bool:
-    """Whether an upright stroke of its colour was left where the line was bridged."""
-    columns = trace.points[trace.bridged, X].astype(int)
-    heights = ((left_over[:, columns] > 0.6) & ~known[:, columns]).sum(axis=0)
-    return not trace.styles[0].dash and bool((heights > 0.08 * len(known)).any())
+def doubt_rest(trace: TracedLine, left_over: Scores, known: Mask) -> None:
+    """With more ink of its full colour all along it, it is a way through a cloud or a loop."""
+    x = trace.points[:, X].astype(int)
+    ink = (left_over[:, x] > 0.85) & ~known[:, x]
+    if np.mean(ink.sum(axis=0) >= max(2, 1.5 * trace.error)) > _MOST_BESIDE:
+        trace.doubts.append(serious("figure-twin", "leaves much ink in its colour unread"))
 
 
 def _share_ink(one: TracedLine, other: TracedLine) -> bool:
@@ -202,7 +204,7 @@ def _has_line(ink: Mask, rows: int) -> bool:
 
 def doubt_unread(traces: Sequence[TracedLine], pixels: Pixels, inked: Mask, hidden: Mask) -> None:
     """Every long stretch of line must belong to one of the traces, or be spoken of."""
-    ink, chroma = inked & ~_drawn(traces, hidden), np.zeros(inked.shape, np.uint8)
+    ink, chroma = inked & ~drawn_over(traces, hidden), np.zeros(inked.shape, np.uint8)
     chroma[ink] = np.ptp(pixels[ink], axis=1)
     grey = ink & (chroma < 20)
     for axis in (0, 1):  # without grids and frames
@@ -212,12 +214,23 @@ def doubt_unread(traces: Sequence[TracedLine], pixels: Pixels, inked: Mask, hidd
         curves[0].doubts.append(UNREAD_LINE)
 
 
-def _drawn(traces: Sequence[TracedLine], hidden: Mask) -> Mask:
+def drawn_over(traces: Sequence[TracedLine], hidden: Mask) -> Mask:
+    """Where these lines run, or something is hidden."""
     drawn = hidden.astype(np.uint8)
     for trace in traces:
         width = round(max(2 * trace.error, trace.girth) + 5)
         cv2.polylines(drawn, [trace.points.astype(np.int32)], False, (1,), width)
     return drawn > 0
+
+
+def _doubt_tangle(curves: Sequence[TracedLine]) -> None:
+    """Where many lines went astray, the guessed stretches of the others are no safer."""
+    failed = [t for t in curves if any(d.severity == Severity.SERIOUS for d in t.doubts)]
+    if len(failed) < max(2, len(curves) / 3):
+        return
+    for trace in (trace for trace in curves if trace not in failed):
+        if (_long_gaps(trace) if trace.styles[0].dash else trace.bridged).mean() > _MOST_HIDDEN / 2:
+            trace.doubts.append(serious("figure-hidden", "is partly hidden in a tangle of lines"))
 
 
 def check_lines(
@@ -237,7 +250,10 @@ def check_lines(
     columns = inked.shape[1]
     # A legend's frame is wider than its entries.
     reach = np.ones((round(0.1 * len(inked)) + 1,) * 2, np.uint8)
-    inked, drawn = inked | (cv2.dilate(hidden.view(np.uint8), reach) > 0), _drawn(traces, hidden)
+    inked, drawn = (
+        inked | (cv2.dilate(hidden.view(np.uint8), reach) > 0),
+        drawn_over(traces, hidden),
+    )
     curves = [trace for trace in traces if not trace.flat]
     for trace in curves:
         gap = max(trace.styles[0].dash, default=0)
@@ -247,10 +263,10 @@ def check_lines(
             trace.doubts.append(serious("figure-leap", "leaps across blank paper"))
         if _ink_beyond(trace, left_over[trace], drawn) > _MOST_BEYOND * columns:
             trace.doubts.append(serious("figure-short", "stops short of more ink in its colour"))
-        if _skips_a_spike(trace, left_over[trace], drawn):
-            trace.doubts.append(warning("figure-spike", "was bridged across a narrow peak or dip"))
         if _clearance(trace, traces, columns) < 0.04 * len(inked):
-            doubt = warning if _ends_on_top(trace, traces) else serious
+            # At the plot's edge a spine may hide the rest, however blunt the end.
+            clear = min(trace.points[-1, Y], len(inked) - trace.points[-1, Y]) > 2 * trace.error + 2
+            doubt = warning if _ends_on_top(trace, traces) and clear else serious
             trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))
         unknown, y = _unplaced(trace, traces), trace.points[:, Y]
         if (share := unknown.mean()) > _MOST_HIDDEN:
@@ -261,3 +277,4 @@ def check_lines(
     for pair in combinations(curves, 2):
         for trace in pair if _share_ink(*pair) else ():
             trace.doubts.append(serious("figure-same-ink", "follows the same ink as another line"))
+    _doubt_tangle(curves)

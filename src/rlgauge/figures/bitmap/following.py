@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from rlgauge.figures.bitmap.canvas import Scores
-from rlgauge.figures.bitmap.ornaments import error_bars, markers, unbent
+from rlgauge.figures.bitmap.markers import find_markers
 from rlgauge.figures.page import Mask, Style
 from rlgauge.figures.scene import TracedLine
 from rlgauge.model.curves import Floats
@@ -121,10 +121,7 @@ def follow(
     if len(at) < 0.06 * columns or share < 0.15 or np.percentile(strength[at], 75) < 0.55:
         return None
     y = _with_peaks(top[at], bottom[at], centre[at], width)
-    middles = at.astype(np.float64) + 0.5
-    blots = markers(score, middles, y, width)
-    kept, y = unbent(middles, y, error_bars(top[at], bottom[at], centre[at], width), blots, width)
-    at, y = at[kept], y[kept]
+    blots = find_markers(score, at.astype(np.float64) + 0.5, y, width)
     for box in blots:
         score[box.grown(width).window()] = 0  # or their rims would pass for a second line
     if np.ptp(style.colour) < 30 and np.ptp(np.percentile(y, [5, 95])) < 1.5:
@@ -142,6 +139,7 @@ def follow(
         cut_bottom=bool((breaks & (bottom[at] >= rows - width - 2))[1:].any()),
         flat=bool(np.ptp(np.percentile(y, [1, 99])) < 0.6 and len(x) > 0.7 * columns),
         blunt=bool(seen[tail].all() and np.median((bottom - top)[tail]) > 0.7 * width),
-        girth=max((1.5 * box.height for box in blots), default=0.0),
+        markers=blots,
+        edges=np.array([top[x], bottom[x]]),
     )
     return trace, float(strength[at].sum() / len(x))

@@ -13,6 +13,7 @@ from rlgauge.figures.bitmap.canvas import runs_of
 from rlgauge.figures.bitmap.ink import Ink, find_text
 from rlgauge.figures.bitmap.tracing import trace_panel
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
+from rlgauge.figures.legend import find_legends, ground_of
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
 from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
 from rlgauge.model.curves import Floats
@@ -238,9 +239,17 @@ class BitmapScene:
             key if key.through is None else replace(key, through=(key.through - corner) * zoom)
             for key in keys
         ]
-        hidden = [
-            Box(*((np.reshape(box, (2, 2)) - corner) * zoom).ravel())
-            for box in (*words, *entries, *(inset.grown(3) for inset in insets))
+
+        def placed(box: Box) -> Box:
+            return Box(*((np.reshape(box, (2, 2)) - corner) * zoom).ravel())
+
+        hidden = [placed(box) for box in (*words, *entries, *(inset.grown(3) for inset in insets))]
+        veils = [
+            (
+                placed(ground_of(own, self.texts)),
+                [replace(k, sample=k.sample and placed(k.sample)) for k in own],
+            )
+            for own in find_legends([key for key in keys if key.text])
         ]
         return [
             replace(
@@ -249,7 +258,7 @@ class BitmapScene:
                 error=max(trace.error / zoom, 2 * self.grain),
                 band=None if trace.band is None else trace.band / zoom + corner[Y],
             )
-            for trace in trace_panel(crop, keys, hidden)
+            for trace in trace_panel(crop, keys, hidden, veils)
         ]
 
 

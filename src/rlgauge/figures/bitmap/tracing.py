@@ -14,10 +14,15 @@ from rlgauge.figures.bitmap.checks import (
     check_lines,
     complete_lines,
     doubt_names,
+    doubt_rest,
     doubt_unread,
+    drawn_over,
     drop_borrowed_ends,
 )
 from rlgauge.figures.bitmap.following import follow
+from rlgauge.figures.bitmap.ornaments import unbend
+from rlgauge.figures.bitmap.spikes import add_spikes
+from rlgauge.figures.bitmap.veil import add_veiled
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Y
@@ -163,9 +168,16 @@ def _unguided(
 
 
 def trace_panel(
-    pixels: Pixels, keys: Sequence[LegendKey], hidden: Sequence[Box]
+    pixels: Pixels,
+    keys: Sequence[LegendKey],
+    hidden: Sequence[Box],
+    veils: Sequence[tuple[Box, Sequence[LegendKey]]] = (),
 ) -> list[TracedLine]:
-    """The lines in a panel's pixels, but for what lies in the hidden boxes."""
+    """The lines in a panel's pixels, but for what lies in the hidden boxes.
+
+    Args:
+        veils: Each legend's box, with its entries.
+    """
     mask = np.zeros(pixels.shape[:2], bool)
     for box in hidden:
         mask[box.window()] = True
@@ -203,8 +215,12 @@ def trace_panel(
     scores = canvas.scores(colours)
     if 0 < listed < len(groups):
         scores[:listed] = canvas.scores(colours[:listed])
+    for box, own in veils if listed else ():
+        add_veiled(scores, colours[:listed], pixels, box, own)
     inked = np.any([score > 0.3 for score in scores], axis=0) | canvas.strong | mask
     covered = np.asarray(cv2.dilate(inked.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    for box, _ in veils:
+        covered[box.window()] = True
     traces: list[TracedLine] = []
     maps: dict[TracedLine, Scores] = {}
     for index, (score, styles) in enumerate(zip(scores, groups, strict=True)):
@@ -224,12 +240,19 @@ def trace_panel(
             if index < listed or (alone and _is_ridge(trace, pixels)):
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
+    for trace in unbend(curves, inked):
+        rest = [other for other in traces if other is not trace]
+        add_spikes(trace, maps[trace], covered, drawn_over(rest, mask))
+        if trace.styles[0] not in places:
+            doubt_rest(trace, maps[trace], drawn_over(traces, mask))
     doubt_names(traces, [style for group in groups[:listed] for style in group])
     drop_borrowed_ends(curves, pixels.shape[1])
     complete_lines(traces, *pixels.shape[:2])
     check_lines(traces, maps, pixels, covered | (canvas.faint > 0), mask)
     doubt_unread(traces, pixels, canvas.strong, mask)
     add_bands(curves, pixels, mask)
+    for trace in curves:
+        trace.error = max(trace.error, trace.bend)
     return traces
 
 

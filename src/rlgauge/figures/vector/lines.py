@@ -186,6 +186,18 @@ def _goes_alone(pale: TracedLine, traces: Sequence[TracedLine], frame: Box) -> b
     return all(np.median(np.abs(other.y_at(x) - y)) > 0.15 * frame.height for other in deeper)
 
 
+def _take_faint_phases(bold: TracedLine, faint: Sequence[TracedLine]) -> None:
+    """A line may be drawn faint for a phase, such as a warm-up, and go on from there."""
+    for other in (t for t in faint if colour_gap(t.styles[0], bold.styles[0]) < 5):
+        for first, second in ((other, bold), (bold, other)):
+            if np.abs(first.points[-1] - second.points[0]).max() < _TOUCH:
+                bold.bridged = np.r_[first.bridged, second.bridged[1:]]
+                bold.points = np.vstack([first.points, second.points[1:]])
+                bold.cut_top |= other.cut_top
+                bold.cut_bottom |= other.cut_bottom
+                break
+
+
 def _is_stub(trace: TracedLine, traces: Sequence[TracedLine], frame: Box) -> bool:
     """Whether a speck of a path lies on a long line of its colour and dash, left by an editor."""
     style, (x, y) = trace.styles[0], trace.points.T
@@ -258,7 +270,10 @@ def find_traces(
         for style in {trace.styles[0] for trace in traces}
         if any(_is_faint_beside(style, other, keys, ladder) for other in bold)
     }
-    traces = [t for t in traces if t.styles[0] not in faint or _goes_alone(t, traces, frame)]
+    pale = [t for t in traces if t.styles[0] in faint and not _goes_alone(t, traces, frame)]
+    traces = [trace for trace in traces if trace not in pale]
+    for trace in (trace for trace in traces[:_MOST_LINES] if not trace.flat):
+        _take_faint_phases(trace, pale)
     traces = [trace for trace in traces if not _is_stub(trace, traces, frame)]
     if len(traces) > _MOST_LINES:
         raise RefusalError(f"it has {len(traces):,} lines, more than the limit of {_MOST_LINES}")

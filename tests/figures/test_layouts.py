@@ -1,0 +1,132 @@
+"""Legends, axes and titles that are laid out in less usual ways go to the right lines."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+X = np.linspace(0, 1e6, 21)
+
+
+def ends(result):
+    return {(c.task, c.algorithm): c.score[-1] for c in result.curves}
+
+
+def test_a_faint_first_phase_is_part_of_its_line(drawn, digitize):
+    def warm_up(axes):
+        axes.lines[0].set_data(X[5:], X[5:] / 250)
+        axes.plot(X[:6], X[:6] / 250, color="C0", alpha=0.3)
+
+    (fast,) = (c for c in digitize(drawn(warm_up)).curves if c.algorithm == "fast")
+    assert (fast.x[0], fast.score[0], fast.score[-1]) == pytest.approx((0, 0, 4000), abs=2)
+
+
+def test_each_row_takes_the_legend_that_stands_in_it(digitize, tmp_path):
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    grid = figure.subplots(2, 4)
+    for index, axes in enumerate(grid.flat):
+        axes.plot(X, X / 250, X, X / 1000)
+        axes.set(title=f"Task {'ABCDEFGH'[index]}", xlabel="Frames")
+    grid[0, 0].legend(["TD3", "DDPG"])
+    grid[1, 3].legend(["SAC", "PPO"])
+    figure.savefig(tmp_path / "rows.pdf")
+    best = [name for (_, name), end in ends(digitize(tmp_path / "rows.pdf")).items() if end > 3999]
+    assert best == ["TD3"] * 4 + ["SAC"] * 4
+
+
+def test_a_panel_whose_legend_is_unread_borrows_no_names(pair, digitize):
+    def unread(hopper, ant):
+        for axes in (hopper, ant):
+            axes.plot(X, X / 5000, label="theirs")
+        hopper.legend(loc="center right")
+        (odd,) = ant.plot([], [], ls="", marker="|", color="k")
+        ant.legend([odd, odd], ["with replay", "without replay"], loc="center right")
+
+    result = digitize(pair(unread))
+    assert ends(result) == pytest.approx(
+        {("Hopper", "ours"): 4000, ("Hopper", "theirs"): 200}, abs=2
+    )
+    assert "its name from another panel" in " ".join(result.warnings)
+
+
+def test_a_wide_legend_stays_with_its_figure(digitize, tmp_path):
+    figure = Figure(figsize=(9, 5))
+    for left, number in ((0.08, 1), (0.58, 2)):
+        figure.add_axes((left, 0.25, 0.33, 0.45), xlabel="Frames", title=f"Task {'AB'[number - 1]}")
+        figure.text(left, 0.08, f"Figure {number}: Results over five seeds.")
+    names = ["first", "second", "third", "fourth", "the fifth with a long name"]
+    for index, name in enumerate(names, 1):
+        figure.axes[0].plot(X, index * X / 1000, label=name)
+    figure.axes[1].plot(X, X / 1000, color="k")
+    figure.legend(ncols=5, loc=(0.0, 0.8), fontsize=9, columnspacing=0.8)
+    figure.savefig(tmp_path / "wide.pdf")
+    assert ends(digitize(tmp_path / "wide.pdf"))["Task A", names[-1]] == pytest.approx(5000, abs=3)
+
+
+def test_notes_beside_markers_are_no_legend(drawn, digitize):
+    def noted(axes):
+        axes.lines[0].set(data=(X[::5], X[::5] / 250), marker="o")
+        axes.legend(loc="upper left")
+        for x in X[5:20:5]:
+            axes.annotate(f"n={x / 1e4:g}", (x, x / 250), (8, -3), textcoords="offset points")
+
+    assert ends(digitize(drawn(noted)))["Hopper", "fast"] == pytest.approx(4000, abs=2)
+
+
+def test_stacked_panels_of_unequal_height_share_x(digitize, tmp_path):
+    figure = Figure(figsize=(5, 5), layout="constrained")
+    upper, lower = figure.subplots(2, sharex=True, height_ratios=(1, 2))
+    upper.plot(X, X / 250, label="ours")
+    lower.plot(X, X / 1000, label="ours")
+    upper.set(ylabel="Test return")
+    lower.set(ylabel="Training return", xlabel="Frames")
+    lower.legend()
+    figure.savefig(tmp_path / "stacked.pdf")
+    curve = next(iter(digitize(tmp_path / "stacked.pdf").curves))
+    assert (curve.x[-1], curve.score[-1]) == pytest.approx((1e6, 4000), rel=0.002)
+
+
+def test_two_limits_in_one_style_are_level_lines(drawn, digitize):
+    def limits(axes):
+        axes.plot(X, 0 * X + 3500, "r", label="limit")
+        axes.plot(X, 0 * X - 100, "r")
+        axes.legend(loc="center left")
+
+    result = digitize(drawn(limits))
+    assert result.curves.algorithms == ["fast", "slow"]
+    assert "limit at 3,500" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("label", ["Number of 1K samples", "Finetuning steps (K=1000)"])
+def test_a_label_that_counts_thousands(drawn, digitize, label):
+    def thousands(axes):
+        for line in axes.lines:
+            line.set_xdata(X / 1000)
+        axes.set(xlim=(0, 1000), xlabel=label)
+
+    assert [c.x[-1] for c in digitize(drawn(thousands)).curves] == pytest.approx(
+        [1e6] * 2, rel=1e-3
+    )
+
+
+def test_small_settings_along_x_need_no_multiplier(drawn, digitize):
+    def settings(axes):
+        for line in axes.lines:
+            line.set_data(range(4), line.get_ydata()[5::5])
+        axes.set(xlim=(-0.2, 3.2), xlabel="")
+        axes.set_xticks(range(4), ["0.5", "1.0", "3.0", "10.0"])
+
+    assert [c.x[-1] for c in digitize(drawn(settings)).curves] == pytest.approx([10, 10])
+
+
+def test_a_title_in_a_strip_inside_the_frame(drawn, digitize):
+    def strip(axes):
+        axes.set(title="", ylim=(0, 4900), yticks=range(0, 4001, 1000))
+        axes.text(0.5, 0.945, "waterworld", ha="center", transform=axes.transAxes)
+        axes.legend(loc="center left")
+
+    assert digitize(drawn(strip)).curves.tasks == ["waterworld"]
+
+
+def test_a_tables_caption_is_no_title(drawn, digitize):
+    path = drawn(lambda axes: axes.set_title("Table 1: Unsafe episodes.", fontsize=10))
+    assert digitize(path).curves.tasks == ["Return"]
