@@ -90,7 +90,9 @@ def doubt_covered(traces: Sequence[TracedLine], ground: Box, size: float, frame:
     """In pixels, a line under a legend seems to end there, and a grey frame passes for a line."""
     legend = ground.grown(0.8 * size)
     for line in (line for line in traces if not line.flat):
-        if _stops_at(line, traces, ground.grown(-0.2 * size), frame, size):
+        # A line that shows through the legend is hidden only by its words and samples.
+        shows = (ground.grown(-0.4 * size).inside(line.points) & ~line.bridged).sum() > 5
+        if _stops_at(line, traces, ground.grown(-0.2 * size), frame, -size if shows else size):
             doubt = "stops at the legend, which may hide the rest"
             line.doubts.append(serious("figure-covered", doubt))
         under = legend.inside(line.points) & line.bridged
@@ -100,8 +102,6 @@ def doubt_covered(traces: Sequence[TracedLine], ground: Box, size: float, frame:
         # Peaks that the legend cuts off leave gap after gap at the height of its edge.
         shaved = len(starts) > 3 and np.ptp(line.points[starts, Y]) < 2 * line.error + 1
         longest = (line.points[ends - 1, X] - line.points[starts, X]).max(initial=0)
-        # A line that shows through the legend is hidden only by its words and samples.
-        shows = (ground.grown(-0.4 * size).inside(line.points) & ~line.bridged).sum() > 5
         lost = under.mean() > 0.12 or shaved or longest > 0.04 * frame.width
         deepest = max((_hidden_turn(line, *gap) for gap in np.c_[starts, ends].tolist()), default=0)
         lost = (longest > 7 * size if shows else lost) or deepest > 0.04 * frame.height

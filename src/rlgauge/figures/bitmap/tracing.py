@@ -219,8 +219,9 @@ def trace_panel(
         add_veiled(scores, colours[:listed], pixels, box, own)
     inked = np.any([score > 0.3 for score in scores], axis=0) | canvas.strong | mask
     covered = np.asarray(cv2.dilate(inked.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    unsure = mask.copy()
     for box, _ in veils:
-        covered[box.window()] = True
+        covered[box.window()] = unsure[box.window()] = True
     traces: list[TracedLine] = []
     maps: dict[TracedLine, Scores] = {}
     for index, (score, styles) in enumerate(zip(scores, groups, strict=True)):
@@ -242,9 +243,9 @@ def trace_panel(
     curves = [trace for trace in traces if not trace.flat]
     for trace in unbend(curves, inked):
         rest = [other for other in traces if other is not trace]
-        add_spikes(trace, maps[trace], covered, drawn_over(rest, mask))
+        add_spikes(trace, maps[trace], covered, drawn_over(rest, unsure))
         if trace.styles[0] not in places:
-            doubt_rest(trace, maps[trace], drawn_over(traces, mask))
+            doubt_rest(trace, maps[trace], drawn_over(traces, unsure))
     doubt_names(traces, [style for group in groups[:listed] for style in group])
     drop_borrowed_ends(curves, pixels.shape[1])
     complete_lines(traces, *pixels.shape[:2])

@@ -9,10 +9,11 @@ from rlgauge.figures.bitmap.canvas import Canvas, Scores
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.page import Box, Colour, Mask, Pixels, Style
 from rlgauge.figures.scene import LegendKey
+from rlgauge.model.curves import Floats
 
 _GAIN = 5
-# What shows through counts for less than a line in the open, and is never taken for a spike.
-_TRUST = 0.68
+# What shows through counts for less than a line in the open.
+_TRUST = 0.85
 
 
 def _is_open(crop: Pixels, samples: Mask, legend: Sequence[LegendKey]) -> bool:
@@ -20,6 +21,16 @@ def _is_open(crop: Pixels, samples: Mask, legend: Sequence[LegendKey]) -> bool:
     rim = min(crop.shape[0] // (2 * len(legend) + 2), crop.shape[1] // 8) + 2
     coloured = (np.ptp(crop, axis=2) > 90) & ~samples
     return bool(coloured[rim:-rim, rim:-rim].sum() > 4 * rim)
+
+
+def _bands(pixels: Pixels, box: Box, ground: Floats) -> Mask:
+    """Areas in a box that are too strong to lie under a veil, or that reach in from outside."""
+    side = max(5, round(0.025 * len(pixels)))
+    wide, block = box.grown(side).window(), np.ones((side, side), np.uint8)
+    strong = (np.abs(pixels[wide] - ground).max(axis=2) > 26).view(np.uint8)
+    areas = np.zeros(pixels.shape[:2], bool)
+    areas[wide] = cv2.morphologyEx(strong, cv2.MORPH_OPEN, block, borderValue=0) > 0
+    return areas[box.window()]
 
 
 def add_veiled(
@@ -42,10 +53,7 @@ def add_veiled(
     else:
         ground = np.median(crop, axis=(0, 1))
         contrast = np.abs(crop - ground).max(axis=2)
-        # A band this strong lies under no veil.
-        block = np.ones((max(5, round(0.025 * len(pixels))),) * 2, np.uint8)
-        areas = cv2.morphologyEx((contrast > 20).view(np.uint8), cv2.MORPH_OPEN, block)
-        opaque = (contrast > 1.3 * 255 / _GAIN).view(np.uint8) | cv2.dilate(areas, block)
+        opaque = ((contrast > 1.3 * 255 / _GAIN) | _bands(pixels, box, ground)).view(np.uint8)
         hidden = cv2.dilate(opaque, np.ones((3, 3), np.uint8)) > 0
         shown = np.clip(ground + _GAIN * (crop - ground), 0, 255).astype(np.uint8)
         shown[hidden] = ground
