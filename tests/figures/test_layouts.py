@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from rlgauge.model.errors import InputError
+
 X = np.linspace(0, 1e6, 21)
 
 
@@ -130,3 +132,51 @@ def test_a_title_in_a_strip_inside_the_frame(drawn, digitize):
 def test_a_tables_caption_is_no_title(drawn, digitize):
     path = drawn(lambda axes: axes.set_title("Table 1: Unsafe episodes.", fontsize=10))
     assert digitize(path).curves.tasks == ["Return"]
+
+
+def test_a_missing_value_does_not_part_a_line(drawn, digitize):
+    def gapped(axes):
+        x = np.linspace(0, 1e6, 101)
+        axes.lines[0].set_data(x[:50], x[:50] / 250)
+        axes.plot(x[51:], x[51:] / 250, color="C0")
+
+    assert ends(digitize(drawn(gapped)))["Hopper", "fast"] == pytest.approx(4000, abs=2)
+
+
+def test_a_line_along_the_very_edge_of_the_plot_is_read(drawn, digitize):
+    def floored(axes):
+        axes.lines[1].set_ydata(0 * X)
+        axes.set_ylim(0.1, 4200)
+
+    assert ends(digitize(drawn(floored)))["Hopper", "slow"] == pytest.approx(0, abs=2)
+
+
+def test_slanted_labels_without_marks_are_refused(drawn, digitize):
+    def slanted(axes):
+        axes.set_xticks(X[::5], [f"{x:.0f}" for x in 1e6 + X[::5]], rotation=30, ha="right")
+        axes.tick_params(length=0)
+
+    with pytest.raises(InputError, match="the x labels slant"):
+        digitize(drawn(slanted))
+
+
+def test_bars_that_are_no_rectangles_in_the_file_give_no_line(drawn, digitize):
+    def bars(axes):
+        for line in axes.lines[:]:
+            line.remove()
+        for x in X[2::4]:
+            left, right, top = x - 4e4, x + 4e4, x / 250
+            axes.fill([left, right, right], [0, 0, top], [left, right, left], [0, top, top], c="C0")
+
+    with pytest.raises(InputError, match="bar chart"):
+        digitize(drawn(bars))
+
+
+def test_lines_that_begin_late_are_not_led_back_under_another(drawn, digitize):
+    def late(axes):
+        axes.lines[0].set_data(X[8:], 400 + (X[8:] - 4e5) ** 2 / 1e8 + (X[8:] - 4e5) / 1000)
+        axes.plot(X[8:], X[8:] / 1000 - 400, label="late")
+        axes.legend(loc="upper left")
+
+    starts = {c.algorithm: c.x[0] for c in digitize(drawn(late, "png", dpi=130)).curves}
+    assert starts["fast"] == pytest.approx(4.5e5, abs=7e4)

@@ -191,3 +191,23 @@ def test_a_cloud_of_points_without_a_legend_gives_no_line(drawn, digitize):
     result = digitize(drawn(cloud, "png"))
     assert result.curves.algorithms == ["orange"]
     assert "leaves much ink in its colour unread" in " ".join(result.warnings)
+
+
+def test_a_line_does_not_begin_at_a_point_beside_it(drawn, digitize):
+    def point(axes):
+        axes.lines[0].set_data(X[4:], X[4:] / 250)
+        axes.plot(X[4], 1300, "o", color="C0")
+
+    assert are_right(digitize(drawn(point, "png", dpi=130)), 50)
+
+
+def test_a_lively_line_with_many_gaps_is_withheld(drawn, digitize):
+    def riddled(axes):
+        x = np.linspace(0, 1e6, 120)
+        axes.lines[0].set_data(x, 2800 + np.random.default_rng(0).normal(0, 250, len(x)))
+        for left in np.random.default_rng(1).permutation(24)[:9] * 3e4 + 2.5e5:
+            axes.fill_between([left, left + 2e4], 2000, 3600, color="0.3", lw=0, zorder=3)
+
+    result = digitize(drawn(riddled, "png", dpi=130))
+    assert "fast" not in errors(result)
+    assert "too lively to be bridged" in " ".join(result.warnings)

@@ -270,6 +270,8 @@ def _fitted(
     if fit.rises != (axis == X):
         raise RefusalError(f"the {name} axis runs backwards, or its minus signs are missing")
     error = fit.error + grain
+    if marked.sum() < 2 and axis == X and sum(5 < abs(t.text.angle) < 80 for t in ticks) > 1:
+        raise RefusalError("the x labels slant, and no marks show where they belong")
     if marked.sum() < 2:
         error += _LABEL_ERROR[axis] * size
         remarks.append(note("figure-ticks", f"the {name} axis was fitted to labels, not marks"))

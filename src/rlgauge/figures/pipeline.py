@@ -12,8 +12,8 @@ from rlgauge.figures.naming import is_named_after
 from rlgauge.figures.page import Page, Y
 from rlgauge.figures.recipe import PanelFix, Recipe
 from rlgauge.figures.rendered import PagePicture
-from rlgauge.figures.scene import RefusalError
-from rlgauge.figures.series import BARS, read_panel
+from rlgauge.figures.scene import BARS, RefusalError
+from rlgauge.figures.series import read_panel
 from rlgauge.figures.sheets import (
     Sheet,
     add_boxes,

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlgauge.figures.colours import SAME_COLOUR, colour_gap
 from rlgauge.figures.page import Box, Mask, Page, Pixels, Text, X, Y, around
-from rlgauge.figures.scene import UNREAD_LINE, LegendKey, Placement, TracedLine
+from rlgauge.figures.scene import BARS, UNREAD_LINE, LegendKey, Placement, RefusalError, TracedLine
 from rlgauge.model.diagnostics import serious
 
 _PANEL_PIXELS = 900
@@ -84,6 +84,7 @@ class PagePicture:
         self, frame: Box, keys: Sequence[LegendKey], hidden: Sequence[Box]
     ) -> list[TracedLine]:
         """Trace a panel's pixels: its lines may be a bitmap, or drawn as filled outlines."""
+        from rlgauge.figures.bitmap.areas import shows_bars
         from rlgauge.figures.bitmap.tracing import trace_panel
 
         inside = [p.density for p in self.page.pictures if p.box.cut(frame).area > 0.1 * frame.area]
@@ -98,6 +99,8 @@ class PagePicture:
             for key in keys
         ]
         pixels = self.page.render(frame, density)
+        if shows_bars(pixels):
+            raise RefusalError(BARS)
         traces = trace_panel(pixels, seen, list(map(place.box_to_scene, hidden)))
         for trace in traces:
             trace.points = place.to_page(trace.points)

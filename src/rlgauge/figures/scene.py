@@ -11,6 +11,7 @@ from rlgauge.figures.prose import Paragraph
 from rlgauge.model.curves import Floats
 from rlgauge.model.diagnostics import Diagnostic, warning
 
+BARS = "it is a bar chart, not a plot of curves"
 UNREAD_LINE = warning("figure-unread-line", "a line in it was not read")
 
 

@@ -18,7 +18,7 @@ from rlgauge.figures.panels import Panel
 from rlgauge.figures.recipe import PanelFix, toml_lines
 from rlgauge.figures.rendered import PagePicture
 from rlgauge.figures.scale import Scale
-from rlgauge.figures.scene import UNREAD_LINE, LegendKey, RefusalError, TracedLine
+from rlgauge.figures.scene import BARS, UNREAD_LINE, LegendKey, RefusalError, TracedLine
 from rlgauge.figures.sheets import Sheet
 from rlgauge.figures.stated import BandKind, band_stated, is_selection, seeds_stated
 from rlgauge.model.diagnostics import Diagnostic, Severity, choice, note, serious, warning
@@ -26,8 +26,6 @@ from rlgauge.model.errors import UnknownNameError
 from rlgauge.model.groups import grouped
 from rlgauge.model.options import option
 from rlgauge.model.text import counted, format_number, listing
-
-BARS = "it is a bar chart, not a plot of curves"
 
 
 def _keys(

@@ -1,9 +1,10 @@
-"""Where a bitmap's plots really end, whatever their labels suggest."""
+"""Where a bitmap's plots really end, whatever their labels suggest, and which hold bars."""
 
 import cv2
 import numpy as np
 
 from rlgauge.figures.page import Box, Pixels, X, Y
+from rlgauge.figures.scene import stand_as_bars
 
 # How far a frame may be widened, as a share of its size.
 _MOST_GROWTH = 0.35
@@ -47,3 +48,16 @@ def with_whole_curves(pixels: Pixels, frame: Box, text_size: float) -> Box:
             if reach[axis + 2] > ink[axis + 2] > sides[axis + 2] + 0.3 * text_size:
                 sides[axis + 2] = ink[axis + 2]
     return Box(*map(float, sides))
+
+
+def shows_bars(crop: Pixels) -> bool:
+    """Whether bars stand in a plot's pixels."""
+    if not crop.size:
+        return False
+    spread = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+    ground = np.percentile(crop[::3, ::3].reshape(-1, 3), 80, axis=0)
+    solid = (spread < 12) & (cv2.absdiff(crop, np.full_like(crop, ground)).max(axis=2) > 60)
+    stats = cv2.connectedComponentsWithStats(solid.view(np.uint8), connectivity=4)[2][1:]
+    full = stats[(stats[:, 4] > 0.95 * stats[:, 2] * stats[:, 3]) & (stats[:, 2:4].min(1) > 4)]
+    frame = Box(0, 0, crop.shape[1], len(crop))
+    return stand_as_bars([Box(x, y, x + w, y + h) for x, y, w, h, _ in full.tolist()], frame, 1)

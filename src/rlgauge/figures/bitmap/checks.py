@@ -24,6 +24,7 @@ _MOST_HIDDEN = 0.15
 _MOST_BESIDE = 0.2
 # The height of a plateau, as a share of the panel's.
 _PLATEAU = 0.03
+_LIVELY = 0.03
 
 
 def _cover(trace: TracedLine, others: Sequence[TracedLine], ends: Floats) -> TracedLine | None:
@@ -82,13 +83,24 @@ def complete_lines(traces: Sequence[TracedLine], rows: int, columns: int) -> Non
             ends = trace.points[[start - 1, end]]
             if end - start > least and (cover := _cover(trace, covers, ends)):
                 trace.points[start:end, Y] = cover.y_at(trace.points[start:end, X])
+    first = min((trace.points[0, X] for trace in traces), default=0.0)
+    late = [trace for trace in traces if trace.points[0, X] > first + 0.1 * columns]
+    # Where a line visibly begins late, others that begin there too were not hidden before.
+    begun = [t.points[0, X] for t in late if not _cover(t, covers, t.points[:1])]
     for trace in sorted(traces, key=lambda trace: trace.points[0, X]):
+        if any(abs(trace.points[0, X] - x) < 0.1 * columns for x in begun):
+            continue
         earlier = [other for other in traces if other.points[0, X] < trace.points[0, X] - 2]
         # It must come out slowly: one that merely begins across another was never under it.
         if cover := _cover(trace, earlier, trace.points[[0, min(3, len(trace.points) - 1)]]):
             before = cover.points[cover.points[:, X] < trace.points[0, X] - 0.5]
             trace.points = np.vstack([before, trace.points])
             trace.bridged = np.r_[np.ones(len(before), bool), trace.bridged]
+            if len(before) > 0.25 * columns:
+                said = (
+                    "comes out from under another line, and was taken to follow it from the start"
+                )
+                trace.doubts.append(warning("figure-hidden", said))
     # Where a line visibly stops early, the runs differ in length, and a hidden end may be one.
     last = max((trace.points[-1, X] for trace in traces), default=0.0)
     early = (trace for trace in traces if trace.points[-1, X] < last - 0.1 * columns)
@@ -179,9 +191,35 @@ def _unplaced(trace: TracedLine, others: Sequence[TracedLine]) -> Mask:
     return unknown
 
 
+def _is_guessed(trace: TracedLine, others: Sequence[TracedLine], rows: int) -> bool:
+    """Whether gaps that no other line explains may hold peaks and dips, as their sides do."""
+    x, y = trace.points.T
+    lost = trace.bridged & (np.minimum(y, rows - y) > 4 * trace.error + 3)
+    for other in (other for other in others if other is not trace):
+        lost &= np.abs(other.y_at(x, np.inf) - y) > other.error + trace.error + 1
+    count, least = 0, max(4 * trace.error, 2.5 * max(trace.styles[0].dash, default=0))
+    for start, end in runs_of(trace.bridged):
+        reach = max(end - start, 10)
+        sides = [
+            side
+            for side in (y[max(start - reach, 0) : start], y[end : end + reach])
+            if len(side) > 3
+        ]
+        # How far it strays from a straight course on either side.
+        sway = [np.ptp(side - np.linspace(side[0], side[-1], len(side))) for side in sides]
+        if end - start > least and min(sway, default=0) > _LIVELY * rows:
+            count += lost[start:end].sum()
+    noise = np.abs(y - ndimage.uniform_filter1d(y, max(len(x) // 25, 3)))[~trace.bridged]
+    # With no sample to show that it is a line at all, it may be a row of points.
+    most = 0.2 if trace.styles[0].width else 0.1
+    riddled = not trace.styles[0].dash and lost.mean() > most and noise.mean() > _LIVELY * rows / 4
+    return bool(riddled or count > 0.04 * len(x))
+
+
 def doubt_names(traces: Sequence[TracedLine], listed: Sequence[Style]) -> None:
     """An entry may have taken the ink of another in nearly its colour."""
     found = {trace.styles[0] for trace in traces}
+    unlisted = [trace for trace in traces if not trace.flat and trace.styles[0] not in listed]
     for trace in (trace for trace in traces if not trace.flat and trace.styles[0] in listed):
         style = trace.styles[0]
         near = [own for own in listed if 0 < colour_gap(style, own) < _NEAR_COLOUR]
@@ -189,6 +227,15 @@ def doubt_names(traces: Sequence[TracedLine], listed: Sequence[Style]) -> None:
         if any(not own.dash and (unbroken or own not in found) for own in near):
             said = "may be the line of another entry in nearly its colour"
             trace.doubts.append(serious("figure-twin", said))
+        elif any(_is_deeper(other.styles[0], style) for other in unlisted):
+            said = "may follow the band of a line in its colour that the legend does not list"
+            trace.doubts.append(serious("figure-twin", said))
+
+
+def _is_deeper(other: Style, style: Style) -> bool:
+    return bool(
+        other.seen.sum() < style.seen.sum() and colour_gap(other, style) < 1.5 * _NEAR_COLOUR
+    )
 
 
 def _has_line(ink: Mask, rows: int) -> bool:
@@ -268,6 +315,10 @@ def check_lines(
             clear = min(trace.points[-1, Y], len(inked) - trace.points[-1, Y]) > 2 * trace.error + 2
             doubt = warning if _ends_on_top(trace, traces) and clear else serious
             trace.doubts.append(doubt("figure-hidden", "ends among other lines, and may go on"))
+        if _is_guessed(trace, traces, len(inked)):
+            trace.doubts.append(
+                serious("figure-hidden", "has gaps, and is too lively to be bridged")
+            )
         unknown, y = _unplaced(trace, traces), trace.points[:, Y]
         if (share := unknown.mean()) > _MOST_HIDDEN:
             # Along the plot's edge it is known to be beyond that score.

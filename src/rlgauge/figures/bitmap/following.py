@@ -1,5 +1,7 @@
 """Follow one line through a map of how much each pixel has its colour."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +101,22 @@ def _connected(seen: Mask, y: Floats, covered: Mask, width: float, gap: float) -
     return kept
 
 
+def _without_stray_ends(
+    seen: Mask, top: Floats, bottom: Floats, covered: Mask, width: float
+) -> Mask:
+    """Without a few last columns that the path reached by a leap, as to a point or a sample."""
+    at, kept = np.flatnonzero(seen), seen.copy()
+    few = min(round(0.08 * len(seen)), len(at) // 4)
+    for end in (at[: few + 1], at[::-1][: few + 1]):
+        for index, (outer, inner) in enumerate(pairwise(end)):
+            low, high = min(bottom[outer], bottom[inner]), max(top[outer], top[inner])
+            between = covered[int(low) : int(high), min(outer, inner) : max(outer, inner) + 1]
+            compact = np.ptp(bottom[end[: index + 1]]) < 0.03 * len(covered)
+            if compact and abs(outer - inner) < 3 and (~between.any(axis=1)).sum() > width:
+                kept[end[: index + 1]] = False
+    return kept
+
+
 def follow(
     score: Scores, covered: Mask, style: Style, through: Floats | None = None
 ) -> tuple[TracedLine, float] | None:
@@ -116,6 +134,8 @@ def follow(
     if width > max(0.07 * rows, 8):
         return None
     seen = _connected(seen, centre, covered, width, min(style.dash[1:], default=0))
+    if not style.dash:
+        seen = _without_stray_ends(seen, top, bottom, covered, width)
     at = np.flatnonzero(seen)
     share = len(at) / (at[-1] - at[0] + 1)
     if len(at) < 0.06 * columns or share < 0.15 or np.percentile(strength[at], 75) < 0.55:

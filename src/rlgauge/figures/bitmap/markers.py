@@ -77,4 +77,7 @@ def find_markers(score: Scores, x: Floats, y: Floats, width: float) -> list[Box]
     if not apart or is_even(places):
         return apart
     between = np.abs(x[:, None] - places).min(axis=1) > apart[0].width
-    return apart if between.mean() > 0.3 and is_plain(x[between], y[between], width) else []
+    stout = np.median([box.height for box in apart]) > 3 * width
+    return (
+        apart if stout and between.mean() > 0.3 and is_plain(x[between], y[between], width) else []
+    )

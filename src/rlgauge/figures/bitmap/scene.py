@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from rlgauge.figures.bitmap.areas import find_grounds, with_whole_curves
+from rlgauge.figures.bitmap.areas import find_grounds, shows_bars, with_whole_curves
 from rlgauge.figures.bitmap.canvas import runs_of
 from rlgauge.figures.bitmap.ink import Ink, find_text
 from rlgauge.figures.bitmap.tracing import trace_panel
 from rlgauge.figures.colours import as_colour, colour_gap, is_tint
 from rlgauge.figures.legend import find_legends, ground_of
 from rlgauge.figures.page import Box, Mask, Pixels, Style, Text, X, Y
-from rlgauge.figures.scene import LegendKey, TracedLine, stand_as_bars
+from rlgauge.figures.scene import LegendKey, TracedLine
 from rlgauge.model.curves import Floats
 
 _EDGE = 5
@@ -207,15 +207,7 @@ class BitmapScene:
         return self.ink.has_letters(box, size)
 
     def has_bars(self, frame: Box) -> bool:
-        crop = self.pixels[frame.window()]
-        if not crop.size:
-            return False
-        spread = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
-        ground = np.percentile(crop[::3, ::3].reshape(-1, 3), 80, axis=0)
-        solid = (spread < 12) & (cv2.absdiff(crop, np.full_like(crop, ground)).max(axis=2) > 60)
-        stats = cv2.connectedComponentsWithStats(solid.view(np.uint8), connectivity=4)[2][1:]
-        full = stats[(stats[:, 4] > 0.95 * stats[:, 2] * stats[:, 3]) & (stats[:, 2:4].min(1) > 4)]
-        return stand_as_bars([Box(x, y, x + w, y + h) for x, y, w, h, _ in full.tolist()], frame, 1)
+        return shows_bars(self.pixels[frame.window()])
 
     def traces(
         self, frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]

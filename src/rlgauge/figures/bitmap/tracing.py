@@ -241,9 +241,12 @@ def trace_panel(
             if index < listed or (alone and _is_ridge(trace, pixels)):
                 traces.append(trace)
     curves = [trace for trace in traces if not trace.flat]
-    for trace in unbend(curves, inked):
+    bare = unbend(curves, inked)
+    for trace in bare:
         rest = [other for other in traces if other is not trace]
         add_spikes(trace, maps[trace], covered, drawn_over(rest, unsure))
+    # Bars leave ink beside a line too, but markers need a sample that shows a line.
+    for trace in (t for t in curves if t in bare or (t.markers and not t.styles[0].width)):
         if trace.styles[0] not in places:
             doubt_rest(trace, maps[trace], drawn_over(traces, unsure))
     doubt_names(traces, [style for group in groups[:listed] for style in group])

@@ -74,7 +74,11 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
     latest: _Line | None = None
     for shape in shapes:
         style = shape.stroke
-        if not style or min(style.colour) > 250 or not shape.box.cut(shape.clip).meets(frame):
+        if (
+            not style
+            or min(style.colour) > 250
+            or not shape.box.grown(_TOUCH).cut(shape.clip).meets(frame)
+        ):
             continue
         if shape.fill and any(len(part) > 2 for part in shape.parts):
             continue
@@ -97,8 +101,8 @@ def _lines(shapes: Sequence[Shape], frame: Box) -> Iterator[_Line]:
                 # Dashes that a converter has turned into separate strokes.
                 dashes = step[X] >= 0 and np.hypot(*step) < 0.02 * frame.width and slanted
                 # A converter clips only those pieces of a long line that need it.
-                # And the phases of a training may be drawn one by one.
-                goes_on = abs(step[X]) < 0.01 * frame.width and min(len(part), len(last)) > 8
+                # And the phases of a training may be drawn one by one, or a value be missing.
+                goes_on = -0.01 < step[X] / frame.width < 0.025 and min(len(part), len(last)) > 8
                 goes_on &= touches or line.clip == shape.clip
                 if goes_on or (line.clip == shape.clip and (touches or resumes or dashes)):
                     line.pieces.append(part)
@@ -213,7 +217,7 @@ def find_traces(
     shapes: Sequence[Shape], frame: Box, keys: Sequence[LegendKey], insets: Sequence[Box]
 ) -> list[TracedLine]:
     """The curves and level lines in a frame; not its grid, bands, markers, insets or legend."""
-    near = [shape for shape in shapes if shape.box.meets(frame)]
+    near = [shape for shape in shapes if shape.box.grown(_TOUCH).meets(frame)]
     traces: list[TracedLine] = []
     for line in _lines(near, frame):
         whole, window = bounds(line.points), frame.cut(line.clip)
