@@ -14,13 +14,19 @@ _STEP = 2
 _COLUMNS = 120
 
 
+def _dot(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i", one, other))
+
+
 def _edge(columns: Floats, y: Floats, trace: TracedLine, usable: Mask) -> Floats:
     """For each column, how far above the line a veil of its colour begins; NaN if nowhere."""
+    rows = max(int(y.max()) + _STEP + 1, 2 * _STEP + 1)  # nothing below the line counts
+    columns, usable = columns[:rows], usable[:rows]
     outside, inside = columns[: -2 * _STEP], columns[2 * _STEP :]
     way, step = np.array(trace.styles[0].colour) - outside, inside - outside
-    opacity = (step * way).sum(axis=2) / np.maximum((way * way).sum(axis=2), 1)
-    size = np.linalg.norm(step, axis=2)
-    astray = np.linalg.norm(step - opacity[..., None] * way, axis=2)
+    opacity = _dot(step, way) / np.maximum(_dot(way, way), 1)
+    rest = step - opacity[..., None] * way
+    size, astray = np.sqrt(_dot(step, step)), np.sqrt(_dot(rest, rest))
     fits = (opacity > 0.05) & (opacity < 0.65) & (size > 9) & (astray < 0.2 * size + 1.5)
     above = y - (np.arange(len(step)) + _STEP + 0.5)[:, None]
     fits &= usable[_STEP:-_STEP] & (above > trace.error + _STEP + 0.5)

@@ -197,7 +197,7 @@ def _is_guessed(trace: TracedLine, others: Sequence[TracedLine], rows: int) -> b
     lost = trace.bridged & (np.minimum(y, rows - y) > 4 * trace.error + 3)
     for other in (other for other in others if other is not trace):
         lost &= np.abs(other.y_at(x, np.inf) - y) > other.error + trace.error + 1
-    count, least = 0, max(4 * trace.error, 2.5 * max(trace.styles[0].dash, default=0))
+    count, least = 0, max(min(4 * trace.error, 8), 2.5 * max(trace.styles[0].dash, default=0))
     for start, end in runs_of(trace.bridged):
         reach = max(end - start, 10)
         sides = [
