@@ -41,6 +41,13 @@ class _Texts(list[Any]):
         self[:] = state["_pa_array"] if isinstance(state, dict) else state[1]
 
 
+class _TextKind:
+    def __init__(self, *_: object) -> None:
+        pass
+
+    __setstate__ = __init__
+
+
 def _index(_: object, parts: dict[str, Any]) -> tuple[Any, Any]:
     values = (
         parts["data"] if "data" in parts else range(parts["start"], parts["stop"], parts["step"])
@@ -57,7 +64,12 @@ def _arrow_texts(parts: tuple[Any, ...]) -> list[str]:
 
 def stand_ins() -> dict[str, Any]:
     """By package and name; made anew, since a pickle can set their attributes."""
-    classes = {"DataFrame": Frame, "BlockManager": _Manager, "ArrowStringArray": _Texts}
+    classes = {
+        "DataFrame": Frame,
+        "BlockManager": _Manager,
+        "ArrowStringArray": _Texts,
+        "StringDtype": _TextKind,
+    }
     kinds = ("Index", "RangeIndex", "Int64Index", "Float64Index", "StringArray", "NA")
     return {
         **{f"pandas {name}": type(name, (base,), {}) for name, base in classes.items()},
@@ -66,7 +78,6 @@ def stand_ins() -> dict[str, Any]:
         "pandas _new_Index": lambda *parts: _index(*parts),
         # Any kind but text is a foreign object, and stays one.
         "pandas __pyx_unpickle_NDArrayBacked": lambda kind, *_: kind() if kind else _Texts(),
-        "pandas StringDtype": lambda *_: None,
         "pyarrow _restore_array": lambda parts: _arrow_texts(parts),
         "pyarrow type_for_alias": lambda name: name,
         "pyarrow py_buffer": lambda content: content,
