@@ -71,6 +71,8 @@ def add_spikes(trace: TracedLine, left_over: Scores, covered: Mask, taken: Mask)
     tall: list[tuple[int, int]] = []
     for stroke in _strokes_on(line > 0, width, left_over, covered, taken):
         across, down = stroke.T
+        if np.ptp(across) + 1 < width / 3:  # the pen that drew the line could not draw this sliver
+            continue
         beside = np.interp(np.arange(across.min(), across.max() + 1), x, y)
         rise, fall = beside.min() - down.min(), down.max() - beside.max()
         way = 1 if fall > rise else -1
